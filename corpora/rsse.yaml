@@ -1,0 +1,20 @@
+description: RuSimpleSentEval, with 1 to 5 crowd-written references for each sentence
+language: ru
+licence: None stated; published for a shared task
+credit: Sakhovskiy et al. 2021
+direction: simplify
+splits:
+  dev: {pairs: rsse/dev_sents.csv, format: grouped_table}
+  # The shared task's protocol: 1,000 sources, each with all of its references.
+  public: {pairs: rsse/public_test_sents.csv, format: grouped_table}
+  # Row by row with the columns swapped: the only protocol tried that gives the 14.7 which
+  # "Automatic text simplification of Russian texts using control tokens" reports for copying.
+  public_paper: {pairs: rsse/public_test_sents.csv, swap: true}
+
+downloads:
+  rsse/dev_sents.csv:
+    url: https://raw.githubusercontent.com/dialogue-evaluation/RuSimpleSentEval/3ef52b6016673eb739545f8b79cd3a5e65f162b7/dev_sents.csv
+    sha256: 960ef6d70d64df26873afaa333e14a551a87f409b7505844479182a84cc41396
+  rsse/public_test_sents.csv:
+    url: https://raw.githubusercontent.com/dialogue-evaluation/RuSimpleSentEval/3ef52b6016673eb739545f8b79cd3a5e65f162b7/public_test_sents.csv
+    sha256: b7dd22aa4f64d646bc718886fd44cd9de089966057f0ce7f8f5703377602adf4

@@ -1,0 +1,12 @@
+# The data, masking, subwords and beam are those of lstm_baseline, as in the paper.
+description: The embellishment paper's Transformer, 6 + 6 layers, 512 wide, 8 heads
+extends: lstm_baseline
+recipe: transformer
+train:
+  average: 3                # ours
+
+profiles:
+  cpu:
+    train: {copy_steps: 600, steps: 4200}
+  demo:
+    train: {copy_steps: 0, steps: 800, average: 1}

@@ -1,0 +1,124 @@
+"""`harness.run` and `harness.load`."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.api.own_data import File, Files, own_corpus
+from harness.api.profiles import choose_profile
+from harness.config.loading import load_experiment
+from harness.config.manifest import Manifest
+from harness.config.schema import Experiment, Profile
+from harness.corpora.library import Library
+from harness.metrics import meaning
+from harness.pipeline.execution import Outcome, execute
+from harness.pipeline.model import Model, Rewriter
+from harness.pipeline.plan import Plan, engine_for, make_plan
+from harness.pipeline.runs import REPORT_FILE, Run, find_run, runs_folder
+from harness.pipeline.store import Store
+from harness.text.annotators import check_annotator, download_annotator
+from harness.text.chain import MentionFinder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run_dir: Path
+    profile: Profile
+    stages: dict[str, Outcome]
+    metrics: dict[str, dict[str, float | None]]
+
+
+def run(
+    experiment: File,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    profile: str | None = None,
+    source: File | None = None,
+    target: File | None = None,
+    pairs: File | None = None,
+    valid_source: File | None = None,
+    valid_refs: Files | None = None,
+    test_source: File | None = None,
+    test_refs: Files | None = None,
+    encoding: str = "utf-8",
+    runs_dir: File | None = None,
+    data_dir: File | None = None,
+    offline: bool = False,
+) -> RunResult:
+    """Run every stage of an experiment that has not been run. Overrides have dotted keys."""
+    valid, test = (valid_source, valid_refs), (test_source, test_refs)
+    own = own_corpus(source, target, pairs, valid, test, encoding)
+    library = Library.open(data_dir, offline)
+    settings = resolve(str(experiment), overrides, profile, own, library)
+    return carry_out(settings, library, runs_folder(runs_dir))
+
+
+def load(
+    run: File | RunResult, *, evaluation: str | None = None, runs_dir: File | None = None
+) -> Model:
+    """A finished run's model, which decodes as that evaluation does, or else as the first."""
+    found = find_run(run.run_dir if isinstance(run, RunResult) else run, runs_folder(runs_dir))
+    experiment = found.experiment
+    rewriter = Rewriter(
+        experiment, engine_for(experiment), found.model_folders(), found.evaluation(evaluation)
+    )
+    return Model(MentionFinder(experiment.masking, found.provenance["language"]), rewriter)
+
+
+def resolve(
+    name: str,
+    overrides: Mapping[str, Any] | None,
+    profile: str | None,
+    own_data: Manifest | None,
+    library: Library,
+) -> Experiment:
+    def load_for(size: Profile) -> Experiment:
+        return load_experiment(name, size, overrides, own_data)
+
+    chosen, explanation = choose_profile(name, profile, load_for, library)
+    experiment = load_for(chosen)
+    log.info(explanation)
+    return experiment
+
+
+def carry_out(experiment: Experiment, library: Library, runs_dir: Path) -> RunResult:
+    # Planning checks every setting. It is done again if a download has changed a key.
+    plan = make_plan(experiment, Store(runs_dir), library)
+    if _fetch_for_plan(plan, library):
+        plan = make_plan(experiment, Store(runs_dir), library)
+
+    def report(finished: Run) -> None:
+        from harness.api.reporting import write_report  # Plotting takes a second to import.
+
+        write_report([finished], finished.folder / REPORT_FILE, library.offline)
+
+    finished, stages = execute(plan, library, report)
+    return RunResult(finished.folder, experiment.profile, stages, finished.results["metrics"])
+
+
+def _fetch_for_plan(plan: Plan, library: Library) -> bool:
+    """Bring what the stages still to be built will need. Says whether any data came."""
+    unbuilt = [stage for stage in plan.stages() if not plan.store.has(stage)]
+    unread = {stage.subject for stage in unbuilt if stage.name == "corpus"}
+    missing = [
+        (s, name) for s in plan.splits if s.name in unread for name in s.missing_files(library)
+    ]
+    for split, name in missing:
+        split.path(name, library)
+    if any(stage.name in ("annotate", "score") for stage in unbuilt):
+        fetch_models(plan.experiment, plan.language, library)
+    return bool(missing)
+
+
+def fetch_models(experiment: Experiment, language: str, library: Library) -> None:
+    if library.offline:
+        check_annotator(experiment.masking, language)
+    else:
+        download_annotator(experiment.masking, language)
+    for evaluation in experiment.evaluations:
+        if "meaning" in evaluation.score.metrics:
+            meaning.load_encoder(evaluation.score.meaning_model, library.offline)

@@ -1,0 +1,146 @@
+"""`harness.score`: any system's output, from lists or files."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.api.own_data import File
+from harness.config.manifest import Direction, Language
+from harness.config.records import Record, validate
+from harness.config.scoring import MEANING_MODEL, Scoring
+from harness.corpora.catalogue import find_split
+from harness.corpora.examples import evaluation_examples
+from harness.corpora.library import Library
+from harness.errors import UserError
+from harness.metrics.checks import encoding_of
+from harness.metrics.scoring import Scorer, Scores, TestSet
+from harness.report.sentences import write_sentence_scores
+from harness.text.lines import check_length, filled_length, fit_length, read_lines, squeeze
+
+# A file, or its lines.
+Text = File | Sequence[str]
+
+
+class Stream(NamedTuple):
+    name: str
+    lines: list[str]
+
+
+class TestSetChoice(Record):
+    __test__ = False  # Not for pytest to collect.
+
+    test_set: str | None = None
+    lang: Language | None = None
+    direction: Direction | None = None
+
+
+def score(
+    output: Text,
+    source: Text | None = None,
+    refs: Sequence[Text] | File = (),
+    *,
+    test_set: str | None = None,
+    lang: str | None = None,
+    direction: str | None = None,
+    metrics: str | Sequence[str] = "default",
+    sari: str = "easse",
+    cased: bool = False,
+    scorer: str = "harness",
+    meaning_model: str = MEANING_MODEL,
+    allow_encoded: bool = False,
+    sentences: File | None = None,
+    encoding: str = "utf-8",
+    data_dir: File | None = None,
+    offline: bool = False,
+) -> Scores:
+    """Score an output against `source` and `refs`, or on a named `test_set`.
+
+    Each text is a file or a list of lines. `refs` has one text for each set of references, as
+    sacrebleu has. `sentences` names a CSV file for the scores of each line.
+    """
+    settings = scoring_settings(
+        metrics=metrics, sari=sari, cased=cased, scorer=scorer, meaning_model=meaning_model
+    )
+    library = Library.open(data_dir, offline)
+    written = read_text(output, "output", encoding)
+    choice = choose_test_set(test_set, lang, direction)
+    data = load_test_set(choice, source, refs, encoding, library)
+    if data is None:
+        raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
+    outputs = fit_output(written, data, allow_encoded)
+    judge = Scorer(data, settings, library.offline)
+    scores, scored = judge.score_one(outputs)
+    if sentences:
+        write_sentence_scores(Path(sentences), scored.lines, judge.by_line(scored))
+    return scores
+
+
+def scoring_settings(base: Scoring | None = None, **given: Any) -> Scoring:
+    """The base settings, with those that were given."""
+    chosen = {key: value for key, value in given.items() if value is not None}
+    return validate(Scoring, (base or Scoring()).plain() | chosen, "The options")
+
+
+def choose_test_set(name: str | None, lang: str | None, direction: str | None) -> TestSetChoice:
+    options = {"test_set": name, "lang": lang, "direction": direction}
+    return validate(TestSetChoice, options, "The options")
+
+
+def read_text(text: Text, name: str, encoding: str) -> Stream:
+    if isinstance(text, str | PathLike):
+        return Stream(str(text), [squeeze(line) for line in read_lines(Path(text), encoding)])
+    lines = list(text)
+    if not all(isinstance(line, str) for line in lines):
+        raise UserError(f"{name} must be a file, or a list with one string for each line.")
+    return Stream(name, [squeeze(check_length(s, name, n)) for n, s in enumerate(lines, 1)])
+
+
+def load_test_set(
+    choice: TestSetChoice,
+    source: Text | None,
+    refs: Sequence[Text] | File,
+    encoding: str,
+    library: Library,
+) -> TestSet | None:
+    given = [refs] if isinstance(refs, str | PathLike) else list(refs)
+    if choice.test_set:
+        if source is not None or given:
+            raise UserError("Give either --test-set, or --source and --refs, but not both.")
+        return _named_test_set(choice.test_set, choice, library)
+    if source is None:
+        if given:
+            raise UserError("--refs needs --source, the input that the references rewrite.")
+        return None
+    streams = [read_text(source, "source", encoding)]
+    streams += [read_text(text, f"refs[{n}]", encoding) for n, text in enumerate(given)]
+    length = filled_length(streams[0].lines)
+    if not length:
+        raise UserError(f"There is no text in {streams[0].name}.")
+    sources, *references = (fit_length(s.lines, s.name, length, streams[0].name) for s in streams)
+    by_line = list(zip(*references, strict=True)) or [() for _ in sources]
+    return TestSet(streams[0].name, choice.lang or "en", sources, by_line)
+
+
+def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> list[str]:
+    lines = fit_length(output.lines, output.name, len(test_set.sources), test_set.name)
+    references = [text for texts in test_set.references for text in texts]
+    texts = {output.name: lines, test_set.name: test_set.sources, "A reference": references}
+    for name, text in texts.items():
+        if not allow_encoded and (encoded := encoding_of(text)):
+            kind, number = encoded
+            raise UserError(
+                f"{name} is still {kind}, as in '{text[number - 1][:80]}', which distorts every "
+                "score. Restore ordinary text, or add --allow-encoded to score it as it is."
+            )
+    return lines
+
+
+def _named_test_set(name: str, choice: TestSetChoice, library: Library) -> TestSet:
+    split = find_split(name)
+    language = split.corpus.manifest.language or choice.lang or "en"
+    if choice.lang not in (None, language):
+        raise UserError(f"{name} is in '{language}', not '{choice.lang}'. Leave out --lang.")
+    turned = choice.direction is not None and split.is_turned_by(choice.direction)
+    sources, references = zip(*evaluation_examples(split.read(library), turned), strict=True)
+    return TestSet(split.name, language, sources, references, split.corpus.synthetic)

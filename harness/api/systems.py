@@ -1,0 +1,114 @@
+"""Runs and outside output files, gathered as systems on one test set."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.api.scoring import fit_output, read_text
+from harness.config.scoring import Scoring
+from harness.errors import UserError
+from harness.files import digest
+from harness.metrics.comparison import System
+from harness.metrics.scoring import TestSet
+from harness.pipeline.runs import Run, find_run
+
+# What two seeds of one experiment may differ in.
+_NOT_THE_METHOD = {"seed", "description", "changes_from_paper", "evaluations", "decode", "score"}
+
+
+@dataclass(frozen=True)
+class Field:
+    """Systems that can be set side by side."""
+
+    test_set: TestSet
+    systems: list[System]
+    # The protocols that the runs among them were scored by.
+    protocols: list[Scoring]
+
+    def outputs_by_run(self) -> dict[str, Sequence[str]]:
+        """Each output on its own. Those of several seeds go by the ids of their runs."""
+        return {
+            system.name if len(system.outputs) == 1 else member: outputs
+            for system in self.systems
+            for member, outputs in zip(system.members, system.outputs, strict=True)
+        }
+
+
+def gather(
+    names: Sequence[str],
+    runs_dir: Path,
+    evaluation: str | None = None,
+    test_set: TestSet | None = None,
+    encoding: str = "utf-8",
+    allow_encoded: bool = False,
+) -> Field:
+    """Each name is an output file or a run. Files take the runs' test set, if none is given."""
+    files = [name for name in dict.fromkeys(names) if Path(name).is_file()]
+    found = {name: find_run(name, runs_dir) for name in names if name not in files}
+    runs = list(dict.fromkeys(found.values()))
+    if runs:
+        field = gather_runs(runs, evaluation or _only_evaluation(runs, test_set), test_set)
+    elif test_set:
+        field = Field(test_set, [], [])
+    else:
+        raise UserError("Output files need their input: add --test-set NAME, or --source FILE.")
+    short = Counter([*(Path(name).name for name in files), *(s.name for s in field.systems)])
+    outside = [
+        System(
+            Path(name).name if short[Path(name).name] == 1 else name,
+            [fit_output(read_text(name, name, encoding), field.test_set, allow_encoded)],
+            members=(name,),
+        )
+        for name in files
+    ]
+    # In the order given, since the first is the default baseline.
+    order = [found[name].id if name in found else name for name in names]
+    systems = sorted([*field.systems, *outside], key=lambda system: order.index(system.members[0]))
+    return Field(field.test_set, systems, field.protocols)
+
+
+def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None = None) -> Field:
+    """Runs that differ only by their seed become one system."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        settings = run.evaluation(evaluation)
+        own = run.test_set(evaluation)
+        test_set = test_set or own
+        if (own.fingerprint, own.language) != (test_set.fingerprint, test_set.language):
+            raise UserError(
+                f"The sentences of {run.id} ({own.name}) are not those of {test_set.name}, so "
+                "their scores do not compare. Use one test set, in one direction and language."
+            )
+        method = run.experiment.model_dump(mode="json", exclude=_NOT_THE_METHOD)
+        decoding = settings.model_dump(mode="json", include={"checkpoint", "decode"})
+        group = groups.setdefault(
+            digest([method, decoding, run.provenance["stages"]["prepare"]]), []
+        )
+        # The same model scored twice is not a second seed.
+        if all(other.experiment.seed != run.experiment.seed for other in group):
+            group.append(run)
+    assert test_set
+    shared = Counter(group[0].experiment.name for group in groups.values())
+    systems = [
+        System(
+            group[0].id if shared[group[0].experiment.name] > 1 else group[0].experiment.name,
+            [run.outputs(evaluation) for run in group],
+            group[0].origin,
+            tuple(run.id for run in group),
+        )
+        for group in groups.values()
+    ]
+    return Field(test_set, systems, [run.evaluation(evaluation).score for run in runs])
+
+
+def _only_evaluation(runs: Sequence[Run], test_set: TestSet | None) -> str:
+    shared = [name for name in runs[0].evaluations if all(name in r.evaluations for r in runs)]
+    if test_set and test_set.name in shared:
+        return test_set.name
+    if not shared:
+        listed = "".join(f"\n  {run.id}: {', '.join(run.evaluations)}" for run in runs)
+        raise UserError(f"These runs share no test set, so their scores do not compare:{listed}")
+    if len(shared) > 1:
+        raise UserError(f"Choose one with --evaluation: {', '.join(shared)}.")
+    return shared[0]

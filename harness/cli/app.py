@@ -1,0 +1,67 @@
+"""The command line. Each command imports its work only when called, so that `--help` is quick."""
+
+import errno
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from harness.cli import compare, corpora, doctor, gc, human, listing, report, rewrite, run, score
+from harness.errors import RunError, UserError
+
+FLAGS_WITH_SEVERAL_VALUES = {"--refs", "--valid-refs", "--test-refs", "--metrics", "--raters"}
+
+app = typer.Typer(
+    help="Train and score models that rewrite text to a chosen difficulty.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("rewrite")(rewrite.rewrite)
+app.command("score")(score.score)
+app.command("compare")(compare.compare)
+app.command("report")(report.report)
+app.add_typer(human.app, name="human")
+app.command("list")(listing.list_all)
+app.add_typer(corpora.app, name="corpora")
+app.command("gc")(gc.gc)
+app.command("doctor")(doctor.doctor)
+
+
+def spread_values(arguments: Sequence[str]) -> list[str]:
+    """Turn `--refs a b` into `--refs a --refs b`, so that a shell pattern works."""
+    spread: list[str] = []
+    flag = None
+    for argument in arguments:
+        is_override = "=" in argument and not os.path.exists(argument)
+        if argument.startswith("-") or is_override:
+            name = argument.partition("=")[0]
+            flag = name if name in FLAGS_WITH_SEVERAL_VALUES else None
+        elif flag and spread[-1] != flag:
+            spread.append(flag)
+        spread.append(argument)
+    return spread
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    notes = logging.getLogger("harness")
+    notes.handlers, notes.propagate = [logging.StreamHandler()], False
+    notes.setLevel(logging.INFO)
+    try:
+        app(spread_values(sys.argv[1:] if arguments is None else arguments), prog_name="harness")
+    except (UserError, RunError) as error:
+        notes.error("Error: %s", error)
+        sys.exit(2 if isinstance(error, UserError) else 1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "Free some room, as with `harness gc`" if full else "Check the path"
+        notes.error("Error: %s. %s, and run the command again.", error, remedy)
+        sys.exit(1 if full else 2)

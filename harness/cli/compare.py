@@ -1,0 +1,61 @@
+"""`harness compare`."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from harness.cli import shared
+
+DEFAULT_METRICS = ("sari", "bleu", "bleu_source", "exact_copies")
+
+
+def compare(
+    systems: Annotated[list[str], Argument(help="Runs, and files of outputs.")],
+    baseline: Annotated[
+        str | None, Option(help="The row to test against. [default: first]")
+    ] = None,
+    evaluation: shared.EvaluationName = None,
+    source: shared.Source = None,
+    refs: shared.References = None,
+    test_set: shared.TestSetName = None,
+    lang: shared.Lang = None,
+    direction: shared.Direction = None,
+    metrics: shared.Metrics = None,
+    sari: shared.Sari = None,
+    cased: shared.Cased = None,
+    meaning_model: shared.MeaningModel = None,
+    allow_encoded: shared.AllowEncoded = False,
+    resamples: shared.Resamples = 1000,
+    seed: shared.Seed = 1,
+    form: Annotated[Literal["table", "markdown", "latex", "csv"], Option("--format")] = "table",
+    encoding: shared.Encoding = "utf-8",
+    runs_dir: shared.RunsDir = None,
+    data_dir: shared.DataDir = None,
+    offline: shared.Offline = False,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Set runs and output files side by side, with intervals and paired tests."""
+    from harness.api.comparing import scorer_for
+    from harness.api.scoring import choose_test_set, load_test_set
+    from harness.api.systems import gather
+    from harness.corpora.library import Library
+    from harness.metrics import comparison
+    from harness.pipeline.runs import runs_folder
+    from harness.report import scores, tables
+
+    library = Library.open(data_dir, offline)
+    choice = choose_test_set(test_set, lang, direction)
+    given = load_test_set(choice, source, refs or (), encoding, library)
+    field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
+    # What a program reads may as well have everything; what a person reads must fit a page.
+    usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
+    asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
+    scorer = scorer_for(field, library.offline, **asked, meaning_model=meaning_model)
+    result = comparison.compare(scorer, field.systems, baseline, resamples, seed)
+    if as_json:
+        shared.print_json(scores.comparison_document(result))
+    elif form == "csv":
+        print(tables.as_csv(scores.comparison_records(result)))
+    else:
+        render = {"table": tables.as_text, "markdown": tables.as_markdown, "latex": tables.as_latex}
+        print(render[form](scores.comparison_grid(result)))

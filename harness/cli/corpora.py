@@ -1,0 +1,75 @@
+"""`harness corpora list`, `fetch` and `check`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from harness.cli.shared import AsJson, DataDir, Offline, ProfileName, print_json
+from harness.errors import UserError
+
+Names = Annotated[list[str] | None, Argument(help="Corpora, by name or by manifest file.")]
+
+app = Typer(help="The data: what there is, fetching it and checking it.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_corpora(data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """List the corpora, with their terms and which of their splits are on this machine."""
+    from harness.api.inventory import describe_corpora
+    from harness.corpora.library import Library
+    from harness.report.tables import Grid, as_text
+
+    corpora = describe_corpora(Library.open(data_dir))
+    if as_json:
+        print_json({"corpora": corpora})
+        return
+    rows = [
+        [name, c["language"] or "", " ".join(c["here"]), " ".join(c["missing"]), c["licence"]]
+        for name, c in corpora.items()
+    ]
+    print(
+        as_text(Grid(["corpus", "language", "here", "to fetch", "licence"], rows, text_columns=5))
+    )
+
+
+@app.command()
+def fetch(
+    names: Names = None,
+    experiment: Annotated[
+        str | None, Option("--for", help="Fetch all data and models that this experiment needs.")
+    ] = None,
+    profile: ProfileName = None,
+    data_dir: DataDir = None,
+    offline: Offline = False,
+    as_json: AsJson = False,
+) -> None:
+    """Download what is missing. With --for and no --profile, that is for every profile."""
+    from harness.api.inventory import fetch_corpus, fetch_experiment
+    from harness.corpora.library import Library
+
+    if not (names or experiment):
+        raise UserError("Name some corpora, or an experiment with --for.")
+    library = Library.open(data_dir, offline)
+    files = [path for name in names or [] for path in fetch_corpus(name, library)]
+    files += fetch_experiment(experiment, profile, library) if experiment else []
+    if as_json:
+        print_json({"files": list(dict.fromkeys(files))})
+    else:
+        print(f"{len(set(files))} files are here and sound.")
+
+
+@app.command()
+def check(names: Names = None, data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """Verify the checksums of what is on this machine, and read it through."""
+    from harness.api.inventory import check_corpora
+    from harness.corpora.library import Library
+    from harness.report.tables import Grid, as_text
+
+    splits = check_corpora(names, Library.open(data_dir, offline=True))
+    if as_json:
+        print_json({"splits": {name: result._asdict() for name, result in splits.items()}})
+    else:
+        rows = [[name, s.state, s.problem or str(s.examples or "")] for name, s in splits.items()]
+        print(as_text(Grid(["split", "state", "examples"], rows, text_columns=3)))
+    if any(split.problem for split in splits.values()):
+        raise Exit(2)

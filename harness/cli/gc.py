@@ -1,0 +1,26 @@
+"""`harness gc`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from harness.cli.shared import AsJson, RunsDir, print_json
+
+
+def gc(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    runs_dir: RunsDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the stages that no run refers to. To free a run's stages, delete its folder first."""
+    from harness.pipeline.collection import collect_garbage
+    from harness.pipeline.runs import runs_folder
+
+    freed = collect_garbage(runs_folder(runs_dir), dry_run)
+    if as_json:
+        print_json({"stages": list(freed), "bytes": sum(freed.values())})
+        return
+    for name, size in freed.items():
+        print(f"{size / 1e6:9.1f} MB  {name}")
+    verb = "Would free" if dry_run else "Freed"
+    print(f"{verb} {sum(freed.values()) / 1e6:.1f} MB in {len(freed)} stages.")

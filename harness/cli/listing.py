@@ -1,0 +1,27 @@
+"""`harness list`."""
+
+from harness.cli.shared import AsJson, RunsDir, print_json
+
+
+def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
+    """List the experiments, model recipes and runs."""
+    from harness.config.documents import available, read_document
+    from harness.pipeline.runs import all_runs, runs_folder
+    from harness.report.tables import Grid, as_text
+
+    experiments = {
+        name: str(read_document(path).get("description", ""))
+        for name, path in available("experiments").items()
+    }
+    recipes = list(available("onmt_configs"))
+    runs = all_runs(runs_folder(runs_dir))
+    states = {run: "finished" if run.finished else "unfinished" for run in runs}
+    if as_json:
+        described = [{"id": run.id, "state": states[run], "run_dir": run.folder} for run in runs]
+        print_json({"experiments": experiments, "recipes": recipes, "runs": described})
+        return
+    print(as_text(Grid(["experiment", "description"], list(experiments.items()), text_columns=2)))
+    print(f"\nRecipes: {', '.join(recipes)}\n")
+    rows = [[run.id, states[run], run.origin, str(run.experiment.seed)] for run in runs]
+    grid = Grid(["run", "state", "trained with", "seed"], rows, text_columns=3)
+    print(as_text(grid) if runs else f"No runs in {runs_folder(runs_dir)}")

@@ -1,0 +1,29 @@
+"""`harness report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli.shared import AsJson, Offline, RunsDir, print_json
+
+
+def report(
+    runs: Annotated[list[str], Argument(help="Runs: folders, ids or experiments' names.")],
+    output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
+    no_text: Annotated[bool, Option("--no-text", help="Leave every sentence out.")] = False,
+    runs_dir: RunsDir = None,
+    offline: Offline = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one HTML page about some runs, and its plots as PDF."""
+    from harness.api.reporting import write_report
+    from harness.corpora.library import Library
+    from harness.pipeline.runs import find_run, runs_folder
+
+    found = list(dict.fromkeys(find_run(name, runs_folder(runs_dir)) for name in runs))
+    write_report(found, output, Library.open(offline=offline).offline, with_text=not no_text)
+    if as_json:
+        print_json({"path": output.absolute()})
+    else:
+        print(output.absolute())

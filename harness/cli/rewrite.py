@@ -1,0 +1,34 @@
+"""`harness rewrite`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli.shared import Encoding, EvaluationName, RunsDir
+
+
+def rewrite(
+    run: Annotated[str, Argument(help="A run's folder or id, or an experiment's name.")],
+    input_file: Annotated[Path | None, Option("--input", "-i", help="[default: stdin]")] = None,
+    output_file: Annotated[Path | None, Option("--output", "-o", help="[default: stdout]")] = None,
+    evaluation: EvaluationName = None,
+    encoding: Encoding = "utf-8",
+    runs_dir: RunsDir = None,
+) -> None:
+    """Rewrite text with a trained model, line for line."""
+    from harness.api.running import load
+    from harness.files import write_lines
+    from harness.text.lines import read_lines, read_stream
+
+    model = load(run, evaluation=evaluation, runs_dir=runs_dir)
+    if input_file:
+        outputs = model.stream(read_lines(input_file, encoding))
+    else:
+        outputs = model.stream(read_stream(sys.stdin.buffer, "standard input", encoding))
+    if output_file:
+        write_lines(output_file, outputs)
+    else:
+        for line in outputs:
+            print(line)

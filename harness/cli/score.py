@@ -1,0 +1,55 @@
+"""`harness score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from harness.cli import shared
+
+
+def score(
+    output: Annotated[Path, Option(help="The system's output, one line for each input.")],
+    source: shared.Source = None,
+    refs: shared.References = None,
+    test_set: shared.TestSetName = None,
+    lang: shared.Lang = None,
+    direction: shared.Direction = None,
+    metrics: shared.Metrics = None,
+    sari: shared.Sari = None,
+    cased: shared.Cased = None,
+    scorer: Annotated[str, Option(help="harness, or easse for the real library.")] = "harness",
+    meaning_model: shared.MeaningModel = None,
+    allow_encoded: shared.AllowEncoded = False,
+    sentences: Annotated[Path | None, Option(help="Write each line's scores to this CSV.")] = None,
+    encoding: shared.Encoding = "utf-8",
+    data_dir: shared.DataDir = None,
+    offline: shared.Offline = False,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Score any system's output, beside the trivial baselines."""
+    from harness.api import scoring
+    from harness.report.scores import score_grid
+    from harness.report.tables import as_text
+
+    settings = scoring.scoring_settings(
+        metrics=metrics, sari=sari, cased=cased, scorer=scorer, meaning_model=meaning_model
+    )
+    scores = scoring.score(
+        output,
+        source,
+        refs or (),
+        test_set=test_set,
+        lang=lang,
+        direction=direction,
+        allow_encoded=allow_encoded,
+        sentences=sentences,
+        encoding=encoding,
+        data_dir=data_dir,
+        offline=offline,
+        **settings.plain(),
+    )
+    if as_json:
+        shared.print_json(scores._asdict())
+    else:
+        print(as_text(score_grid(scores)))

@@ -1,0 +1,90 @@
+"""Finding and reading the YAML files: experiments, corpus manifests and model recipes."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from harness.errors import UserError, suggest
+
+Kind = Literal["experiments", "corpora", "onmt_configs"]
+SUFFIXES = (".yaml", ".yml")
+
+_NOUNS = {"experiments": "experiment", "corpora": "corpus", "onmt_configs": "recipe"}
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the three folders inside the package; a checkout has them beside it.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+    def construct_bool(self, node: yaml.ScalarNode) -> bool | str:
+        """Leave yes, no, on and off to the schema, since `language: no` means Norwegian."""
+        return {"true": True, "false": False}.get(node.value.lower(), str(node.value))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_bool)
+
+
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(
+            f"{origin}{line}: broken YAML: {error.problem}. "
+            "Check the indentation (spaces, no tabs), the colons and the quotes."
+        ) from None
+    except yaml.YAMLError as error:
+        reason = str(error).splitlines()[0]
+        raise UserError(f"{origin}: {reason}. Save the file as UTF-8 text.") from None
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    try:
+        document = parse_yaml(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if not isinstance(document, dict):
+        raise UserError(f"{path} must hold lines of the form 'key: value'.")
+    return document
+
+
+def dump_yaml(document: object) -> str:
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+
+
+def is_path(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def available(kind: Kind) -> dict[str, Path]:
+    """Every name of a kind. The working folder's files hide shipped ones of the same name."""
+    return {
+        path.stem: path
+        for folder in (SHIPPED / kind, Path.cwd() / kind)
+        for path in sorted(folder.glob("*"))
+        if is_path(path.name)
+    }
+
+
+def look_up(kind: Kind, name: str) -> Path | None:
+    # A recipe is never loose in the working folder, where lstm.yaml is likelier an experiment.
+    loose = [] if kind == "onmt_configs" else [Path.cwd() / f"{name}{end}" for end in SUFFIXES]
+    return next(filter(Path.is_file, loose), available(kind).get(name))
+
+
+def find_document(kind: Kind, name: str) -> Path:
+    if is_path(name):
+        return Path(name).expanduser().absolute()
+    if path := look_up(kind, name):
+        return path
+    raise UserError(f"Unknown {_NOUNS[kind]} '{name}'. {suggest(name, available(kind))}")

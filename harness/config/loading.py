@@ -1,0 +1,155 @@
+"""From an experiment's name to its settings.
+
+Later layers win: the experiment that it extends, the file itself, its section for the profile,
+the user's own data, and the overrides. The recipe lies beneath whatever they say under `onmt`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, get_args
+
+from harness.config.documents import find_document, is_path, parse_yaml, read_document
+from harness.config.manifest import Manifest
+from harness.config.records import validate
+from harness.config.schema import Experiment, Profile
+from harness.errors import UserError, suggest
+
+Settings = dict[str, Any]
+PROFILES: tuple[Profile, ...] = get_args(Profile)
+
+
+def load_experiment(
+    name: str,
+    profile: Profile,
+    overrides: Mapping[str, Any] | None = None,
+    own_data: Manifest | None = None,
+) -> Experiment:
+    path = find_document("experiments", name)
+    settings = _layers(path, profile)
+    if own_data:
+        settings = _merge(settings, {"data": {"corpus": own_data.plain()}})
+    # The corpus goes first, since naming one resets the filters.
+    for key, value in sorted((overrides or {}).items(), key=lambda item: item[0] != "data.corpus"):
+        settings = _override(settings, key, value)
+    settings = _with_recipe(_anchor_paths(settings, Path.cwd()), profile)
+    settings["profile"] = profile
+    origin = f"{name} with its overrides" if overrides else str(path)
+    experiment = validate(Experiment, settings, origin)
+    if "changes_from_paper" in settings:  # A run's own config.yaml.
+        return experiment
+    paper = _with_recipe(_layers(path, "paper"), "paper")
+    return experiment.model_copy(update={"changes_from_paper": _changes(paper, settings)})
+
+
+def pinned_profile(name: str) -> Profile | None:
+    """The profile that the file itself insists on, as a run's config.yaml does."""
+    profile = _layers(find_document("experiments", name), "paper").get("profile")
+    return None if profile is None else check_profile(str(profile))
+
+
+def check_profile(name: str) -> Profile:
+    for profile in PROFILES:
+        if profile == name.lower():
+            return profile
+    raise UserError(f"Unknown profile '{name}'. {suggest(name, PROFILES)}")
+
+
+def parse_overrides(arguments: Sequence[str]) -> Settings:
+    overrides = {}
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        if not (key and equals):
+            raise UserError(f"'{argument}' is no override. Write key=value, as in train.steps=200.")
+        # A regular expression such as [0-9]+ is not YAML.
+        literal = key.startswith("masking.patterns.")
+        overrides[key] = value if literal else parse_yaml(value, f"The override {key}")
+    return overrides
+
+
+def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Settings:
+    if path.resolve() in children:
+        raise UserError(f"{path} extends itself. Give it a name of its own.")
+    own = _sized(path, profile)
+    inherited = {}
+    if parent := own.pop("extends", None):
+        parent_path = find_document("experiments", str(parent))
+        inherited = _layers(parent_path, profile, (*children, path.resolve()))
+    return _merge(inherited, {"name": re.sub(r"^\W|[^\w.-]", "_", path.stem)} | own)
+
+
+def _sized(path: Path, profile: Profile) -> Settings:
+    """A file's settings, with its section for the profile laid over them."""
+    settings = read_document(path)
+    sections = settings.pop("profiles", {})
+    if not isinstance(sections, dict) or not all(isinstance(s, dict) for s in sections.values()):
+        raise UserError(f"{path}: 'profiles' must give settings for each of demo, cpu or paper.")
+    section = {check_profile(name): s for name, s in sections.items()}.get(profile, {})
+    return _anchor_paths(_merge(settings, section), path.parent)
+
+
+def _with_recipe(settings: Settings, profile: Profile) -> Settings:
+    settings = dict(settings)
+    if recipe := settings.pop("recipe", None):
+        options = _sized(find_document("onmt_configs", str(recipe)), profile)
+        return _merge({"onmt": options}, settings)
+    return settings
+
+
+def _anchor_paths(settings: Settings, folder: Path) -> Settings:
+    """Make the paths in a file mean the same from any working folder."""
+    settings = deepcopy(settings)
+    data, masking = settings.get("data"), settings.get("masking")
+    for holder, key in [(settings, "extends"), (settings, "recipe"), (data, "corpus")]:
+        if isinstance(holder, dict) and is_path(str(holder.get(key))):
+            holder[key] = str(folder / Path(holder[key]).expanduser())
+    if isinstance(data, dict) and isinstance(data.get("corpus"), dict):
+        manifest = validate(Manifest, data["corpus"], "data.corpus")
+        data["corpus"] = manifest.anchored(folder).plain()
+    if isinstance(masking, dict) and isinstance(masking.get("model"), str):
+        model = folder / Path(masking["model"]).expanduser()
+        masking["model"] = str(model) if model.is_dir() else masking["model"]
+    return settings
+
+
+def _merge(base: Settings, layer: Settings) -> Settings:
+    merged = dict(base)
+    # Filters are chosen for a corpus, and would silently thin out another.
+    if layer.get("corpus", base.get("corpus")) != base.get("corpus"):
+        merged = {}
+    # A length in epochs replaces a length in steps, and the other way round.
+    if layer.get("steps") or layer.get("epochs"):
+        merged = {key: value for key, value in merged.items() if key not in ("steps", "epochs")}
+    for key, value in layer.items():
+        below = merged.get(key)
+        both = isinstance(below, dict) and isinstance(value, dict)
+        merged[key] = _merge(below, value) if both else value  # type: ignore[arg-type]
+    return merged
+
+
+def _override(settings: Settings, key: str, value: Any) -> Settings:
+    if key == "profile":
+        raise UserError(f"The profile is no override. Write --profile {value}.")
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return _merge(settings, value)
+
+
+def _changes(paper: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
+    before, after = dict(_flatten(paper)), dict(_flatten(actual))
+    return {
+        key: (before.get(key), after.get(key))
+        for key in before | after
+        if before.get(key) != after.get(key) and key not in ("profile", "name", "seed")
+    }
+
+
+def _flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict) and key == "corpus":
+            yield prefix + key, "own"
+        elif isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

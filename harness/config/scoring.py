@@ -1,0 +1,26 @@
+"""The schema of a scoring protocol."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from harness.config.records import Record
+
+SariVariant = Literal["easse", "deletion_precision", "paper", "legacy", "rsse"]
+MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def _names(value: object) -> object:
+    """Metrics may be one name, a list of names, or names between commas."""
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list | tuple):
+        return value
+    return [name for entry in entries for name in str(entry).lower().replace(",", " ").split()]
+
+
+class Scoring(Record):
+    metrics: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(("default",), min_length=1)
+    sari: SariVariant = "easse"
+    cased: bool = False
+    scorer: Literal["harness", "easse"] = "harness"
+    meaning_model: str = MEANING_MODEL

@@ -1,0 +1,24 @@
+"""An example, and turning it to face the way that an experiment rewrites."""
+
+from collections.abc import Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+# A sentence: plain text, or text with its annotations.
+S = TypeVar("S")
+
+
+class Example(NamedTuple, Generic[S]):
+    source: S
+    references: tuple[S, ...]
+
+
+def training_pairs(examples: Iterable[Example[S]], turned: bool) -> Iterator[tuple[S, S]]:
+    """One pair for each reference."""
+    for source, references in examples:
+        for reference in references:
+            yield (reference, source) if turned else (source, reference)
+
+
+def evaluation_examples(examples: Iterable[Example[S]], turned: bool) -> list[Example[S]]:
+    """Turned round, an example's first reference is the input and its source the one reference."""
+    return [Example(e.references[0], (e.source,)) if turned else e for e in examples]

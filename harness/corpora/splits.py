@@ -1,0 +1,48 @@
+"""Telling whether two sentences are the same, and cutting splits that share none."""
+
+import hashlib
+import heapq
+from collections.abc import Sequence
+
+import regex
+
+from harness.corpora.examples import Example
+from harness.errors import UserError
+from harness.text import treebank
+
+CUT_SHARE = 0.05
+MAX_CUT_SOURCES = 1000
+MIN_SOURCES_TO_CUT = 10
+
+_NOT_A_WORD = regex.compile(r"\W+")
+
+
+def fingerprint(sentence: str) -> str:
+    """What is left of a sentence when case, spacing and punctuation do not count."""
+    return _NOT_A_WORD.sub("", treebank.unescape(sentence).casefold())
+
+
+def cut_split(examples: Sequence[Example[str]], split: str, seed: int) -> list[Example[str]]:
+    """A validation or test set drawn by source sentence, each with all of its references.
+
+    The examples stay in the training split, until preparation drops them as held out.
+    """
+    by_source: dict[str, list[Example[str]]] = {}
+    for example in examples:
+        if (key := fingerprint(example.source)) and any(example.references):
+            by_source.setdefault(key, []).append(example)
+    if len(by_source) < MIN_SOURCES_TO_CUT:
+        raise UserError(
+            f"{len(by_source)} different source sentences are too few to cut a {split} set from. "
+            f"Give at least {MIN_SOURCES_TO_CUT}, or give --{split}-source and --{split}-refs."
+        )
+    size = max(1, min(MAX_CUT_SOURCES, round(CUT_SHARE * len(by_source))))
+    # Ranking by hash keeps the draw whatever the order of the lines or the version of Python.
+    drawn = heapq.nsmallest(
+        2 * size, by_source, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
+    )
+    groups = [by_source[key] for key in (drawn[:size] if split == "valid" else drawn[size:])]
+    return [
+        Example(group[0].source, tuple(dict.fromkeys(r for e in group for r in e.references if r)))
+        for group in groups
+    ]

@@ -1,0 +1,85 @@
+"""The order of the training data, as a function of the seed and the epoch alone.
+
+OpenNMT-py's own iterator cannot resume, never shuffles examples, and drops pairs that share a
+source with another in the batch.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+Ids = Sequence[int]
+Pair = tuple[Ids, Ids]
+
+MARKERS = 2  # A target also gets a start and an end symbol.
+COPY_NOISE = 0.3
+SHORT_SPANS, LONG_SPANS = (2, 12), (13, 30)
+SHARE_OF_SHORT_SPANS = 0.75
+
+
+class BatchSize(NamedTuple):
+    size: int
+    unit: str  # "tokens" or "sents", as in OpenNMT-py.
+
+    def rows(self, width: int) -> int:
+        """How many pairs of this padded width fit."""
+        return max(1, self.size // width) if self.unit == "tokens" else self.size
+
+
+def width(source_length: int, target_length: int) -> int:
+    return max(source_length, target_length + MARKERS)
+
+
+def group(widths: Sequence[int], order: Sequence[int], limit: BatchSize) -> list[list[int]]:
+    """Batches of positions, each of similar widths. Their number does not depend on `order`."""
+    batches: list[list[int]] = []
+    for position in sorted(order, key=widths.__getitem__):
+        if not batches or len(batches[-1]) >= limit.rows(widths[position]):
+            batches.append([])
+        batches[-1].append(position)
+    return batches
+
+
+def in_order(pairs: Sequence[Pair], limit: BatchSize) -> list[list[Pair]]:
+    batches = group(_widths(pairs), range(len(pairs)), limit)
+    return [[pairs[position] for position in batch] for batch in batches]
+
+
+def shuffled(pairs: Sequence[Pair], limit: BatchSize, seed: int, skip: int) -> Iterator[list[Pair]]:
+    """Endless epochs of every pair, less the first `skip` batches."""
+    widths = _widths(pairs)
+    first_epoch, skip = divmod(skip, len(group(widths, range(len(pairs)), limit)))
+    for epoch in count(first_epoch):
+        rng = random.Random(f"{seed} epoch {epoch}")
+        batches = group(widths, rng.sample(range(len(pairs)), len(pairs)), limit)
+        rng.shuffle(batches)
+        for batch in islice(batches, skip, None):
+            yield [pairs[position] for position in batch]
+        skip = 0
+
+
+def copying_batch(
+    pairs: Sequence[Pair], vocabulary: Ids, limit: BatchSize, seed: str
+) -> list[Pair]:
+    """Spans to be copied, with some pieces swapped for random ones.
+
+    A small model can lower its loss for a long time by ignoring its input. Random pieces can be
+    predicted only by looking at the input, so these batches make attention form early.
+    """
+    rng = random.Random(seed)
+    length = rng.randint(*(SHORT_SPANS if rng.random() < SHARE_OF_SHORT_SPANS else LONG_SPANS))
+    batch: list[Pair] = []
+    for _ in range(limit.rows(width(length, length))):
+        source, _target = rng.choice(pairs)
+        start = rng.randint(0, max(0, len(source) - length))
+        span = [
+            rng.choice(vocabulary) if rng.random() < COPY_NOISE else piece
+            for piece in source[start : start + length]
+        ]
+        batch.append((span, span))
+    return batch
+
+
+def _widths(pairs: Sequence[Pair]) -> list[int]:
+    return [width(len(source), len(target)) for source, target in pairs]

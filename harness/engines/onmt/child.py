@@ -1,0 +1,52 @@
+"""Starting the launcher, and listening to it."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from harness.errors import RunError
+
+LOG_LINES_SHOWN = 8
+
+
+def launch(
+    command: str,
+    workspace: Path,
+    *arguments: str,
+    on_progress: Callable[[dict[str, Any]], None] | None = None,
+) -> None:
+    log_path = workspace / f"{command}.log"
+    # The child has another working folder, so it must be told where this copy of the code is.
+    search_path = [str(Path(__file__).resolve().parents[3]), os.environ.get("PYTHONPATH")]
+    advice = None
+    with (
+        log_path.open("ab") as log,
+        subprocess.Popen(
+            [sys.executable, "-m", "harness.engines.onmt.launcher", command, *arguments],
+            cwd=workspace,
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join(filter(None, search_path)), "PYTHONUTF8": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+        ) as child,
+    ):
+        assert child.stdout
+        for line in child.stdout:
+            if not line.startswith(b'{"'):
+                log.write(line)
+            elif "error" in (event := json.loads(line)):
+                advice = event["error"]
+            elif on_progress:
+                on_progress(event)
+        status = child.wait()
+    if status:
+        with log_path.open(encoding="utf-8", errors="replace") as lines:
+            tail = "".join(deque(lines, LOG_LINES_SHOWN))
+        cause = advice or f"OpenNMT-py's {command} ended with status {status}:\n{tail}"
+        raise RunError(f"{cause}\nThe whole log is {log_path}")

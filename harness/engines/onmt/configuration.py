@@ -1,0 +1,83 @@
+"""The YAML that we generate for OpenNMT-py's three commands.
+
+Inputs are named from two folders below the runs folder, and outputs land in the working folder.
+So the same file runs in its stage's folder and, under the stock commands, in a run's `onmt/`.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.config.schema import Decoding
+from harness.engines.onmt.subwords import PIECES_FILE
+from harness.engines.protocol import Folders
+from harness.machine import has_gpu
+
+Configuration = dict[str, Any]
+VOCABULARY_FILE = "vocab.txt"
+NO_LIMIT = 10**7
+
+
+def for_build_vocab(folders: Folders) -> Configuration:
+    pieces = _relative(folders.prepared / PIECES_FILE)
+    return {
+        "data": {
+            "train": _corpus(folders, "train"),
+            # A piece that training never used on its own may still be needed for a new word.
+            "pieces": {"path_src": pieces, "path_tgt": pieces},
+        },
+        "save_data": "samples",
+        "src_vocab": VOCABULARY_FILE,
+        "share_vocab": True,
+        "n_sample": -1,
+        "overwrite": True,
+    }
+
+
+def for_train(
+    folders: Folders, recipe: Mapping[str, Any], seed: int, steps: int, validate_every: int
+) -> Configuration:
+    return {
+        "data": {name: _corpus(folders, name) for name in ("train", "valid")},
+        "src_vocab": _relative(folders.vocabulary / VOCABULARY_FILE),
+        "share_vocab": True,
+        "src_vocab_size": NO_LIMIT,
+        "vocab_size_multiple": 1,
+        **recipe,
+        "seed": seed + 1,  # OpenNMT-py takes 0 for no seed.
+        "train_steps": steps,
+        "valid_steps": validate_every,
+        "save_checkpoint_steps": validate_every,
+        "save_model": "checkpoints/model",
+        "num_workers": 0,
+        "tensorboard": True,
+        "tensorboard_log_dir": "tensorboard",
+        **({"world_size": 1, "gpu_ranks": [0]} if has_gpu() else {}),
+    }
+
+
+def for_translate(model: str, source: str, output: str, decoding: Decoding) -> Configuration:
+    return {
+        "model": model,
+        "src": source,
+        "output": output,
+        **decoding.plain(),
+        "max_length_ratio": 0,  # By default an output may be only 1.25 times as long as its input.
+        "ban_unk_token": True,
+        "self_attn_type": "scaled-dot",
+        **({"gpu": 0} if has_gpu() else {}),
+    }
+
+
+def for_stored_translate(model: Path, source: Path, name: str, decoding: Decoding) -> Configuration:
+    return for_translate(_relative(model), _relative(source), f"{name}.txt", decoding)
+
+
+def _corpus(folders: Folders, name: str) -> dict[str, str]:
+    return {
+        f"path_{side}": _relative(folders.prepared / f"{name}.{side}") for side in ("src", "tgt")
+    }
+
+
+def _relative(stage_file: Path) -> str:
+    return Path("..", "..", *stage_file.parts[-3:]).as_posix()

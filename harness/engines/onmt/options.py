@@ -1,0 +1,143 @@
+"""Checking a recipe against OpenNMT-py's options, without importing OpenNMT-py.
+
+Its own commands drop unknown options in silence. `options.json` is a snapshot of its parsers;
+`python -m harness.engines.onmt.snapshot` writes it.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from harness.errors import UserError, suggest
+from harness.files import read_json
+
+SNAPSHOT_FILE = Path(__file__).with_name("options.json")
+
+_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "str": str}
+_RENAMED = {
+    "rnn_size": "hidden_size",
+    "enc_rnn_size": "enc_hid_size",
+    "dec_rnn_size": "dec_hid_size",
+}
+
+# Any value but the default is refused.
+_BROKEN = {
+    "copy_attn": "its checkpoints neither load nor decode",
+    "replace_unk": "it crashes the LSTM and does nothing for a Transformer",
+    "world_size": "the failures of further ranks go unnoticed; raise accum_count instead",
+    "average_decay": "it saves averaged weights in place of the live ones; use train.average",
+    "dropout_steps": "a dropout schedule is lost when training resumes",
+    "self_attn_type": "scaled-dot-flash keeps dropout on in validation, and fails on the CPU",
+}
+_SET_ELSEWHERE = {
+    name: instead
+    for names, instead in {
+        "train_steps single_pass": "Set train.steps or train.epochs",
+        "valid_steps save_checkpoint_steps": "Set train.validate_every",
+        "early_stopping early_stopping_criteria valid_metrics": "Set train.patience",
+        "keep_checkpoint": "Set train.average",
+        "model_dtype apex_opt_level loss_scale": "Set train.precision",
+        "seed": "Set seed",
+        "gpu_ranks": "Choose a card with CUDA_VISIBLE_DEVICES",
+        "src_vocab_size tgt_vocab_size src_words_min_frequency tgt_words_min_frequency": (
+            "Set subwords.size"
+        ),
+        "src_seq_length tgt_seq_length src_seq_length_trunc tgt_seq_length_trunc": (
+            "Set data.filters.max_subwords"
+        ),
+        "data transforms src_vocab tgt_vocab share_vocab default_specials decoder_start_token "
+        "n_sample n_src_feats save_data dump_transforms bucket_size batch_size_multiple "
+        "num_workers model_task lambda_align": "The harness prepares and batches the data itself",
+        "save_model save_format train_from reset_optim update_vocab override_opts lora_layers "
+        "lora_embedding log_file tensorboard tensorboard_log_dir": (
+            "The harness keeps the checkpoints and logs itself"
+        ),
+    }.items()
+    for name in names.split()
+}
+_FIXED = {"self_attn_type": "scaled-dot"}
+
+
+@cache
+def known_options(command: str) -> dict[str, dict[str, Any]]:
+    """For `build_vocab`, `train` or `translate`: each option's type, default and choices."""
+    options: dict[str, dict[str, Any]] = read_json(SNAPSHOT_FILE)[command]
+    return options
+
+
+def check_recipe(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """The recipe's training options with their proper types, or the reason to refuse it."""
+    known = known_options("train")
+    checked = {}
+    for name, value in recipe.items():
+        checked[name] = _typed(name, value, known[name]) if name in known else value
+        allowed = _FIXED.get(name, known.get(name, {}).get("default", False))
+        if name in _BROKEN and checked[name] != allowed:
+            raise UserError(
+                f"onmt.{name} is broken in OpenNMT-py 3.5.1: {_BROKEN[name]}. Remove it."
+            )
+        if name in _SET_ELSEWHERE:
+            raise UserError(f"onmt.{name} cannot be set here. {_SET_ELSEWHERE[name]}.")
+        if name not in known:
+            raise UserError(f"Unknown key 'onmt.{name}'. {_advice(name)}")
+    _check_combination(with_defaults(checked))
+    return checked | _FIXED
+
+
+def with_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: spec["default"] for name, spec in known_options("train").items()} | dict(options)
+
+
+def _advice(name: str) -> str:
+    if name in known_options("translate"):
+        return "It is an option of translation: see the keys under 'decode'."
+    return suggest(_RENAMED.get(name, name), known_options("train"))
+
+
+def _typed(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
+    if value is None and spec["default"] is None:
+        return None
+    values = value if spec["list"] and isinstance(value, list) else [value]
+    try:
+        typed = [TypeAdapter(_TYPES[spec["type"]]).validate_python(item) for item in values]
+    except ValidationError:
+        raise UserError(f"onmt.{name} takes {spec['type']} values, not {value!r}.") from None
+    for item in typed:
+        if spec["choices"] and item not in spec["choices"]:
+            advice = suggest(str(item), map(str, spec["choices"]))
+            raise UserError(f"onmt.{name} cannot be {item!r}. {advice}")
+    return typed if spec["list"] else typed[0]
+
+
+def _check_combination(options: Mapping[str, Any]) -> None:
+    """Mistakes that OpenNMT-py would answer with a traceback, after the data was prepared."""
+
+    def shared_or(shared: str, own: str) -> int:
+        return int(options[shared] if options[shared] > 0 else options[own])
+
+    width = shared_or("hidden_size", "dec_hid_size")
+    vectors = {shared_or("word_vec_size", f"{side}_word_vec_size") for side in ("src", "tgt")}
+    depths = {shared_or("layers", f"{side}_layers") for side in ("enc", "dec")}
+    transformer = options["decoder_type"] == "transformer"
+    rates = options["dropout"] + options["attention_dropout"]
+    sizes = ("batch_size", "valid_batch_size", "report_every", "heads", "learning_rate")
+    mistakes = {
+        f"{', '.join(sizes)} must be above 0": any(options[name] <= 0 for name in sizes),
+        "enc_hid_size must equal dec_hid_size": shared_or("hidden_size", "enc_hid_size") != width,
+        "a Transformer's word_vec_size must equal its hidden_size": transformer
+        and vectors != {width},
+        "hidden_size must be a multiple of heads": transformer and width % max(options["heads"], 1),
+        "brnn needs an even hidden_size": options["encoder_type"] == "brnn" and width % 2,
+        "an RNN needs equal enc_layers and dec_layers": options["decoder_type"] == "rnn"
+        and len(depths) > 1,
+        "dropout and attention_dropout take one value each, from 0 to below 1": len(rates) != 2
+        or not all(0 <= rate < 1 for rate in rates),
+        "accum_count and accum_steps must be equally long": len(options["accum_count"])
+        != len(options["accum_steps"]),
+    }
+    for message, made in mistakes.items():
+        if made:
+            raise UserError(f"onmt: {message}.")

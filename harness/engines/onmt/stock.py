@@ -1,0 +1,35 @@
+"""OpenNMT-py, imported so that its last release works quietly on any torch since 2.2."""
+
+import argparse
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from harness.config.documents import dump_yaml
+from harness.files import write_text
+
+warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning)
+
+import onmt.bin.build_vocab  # noqa: E402
+import onmt.bin.train  # noqa: E402
+import onmt.bin.translate  # noqa: E402
+
+__all__ = ["onmt", "parse_options"]
+
+# A checkpoint holds its options as a Namespace. Allowing that one class leaves safe loading on.
+if hasattr(torch.serialization, "add_safe_globals"):
+    torch.serialization.add_safe_globals([argparse.Namespace])
+
+
+def parse_options(command: str, configuration: dict[str, Any]) -> argparse.Namespace:
+    """What the stock command would make of this YAML, except that unknown keys are an error."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "options.yaml")
+        write_text(path, dump_yaml(configuration))
+        parser = getattr(onmt.bin, command)._get_parser()
+        options: argparse.Namespace = parser.parse_args(["-config", str(path)])
+    options.config = None  # It would end up in the checkpoints.
+    return options

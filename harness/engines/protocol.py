@@ -1,0 +1,63 @@
+"""What the pipeline asks of a modelling toolkit."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from harness.config.schema import Decoding
+from harness.text.chain import Segmenter
+
+# In a prepared folder, `train.src`, `train.tgt`, `valid.src` and `valid.tgt` hold one segmented
+# line for each pair. In a trained folder, these two files describe the training.
+HISTORY_FILE = "history.json"
+TRAINING_FILE = "training.json"
+
+
+class Candidate(NamedTuple):
+    pieces: list[str]
+    score: float
+    cut_short: bool
+
+
+class Decoder(Protocol):
+    def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
+        """Candidates for each segmented line, the best first. No line may be empty."""
+
+
+class Folders(NamedTuple):
+    """Where the finished stages of one run are, or will be."""
+
+    prepared: Path
+    vocabulary: Path
+    trained: Path
+
+
+class Script(NamedTuple):
+    """A generated configuration, and the toolkit's own command that runs it."""
+
+    command: str
+    configuration: dict[str, Any]
+
+    def command_line(self, file_name: str) -> str:
+        return f"{self.command} -config {file_name}"
+
+
+class Engine(Protocol):
+    def training_settings(self) -> dict[str, Any]:
+        """Everything that decides the weights, apart from the data."""
+
+    def learn_segmenter(self, token_lines: Iterable[Sequence[str]], folder: Path) -> Segmenter: ...
+
+    def load_segmenter(self, folder: Path) -> Segmenter: ...
+
+    def build_vocabulary(self, folders: Folders, workspace: Path) -> None: ...
+
+    def train(self, folders: Folders, workspace: Path) -> None:
+        """Train in `workspace`, going on from whatever an interrupted attempt left there."""
+
+    def load(self, folders: Folders, checkpoint: str, decoding: Decoding) -> Decoder: ...
+
+    def scripts(
+        self, folders: Folders, decodings: Mapping[str, tuple[Path, str, Decoding]]
+    ) -> dict[str, Script]:
+        """By file name, what repeats the work without us. A decoding is (input, checkpoint, options)."""

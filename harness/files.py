@@ -1,0 +1,62 @@
+"""Writing the harness's own files, and reading them back."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
+    if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_lines(path, [text.removesuffix("\n")])
+
+
+def stored_lines(path: Path) -> Iterator[str]:
+    """The inverse of `write_lines`. Users' files go through `harness.text.lines` instead."""
+    with path.open(encoding="utf-8", newline="\n") as file:
+        for line in file:
+            yield line.removesuffix("\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json_lines(path: Path, values: Iterable[object]) -> None:
+    write_lines(path, (json.dumps(value, ensure_ascii=False) for value in values))
+
+
+def read_json_lines(path: Path) -> Iterator[Any]:
+    return map(json.loads, stored_lines(path))
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of anything that JSON can hold, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,106 @@
+"""The embellishment paper's five measures, and how far the raters agree."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import krippendorff
+import numpy as np
+
+from harness.human.ratings import PROPER_SOURCE, Rating
+from harness.human.rubrics import RUBRICS, SCORES
+from harness.metrics import significance
+from harness.metrics.family import ratio
+
+Merge = Literal["pool", "majority"]
+
+# Positions in the counts of `_count`.
+_ALL, _IN_CONTEXT, _SOUND, _RICHER, _SOUND_AND_RICHER, _SOUND_AND_MEANINGFUL = range(6)
+MEASURES = {
+    "contextual_capacity": ratio(_IN_CONTEXT, _ALL, otherwise=np.nan),
+    "generative_capacity": ratio(_SOUND, _ALL, otherwise=np.nan),
+    "embellishment_capacity": ratio(_RICHER, _ALL, otherwise=np.nan),
+    "conditional_embellishment_capacity": ratio(_SOUND_AND_RICHER, _SOUND, otherwise=np.nan),
+    "consistency": ratio(_SOUND_AND_MEANINGFUL, _SOUND, otherwise=np.nan),
+}
+FIGURES = {
+    "figure_2": ("contextual_capacity", "generative_capacity", "consistency"),
+    "figure_3": ("embellishment_capacity", "conditional_embellishment_capacity"),
+}
+
+
+class Measure(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def measure_systems(
+    ratings: Sequence[Rating], merge: Merge, resamples: int, seed: int
+) -> dict[str, dict[str, Measure | None]]:
+    """Each measure of each system, or None where its denominator is empty."""
+    by_item: dict[str, dict[str, list[Rating]]] = {}
+    for rating in sorted(ratings, key=lambda rating: rating[:3]):
+        by_item.setdefault(rating.system, {}).setdefault(rating.item, []).append(rating)
+    results = {}
+    for system in sorted(by_item):
+        judgements = (
+            [_majority(group)] if merge == "majority" else [rating.scores for rating in group]
+            for group in by_item[system].values()
+        )
+        counts = np.array([np.sum(list(map(_count, item)), axis=0) for item in judgements], float)
+        weights = significance.resampling_weights(len(counts), resamples, seed)
+        resampled = np.concatenate([block @ counts for block in weights])
+        results[system] = {
+            name: _measure(float(formula(counts.sum(axis=0))), formula(resampled))
+            for name, formula in MEASURES.items()
+        }
+    return results
+
+
+def agreement(ratings: Sequence[Rating]) -> dict[str, float | None]:
+    """Krippendorff's ordinal alpha for each rubric, over the ratings that the measures use."""
+    kept = [rating for rating in ratings if rating.scores[0] == PROPER_SOURCE]
+    # A rater meets a source once for each system, but is still one rater.
+    sources: dict[tuple[str, str], list[int | None]] = {}
+    for rating in ratings:
+        sources.setdefault((rating.item, rating.rater), []).append(rating.scores[0])
+    alphas = [_alpha((item, _commonest(scores)) for (item, _), scores in sources.items())]
+    alphas += [_alpha((r[:2], r.scores[n]) for r in kept) for n in range(1, len(RUBRICS))]
+    return dict(zip(RUBRICS, alphas, strict=True))
+
+
+def _count(scores: Sequence[int | None]) -> list[bool]:
+    source, grammar, context, embellishment = scores
+    sound = grammar == context == 2
+    richer = embellishment == 2
+    counts = [True, context == 2, sound, richer, sound and richer, sound and embellishment != 0]
+    return [source == PROPER_SOURCE and count for count in counts]
+
+
+def _majority(ratings: Sequence[Rating]) -> tuple[int | None, ...]:
+    return tuple(map(_commonest, zip(*(rating.scores for rating in ratings), strict=True)))
+
+
+def _commonest(scores: Iterable[int | None]) -> int | None:
+    """A tie goes to the lower score."""
+    votes = Counter(score for score in scores if score is not None)
+    return min(votes, key=lambda score: (-votes[score], score), default=None)
+
+
+def _measure(value: float, resampled: np.ndarray) -> Measure | None:
+    if np.isnan(value):
+        return None
+    defined = resampled[~np.isnan(resampled)]
+    return Measure(value, *significance.interval(defined if len(defined) else np.array([value])))
+
+
+def _alpha(judgements: Iterable[tuple[object, int | None]]) -> float | None:
+    """None unless some unit has two raters, and two different scores occur among such units."""
+    units: dict[object, Counter[int | None]] = {}
+    for unit, score in judgements:
+        units.setdefault(unit, Counter())[score] += 1
+    table = [[votes[score] for score in SCORES] for votes in units.values() if votes.total() > 1]
+    if not table or np.count_nonzero(np.sum(table, axis=0)) < 2:
+        return None
+    return float(krippendorff.alpha(value_counts=np.array(table), level_of_measurement="ordinal"))

@@ -1,0 +1,77 @@
+"""What a study's raters are sent, and the key that they are not."""
+
+from pathlib import Path
+
+import openpyxl
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Alignment, Font
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from harness.errors import UserError
+from harness.files import digest, write_text
+from harness.human.rubrics import IDENTITY_COLUMNS, RUBRICS, SCORES
+from harness.human.study import Assignment, Study
+from harness.report import html
+from harness.report.tables import as_csv
+
+KEY_FILE = "key.csv"
+RATERS_FOLDER = "raters"
+
+
+def write_study(study: Study, folder: Path, language: str) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(
+            f"{folder} is not an empty folder, and a key must never be overwritten. "
+            "Name a new one with -o."
+        )
+    key = [[item, code, system] for (item, code), system in sorted(study.key.items())]
+    write_text(folder / KEY_FILE, "\ufeff" + as_csv([["item", "code", "system"], *key]))
+    for assignment in study.assignments:
+        stem = folder / RATERS_FOLDER / f"group_{assignment.group}" / assignment.rater
+        write_text(Path(f"{stem}.html"), _rating_page(assignment, language))
+        _write_workbook(assignment, Path(f"{stem}.xlsx"))
+
+
+def _rating_page(assignment: Assignment, language: str) -> str:
+    sheet = {
+        "id": digest(assignment)[:16],
+        "rater": assignment.rater,
+        "columns": [*IDENTITY_COLUMNS, *RUBRICS],
+        "tasks": [task._asdict() for task in assignment.tasks],
+    }
+    return html.render(
+        "harness.human", "rate.html", sheet=sheet, rubrics=RUBRICS, language=language
+    )
+
+
+def _write_workbook(assignment: Assignment, path: Path) -> None:
+    workbook = openpyxl.Workbook()
+    ratings, guide = workbook.worksheets[0], workbook.create_sheet("rubrics")
+    ratings.title = "ratings"
+    ratings.append([*IDENTITY_COLUMNS, "source", "output", *RUBRICS])
+    for item, code, *texts in assignment.tasks:
+        storable = (ILLEGAL_CHARACTERS_RE.sub("\ufffd", text) for text in texts)
+        ratings.append([item, code, assignment.rater, *storable])
+    guide.append(["column", "question", *map(str, SCORES)])
+    for column, rubric in RUBRICS.items():
+        guide.append([column, rubric.question, *rubric.levels])
+
+    for sheet, widths in (
+        (ratings, [7, 10, 12, 60, 60, 15, 15, 15, 15]),
+        (guide, [16, 50, 32, 32, 32]),
+    ):
+        sheet.freeze_panes = "A2"
+        for letter, width in zip("ABCDEFGHI", widths, strict=False):
+            sheet.column_dimensions[letter].width = width
+        for row in sheet.iter_rows():
+            for cell in row:
+                cell.alignment = Alignment(wrap_text=True, vertical="top")
+                cell.font = Font(bold=cell.row == 1)
+                if isinstance(cell.value, str):
+                    cell.data_type = "s"  # openpyxl would store =1+1 as a formula.
+    choices = DataValidation(
+        type="list", formula1='"0,1,2"', allow_blank=True, showErrorMessage=True
+    )
+    choices.add(f"F2:I{ratings.max_row}")
+    ratings.add_data_validation(choices)
+    workbook.save(path)

@@ -1,0 +1,80 @@
+"""Designing a blind study: which items, under which codes, for which raters."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from harness.config.schema import NAME_PATTERN
+from harness.errors import UserError
+from harness.files import digest
+
+# Letters that no spreadsheet takes for a number, a date or a truth value.
+CODE_LETTERS, CODE_LENGTH = "BCDFGHJKLMNPQRSTVWXZ", 6
+
+
+class Task(NamedTuple):
+    item: int  # The line's number in the test set.
+    code: str
+    source: str
+    output: str
+
+
+class Assignment(NamedTuple):
+    rater: str
+    group: int
+    tasks: list[Task]
+
+
+class Study(NamedTuple):
+    assignments: list[Assignment]
+    # The system behind each item and code.
+    key: dict[tuple[int, str], str]
+
+
+def name_raters(given: Sequence[str] | None, count: int) -> list[str]:
+    names = [name for entry in given or [] for name in entry.replace(",", " ").split()]
+    distinct = len({name.casefold() for name in names}) == len(names)
+    if not (distinct and all(re.fullmatch(NAME_PATTERN, name) for name in names)):
+        raise UserError(
+            "Raters' names become file names: make each a different word of letters and digits."
+        )
+    return names or [f"rater_{number:02}" for number in range(1, count + 1)]
+
+
+def design_study(
+    sources: Sequence[str],
+    systems: Mapping[str, Sequence[str]],
+    items: int,
+    raters: Sequence[str],
+    groups: int,
+    seed: int,
+) -> Study:
+    """Each group gets its own share of the items, and each member rates every system on them.
+
+    Every output has a code of its own, so that a rater cannot learn one system's habits, and the
+    key of another study fits nothing.
+    """
+    filled = [number for number, source in enumerate(sources, 1) if source]
+    items = min(items, len(filled))
+    if groups > min(items, len(raters)):
+        raise UserError(
+            f"{groups} groups need an item and a rater each, but there are {items} items and "
+            f"{len(raters)} raters. Lower --groups."
+        )
+    # The sample depends on the seed alone, so that later systems can be rated on the same items.
+    sample = random.Random(seed).sample(filled, items)
+    rng = random.Random(digest([seed, [[name, list(lines)] for name, lines in systems.items()]]))
+    key: dict[tuple[int, str], str] = {}
+    shares: list[list[Task]] = [[] for _ in range(groups)]
+    for position, item in enumerate(sample):
+        for name, outputs in systems.items():
+            while (item, code := "".join(rng.choices(CODE_LETTERS, k=CODE_LENGTH))) in key:
+                pass
+            key[item, code] = name
+            shares[position % groups].append(Task(item, code, sources[item - 1], outputs[item - 1]))
+    assignments = []
+    for position, rater in enumerate(rng.sample(raters, len(raters))):
+        tasks = shares[position % groups]
+        assignments.append(Assignment(rater, position % groups + 1, rng.sample(tasks, len(tasks))))
+    return Study(sorted(assignments), key)

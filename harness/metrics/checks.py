@@ -1,0 +1,33 @@
+"""Looking at text before it is scored, for the mistakes that give plausible wrong numbers."""
+
+from collections.abc import Sequence
+
+import regex
+
+from harness.text.masking import written_placeholders
+
+# Published outputs hold a stray placeholder here and there, and are still ordinary text.
+SHARE_OF_ENCODED_LINES = 0.02
+LINES_SAMPLED = 200
+
+_SUBWORD_MARK = regex.compile(r"▁|￭|\w@@(?: |$)")
+_SCRIPTS = {"en": "Latin", "ru": "Cyrillic"}
+
+
+def encoding_of(lines: Sequence[str]) -> tuple[str, int] | None:
+    """Whether the lines are "segmented" or "masked", and the number of the first that is."""
+    for kind, shows in (("segmented", _SUBWORD_MARK.search), ("masked", written_placeholders)):
+        suspects = ((n, s) for n, s in enumerate(lines, 1) if "@" in s or not s.isascii())
+        numbers = [number for number, line in suspects if shows(line)]
+        if len(numbers) > SHARE_OF_ENCODED_LINES * len(lines):
+            return kind, numbers[0]
+    return None
+
+
+def fits_script(lines: Sequence[str], language: str) -> bool:
+    """Whether most letters are in the language's script, as far as we know it."""
+    if language not in _SCRIPTS:
+        return True
+    sample = "".join(lines[:: max(1, len(lines) // LINES_SAMPLED)])
+    foreign = len(regex.findall(rf"[^\P{{L}}\p{{{_SCRIPTS[language]}}}]", sample))
+    return 2 * foreign <= sum(map(str.isalpha, sample))

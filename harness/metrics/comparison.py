@@ -1,0 +1,120 @@
+"""Systems side by side: means over seeds, intervals, and tests against a baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
+
+from harness.errors import UserError, suggest
+from harness.metrics import significance
+from harness.metrics.scoring import COPY, Scored, Scorer, TestSet
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    # The outputs of each seed.
+    outputs: Sequence[Sequence[str]]
+    origin: str = ""
+    # The ids of its runs, or its file.
+    members: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    deviation: float | None = None
+    p_value: float | None = None
+    p_holm: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    origin: str
+    trivial: bool
+    runs: Sequence[Scored]
+    estimates: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    test_set: TestSet
+    rows: list[Row]
+    baseline: str
+    resamples: int
+    signatures: dict[str, str]
+    unavailable: dict[str, str]
+
+
+def compare(
+    scorer: Scorer,
+    systems: Sequence[System],
+    baseline: str | None = None,
+    resamples: int = 1000,
+    seed: int = 1,
+) -> Comparison:
+    """The baseline is the first system unless named; a lone system is tested against copying."""
+    signatures = _shared_signatures(scorer, systems)
+    scored, trivial = scorer.score(
+        {f"{s.name} {n}": outputs for s in systems for n, outputs in enumerate(s.outputs)}
+    )
+    rows = [
+        Row(s.name, s.origin, False, [scored[f"{s.name} {n}"] for n in range(len(s.outputs))], {})
+        for s in systems
+    ]
+    rows += [Row(name, "", True, [result], {}) for name, result in trivial.items()]
+    resampled = [
+        significance.resample_group(row.runs, scorer.formulas, resamples, seed, group)
+        for group, row in enumerate(rows)
+    ]
+    for row, samples in zip(rows, resampled, strict=True):
+        for name in scorer.formulas:
+            values = [run.values[name] or 0 for run in row.runs]
+            deviation = stdev(values) if len(values) > 1 else None
+            row.estimates[name] = Estimate(
+                fmean(values), *significance.interval(samples[name]), deviation
+            )
+
+    base = _find_baseline(baseline, systems, rows)
+    tested = [position for position in range(len(systems)) if position != base]
+    for name in scorer.formulas:
+        p_values = [
+            significance.paired_p_value(
+                rows[position].estimates[name].value - rows[base].estimates[name].value,
+                resampled[position][name] - resampled[base][name],
+            )
+            for position in tested
+        ]
+        for position, p, adjusted in zip(
+            tested, p_values, significance.holm(p_values), strict=True
+        ):
+            estimates = rows[position].estimates
+            estimates[name] = replace(estimates[name], p_value=p, p_holm=adjusted)
+    return Comparison(
+        scorer.test_set, rows, rows[base].name, resamples, signatures, scorer.unavailable
+    )
+
+
+def _shared_signatures(scorer: Scorer, systems: Sequence[System]) -> dict[str, str]:
+    first = scorer.signatures(systems[0].outputs[0])
+    for system in systems:
+        for signatures in map(scorer.signatures, system.outputs):
+            if name := next((name for name in first if signatures[name] != first[name]), None):
+                raise UserError(
+                    f"{systems[0].name} and {system.name} do not compare: their signatures for "
+                    f"{name} are {first[name]} and {signatures[name]}. Restore ordinary text."
+                )
+    return first
+
+
+def _find_baseline(name: str | None, systems: Sequence[System], rows: Sequence[Row]) -> int:
+    name = name or (systems[0].name if len(systems) > 1 else COPY)
+    # A baseline on fewer lines than the rest cannot be paired with them.
+    size = len(rows[0].runs[0].lines)
+    positions = {row.name: n for n, row in enumerate(rows) if len(row.runs[0].lines) == size}
+    aliases = {member: n for n, system in enumerate(systems) for member in system.members}
+    if name not in (known := aliases | positions):
+        raise UserError(f"The baseline '{name}' is not among the rows. {suggest(name, positions)}")
+    return known[name]

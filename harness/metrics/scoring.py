@@ -1,0 +1,198 @@
+"""Scoring systems on a test set, beside the trivial baselines."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.config.scoring import Scoring
+from harness.errors import UserError, suggest
+from harness.files import digest
+from harness.machine import installed_version
+from harness.metrics import checks, damage, meaning, overlap, readability, real_easse, sari, surface
+from harness.metrics.family import Array, Family, Formula, Line
+
+log = logging.getLogger(__name__)
+
+# In every signature. Raised by hand whenever any metric comes to give another value.
+VERSION = 1
+ON_REQUEST = ("meaning",)
+COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
+
+
+@dataclass(frozen=True)
+class TestSet:
+    __test__ = False  # Not for pytest to collect.
+
+    name: str
+    language: str
+    sources: Sequence[str]
+    # For each source, its references. There may be none, or more for one than for another.
+    references: Sequence[tuple[str, ...]]
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.references) != len(self.sources):
+            raise ValueError("Each source needs its own tuple of references.")
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest([list(self.sources), [sorted(texts) for texts in self.references]])[:12]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One system's result, with the counts behind it."""
+
+    lines: Sequence[Line]
+    values: dict[str, float | None]
+    counts: dict[str, Array]
+
+
+class Scores(NamedTuple):
+    """What `harness.score` gives. A metric that does not apply is None, with a reason."""
+
+    metrics: dict[str, float | None]
+    signatures: dict[str, str]
+    unavailable: dict[str, str]
+    baselines: dict[str, dict[str, float | None]]
+
+
+class Scorer:
+    def __init__(self, test_set: TestSet, settings: Scoring, offline: bool = False) -> None:
+        self.test_set = test_set
+        self._references = test_set.references
+        if len(set(map(len, self._references))) > 1 and settings.sari == "easse":
+            settings = settings.model_copy(update={"sari": "rsse"})
+        if settings.sari == "rsse":
+            self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
+        self._reference_counts = set(map(len, self._references))
+        self._settings = settings
+        self._families = choose_metrics(settings, test_set.language, offline)
+        self.unavailable = self._find_unavailable()
+        self.formulas: dict[str, Formula] = {
+            name: family.formulas[name]
+            for name, family in self._families.items()
+            if name not in self.unavailable
+        }
+
+    def score(
+        self, systems: Mapping[str, Sequence[str]]
+    ) -> tuple[dict[str, Scored], dict[str, Scored]]:
+        """The results of the systems, each given as its outputs, and those of the baselines."""
+        sources = self.test_set.sources
+        for name, outputs in systems.items():
+            if len(outputs) != len(sources):
+                raise UserError(f"{name} has {len(outputs)} lines, for {len(sources)} sources.")
+        own = [list(map(Line, sources, outputs, self._references)) for outputs in systems.values()]
+        baselines = self._baselines()
+        scored = self._score([*own, *baselines.values()])
+        return (
+            dict(zip(systems, scored[: len(own)], strict=True)),
+            dict(zip(baselines, scored[len(own) :], strict=True)),
+        )
+
+    def score_one(self, outputs: Sequence[str]) -> tuple[Scores, Scored]:
+        systems, baselines = self.score({"The output": outputs})
+        (scored,) = systems.values()
+        values = {name: baseline.values for name, baseline in baselines.items()}
+        return Scores(scored.values, self.signatures(outputs), self.unavailable, values), scored
+
+    def signatures(self, outputs: Sequence[str]) -> dict[str, str]:
+        """For each metric, the recipe of its number. Two numbers compare only if these agree."""
+        encoded = checks.encoding_of(outputs) or checks.encoding_of(self.test_set.sources)
+        counts = self._reference_counts
+        signatures = {}
+        for name in self.formulas:
+            family = self._families[name]
+            parts = dict(family.signature)
+            if family.needs_references:
+                parts = {"nrefs": min(counts) if len(counts) == 1 else "var"} | parts
+            if self._settings.scorer == "easse" and name in real_easse.REPLACED:
+                parts["easse"] = installed_version("easse")
+            parts |= {"text": encoded[0] if encoded else "plain", "version": VERSION}
+            signatures[name] = "|".join(f"{key}:{value}" for key, value in parts.items())
+        return signatures
+
+    def _find_unavailable(self) -> dict[str, str]:
+        language = self.test_set.language
+        reasons = {name: f.unavailable for name, f in self._families.items() if f.unavailable}
+        if not checks.fits_script(self.test_set.sources, language):
+            log.warning("The text is not in the script of '%s'. Set the language.", language)
+            elsewhere = choose_metrics(self._settings, "und")
+            bound = [name for name, family in elsewhere.items() if family.unavailable]
+            reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
+        if self._reference_counts <= {0}:
+            reasons |= {
+                n: "needs references" for n, f in self._families.items() if f.needs_references
+            }
+        return reasons
+
+    def _baselines(self) -> dict[str, list[Line]]:
+        copies = list(map(Line, self.test_set.sources, self.test_set.sources, self._references))
+        baselines = {
+            COPY: copies,
+            FIRST_HALF: [line._replace(output=first_half(line.source)) for line in copies],
+        }
+        if several := [line for line in copies if len(line.references) > 1]:
+            baselines[REFERENCES] = [_held_out(line, number) for number, line in enumerate(several)]
+        return baselines
+
+    def _score(self, systems: Sequence[Sequence[Line]]) -> list[Scored]:
+        # Sorting brings the lines of one source together, so what they share is worked out once.
+        together = sorted({line for lines in systems for line in lines})
+        position = {line: row for row, line in enumerate(together)}
+        rows = [[position[line] for line in lines] for lines in systems]
+        counts: list[dict[str, Array]] = [{} for _ in systems]
+        for family in {id(self._families[n]): self._families[n] for n in self.formulas}.values():
+            table = np.array(family.count(together), dtype=float)
+            for own_rows, own in zip(rows, counts, strict=True):
+                own |= dict.fromkeys(family.formulas, table[own_rows])
+        return list(map(self._conclude, systems, counts))
+
+    def _conclude(self, lines: Sequence[Line], counts: dict[str, Array]) -> Scored:
+        values: dict[str, float | None] = dict.fromkeys(self._families)
+        values |= {name: float(f(counts[name].sum(axis=0))) for name, f in self.formulas.items()}
+        if self._settings.scorer == "easse":
+            values |= real_easse.score(lines, self._settings, self.formulas)
+        return Scored(lines, values, counts)
+
+    def by_line(self, scored: Scored) -> dict[str, Array]:
+        """Each metric of each line on its own. A corpus score is not the mean of these."""
+        return {name: formula(scored.counts[name]) for name, formula in self.formulas.items()}
+
+
+def choose_metrics(settings: Scoring, language: str, offline: bool = False) -> dict[str, Family]:
+    families = [
+        sari.family(settings.sari),
+        *overlap.families(settings.cased),
+        readability.family(language),
+        *surface.families(language, settings.cased),
+        *damage.families(language),
+        meaning.family(settings.meaning_model, offline),
+    ]
+    known = {name: family for family in families for name in family.formulas}
+    chosen = {}
+    for name in settings.metrics:
+        if name == "default":
+            chosen |= {name: family for name, family in known.items() if name not in ON_REQUEST}
+        elif name in known:
+            chosen[name] = known[name]
+        else:
+            raise UserError(f"Unknown metric '{name}'. {suggest(name, [*known, 'default'])}")
+    return chosen
+
+
+def first_half(source: str) -> str:
+    words = source.split()
+    return " ".join(words[: len(words) // 2])
+
+
+def _held_out(line: Line, number: int) -> Line:
+    """One reference as the output, taken in turn, against the others."""
+    others = list(line.references)
+    output = others.pop(number % len(others))
+    return Line(line.source, output, tuple(others))

@@ -1,0 +1,114 @@
+"""EASSE's quality-estimation features, and its FKGL, which counts punctuation as words."""
+
+import re
+from functools import lru_cache, partial
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from harness.metrics.family import Array, Family, Line, divide, each, means, only_in
+from harness.metrics.ngrams import Tokens, bag, tokens
+
+_FEATURES = (
+    "compression_ratio",
+    "levenshtein_similarity",
+    "exact_copies",
+    "additions_proportion",
+    "deletions_proportion",
+)
+_FIXED_SYLLABLES = {
+    word: syllables
+    for syllables, words in {
+        1: "brutes chummed flapped foamed gaped h'm lb mimes ms peeped sheered st the",
+        2: "60 bepatched capered caressed clattered deafened dr effaced effaces fringed gravesend "
+        "greyish jr mangroves messieurs motioned moustaches mr mrs pencilled poleman quivered "
+        "reclined shivered sidespring slandered sombre sr stammered suavely tottered trespassed "
+        "truckle unstained",
+        3: "discoloured disinterred hemispheres manoeuvred sepulchre shamefully unexpressed veriest",
+        4: "etc sailmaker satiated sententiously",
+        5: "particularized unostentatious",
+        6: "propitiatory",
+    }.items()
+    for word in words.split()
+}
+# Each pattern counts at most once, apart from the others.
+_ONE_MORE = [
+    re.compile(pattern)
+    for pattern in r"""ia io iu ii riet dien mbl$ ism$ dnt$ [aeiouy]bl$ ^mc ^coa[dglx]. [aeiou]{3}
+    [^l]llien (.)(?!\1)([aeiouy])\2l$ (.)(?!\1)[gq]ua(.)(?!\2)[aeiou]""".split()
+]
+_ONE_FEWER = [
+    re.compile(pattern) for pattern in "cial tia cius cious gui ion iou sia$ .ely$".split()
+]
+
+
+def families(language: str, cased: bool) -> list[Family]:
+    signature = {"as": "easse", "case": "mixed" if cased else "lower", "tok": "13a"}
+    return [
+        Family(
+            each(_count_grade),
+            {"fkgl_easse": _grade},
+            signature | {"case": "lower"},
+            unavailable=only_in(["en"], language),
+        ),
+        Family(each(partial(_features, lowercase=not cased)), means(*_FEATURES), signature),
+        Family(
+            each(partial(_splits, lowercase=not cased)),
+            means("sentence_splits"),
+            signature,
+            unavailable=only_in(["en", "ru"], language),
+        ),
+    ]
+
+
+def count_sentences(words: Tokens) -> int:
+    """Gives Punkt's count on TurkCorpus, ASSET and their published outputs, without its data."""
+    sentences, inside, just_ended = 0, False, False
+    for word in words:
+        ends = word in (".", "?", "!")
+        closes_the_last = just_ended and not word.strip("\"')]}")
+        sentences += ends
+        inside = not (ends or closes_the_last)
+        just_ended = ends
+    return sentences + inside
+
+
+@lru_cache(maxsize=1 << 16)
+def count_syllables(word: str) -> int:
+    if word in _FIXED_SYLLABLES:
+        return _FIXED_SYLLABLES[word]
+    stem = word.rstrip("e")
+    more = sum([bool(pattern.search(stem)) for pattern in _ONE_MORE])
+    fewer = sum([bool(pattern.search(stem)) for pattern in _ONE_FEWER])
+    return len(re.findall("[aeiouy]+", stem)) + more - fewer
+
+
+def _count_grade(line: Line) -> list[int]:
+    words = tokens(line.output)
+    return [len(words), count_sentences(words), sum(map(count_syllables, words))]
+
+
+def _grade(counts: Array) -> Array:
+    words, sentences, syllables = np.moveaxis(counts, -1, 0)
+    grade = 0.39 * divide(words, sentences) + 11.8 * divide(syllables, words) - 15.59
+    return np.asarray(np.maximum(grade, 0))
+
+
+def _features(line: Line, lowercase: bool) -> list[float]:
+    source, output = tokens(line.source, lowercase), tokens(line.output, lowercase)
+    before, after = " ".join(source), " ".join(output)
+    given, written = bag(tokens(before, False)), bag(tokens(after, False))
+    longer = max(len(given), len(written), 1)
+    return [
+        1,
+        len(after) / len(before) if before else 0,
+        Indel.normalized_similarity(before, after),
+        before == after,
+        len(written - given) / longer,
+        len(given - written) / longer,
+    ]
+
+
+def _splits(line: Line, lowercase: bool) -> list[float]:
+    before, after = (count_sentences(tokens(text, lowercase)) for text in line[:2])
+    return [1, after / before if before else 0]

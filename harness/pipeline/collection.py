@@ -1,0 +1,33 @@
+"""Freeing the stages that no run refers to."""
+
+import shutil
+from pathlib import Path
+
+from filelock import Timeout
+
+from harness.pipeline.runs import all_runs
+from harness.pipeline.store import CLAIMS_LOCK, PARTIAL, Store
+
+
+def collect_garbage(runs_dir: Path, dry_run: bool = False) -> dict[str, int]:
+    """Gives the bytes of each folder removed. An unfinished run keeps its stages, to resume."""
+    store = Store(runs_dir)
+    if not store.root.is_dir():
+        return {}
+    freed = {}
+    with store.locked(CLAIMS_LOCK):
+        claims = [run.provenance["stages"] for run in all_runs(runs_dir)]
+        needed = {key for stages in claims for keys in stages.values() for key in keys}
+        for key, folder in store.contents():
+            if key in needed:
+                continue
+            try:
+                with store.lock(key).acquire(blocking=False):
+                    files = (path for path in folder.rglob("*") if path.is_file())
+                    freed[folder.name] = sum(path.stat().st_size for path in files)
+                    if not dry_run:
+                        # Half removed, it must not look finished.
+                        shutil.rmtree(folder.rename(store.root / (key + PARTIAL)))
+            except Timeout:
+                continue
+    return freed

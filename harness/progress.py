@@ -1,0 +1,50 @@
+"""One kind of progress bar, on standard error."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Protocol
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOG_LINES = 60
+
+
+class Advance(Protocol):
+    def __call__(self, done: int, detail: str = "") -> None: ...
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Advance]:
+    """A live bar on a terminal. In a batch job's log it becomes a line a minute."""
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[detail]}", markup=False),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=300,
+        disable=not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)),
+    )
+    task = bar.add_task(label, total=total, detail="")
+    last_logged = time.monotonic()
+
+    def advance(done: int, detail: str = "") -> None:
+        nonlocal last_logged
+        bar.update(task, completed=done, detail=detail)
+        if bar.disable and time.monotonic() - last_logged >= SECONDS_BETWEEN_LOG_LINES:
+            last_logged = time.monotonic()
+            left = timedelta(seconds=bar.tasks[0].time_remaining or 0)
+            log.info("%s %d/%d  %s  %s left", label, done, total, detail, left)
+
+    with bar:
+        yield advance

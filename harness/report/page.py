@@ -1,0 +1,101 @@
+"""The report: one HTML file that works offline, and its plots as PDF."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from harness.files import write_text
+from harness.metrics.comparison import Comparison
+from harness.metrics.scoring import COPY, Scored, Scorer
+from harness.pipeline.model import INCIDENTS
+from harness.pipeline.runs import Run
+from harness.report import html, plots, scores, sentences
+
+SHOWN_METRICS = (*scores.HEADLINE, "entities_kept", "repetition", "meaning")
+SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning")
+FILTER_STEPS = {
+    "empty": "with an empty side",
+    "duplicate": "duplicates",
+    "held_out": "sharing a sentence with a validation or test set",
+    "too_short": "too short",
+    "copy": "copies",
+    "similarity": "outside the range of similarity",
+    "new_entity": "adding a name or number",
+    "too_long": "too long",
+}
+
+
+class Section(NamedTuple):
+    """One evaluation of the runs that have it."""
+
+    comparison: Comparison
+    scorer: Scorer
+    # For each row that is not a baseline, the ids of its runs.
+    members: Sequence[Sequence[str]]
+
+
+def write_page(
+    path: Path, runs: Sequence[Run], sections: Mapping[str, Section], with_text: bool
+) -> None:
+    def publish(figure: Figure, name: str) -> str:
+        plots.save_pdf(figure, path.with_name(f"{path.stem}_plots") / f"{name}.pdf")
+        return plots.as_data_url(figure)
+
+    shifts = {name: _shifts(section.comparison) for name, section in sections.items()}
+    page = html.render(
+        "harness.report",
+        "report.html",
+        runs=runs,
+        sections=sections,
+        shifts={name: publish(f, f"readability_{name}") for name, f in shifts.items() if f},
+        curves=publish(plots.training_curves({run.id: run.history for run in runs}), "training"),
+        sentences={name: _sentences(s) for name, s in sections.items()} if with_text else None,
+        shown_metrics=SHOWN_METRICS,
+        filter_steps=FILTER_STEPS,
+        incidents=INCIDENTS,
+        layout=scores,
+    )
+    write_text(path, page)
+
+
+def _shifts(comparison: Comparison) -> Figure | None:
+    systems = {
+        row.name: {name: estimate.value for name, estimate in row.estimates.items()}
+        for row in comparison.rows
+        if row.name != COPY
+    }
+    return plots.readability_shifts(systems) if "fkgl_same" in comparison.signatures else None
+
+
+def _sentences(section: Section) -> dict[str, Any]:
+    rows = [row for row in section.comparison.rows if not row.trivial]
+    metrics = [name for name in SENTENCE_METRICS if name in section.scorer.formulas]
+    test_set = section.comparison.test_set
+    return {
+        "language": test_set.language,
+        "metrics": metrics,
+        "sources": list(test_set.sources),
+        "references": list(test_set.references),
+        "systems": [
+            {"name": run_id, "lines": _lines(section.scorer, scored, metrics)}
+            for row, ids in zip(rows, section.members, strict=True)
+            for run_id, scored in zip(ids, row.runs, strict=True)
+        ],
+    }
+
+
+def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[str, Any]]:
+    by_line = scorer.by_line(scored)
+    described = []
+    for position, line in enumerate(scored.lines):
+        own = {name: float(values[position]) for name, values in by_line.items()}
+        described.append(
+            {
+                "diff": sentences.differences(line.source, line.output),
+                "flags": sentences.suspicions(line, own),
+                "scores": [round(own[name], 3) for name in metrics],
+            }
+        )
+    return described

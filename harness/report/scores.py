@@ -1,0 +1,125 @@
+"""Scores and comparisons, laid out as tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from harness.metrics.comparison import Comparison, Estimate, Row
+from harness.metrics.scoring import Scores
+from harness.report.tables import Grid
+
+HEADLINE = ("sari", "bleu", "bleu_source", "fkgl", "exact_copies")
+MISSING = "–"
+
+_IN_POINTS = {"sari", "sari_add", "sari_keep", "sari_del", "bleu", "bleu_source", "chrf"}
+_IN_POINTS |= {"fres", "fkgl", "smog", "fkgl_easse"}
+
+
+def number(metric: str, value: float | None) -> str:
+    return MISSING if value is None else f"{value:.{2 if metric in _IN_POINTS else 3}f}"
+
+
+def score_grid(scores: Scores) -> Grid:
+    """One system and the baselines, with a row for each metric."""
+    columns = {"output": scores.metrics, **scores.baselines}
+    rows = [[m, *(number(m, values[m]) for values in columns.values())] for m in scores.metrics]
+    return Grid(
+        ["metric", *columns], rows, ["", *recipe_notes(scores.signatures, scores.unavailable)]
+    )
+
+
+def summary_grid(systems: Mapping[str, Mapping[str, float | None]], title: str) -> Grid:
+    """The headline metrics, with a row for each system."""
+    computed = next(iter(systems.values()))
+    metrics = [m for m in HEADLINE if computed.get(m) is not None] or list(computed)[
+        : len(HEADLINE)
+    ]
+    rows = [[name, *(number(m, values[m]) for m in metrics)] for name, values in systems.items()]
+    return Grid([title, *metrics], rows)
+
+
+def recipe_notes(signatures: Mapping[str, str], unavailable: Mapping[str, str]) -> list[str]:
+    """A line for each signature or reason, after the metrics that share it."""
+    sharing: dict[str, list[str]] = {}
+    reasons = {name: f"not computed, {reason}" for name, reason in unavailable.items()}
+    for name, note in {**signatures, **reasons}.items():
+        sharing.setdefault(note, []).append(name)
+    return [f"{_span(names)}: {note}" for note, names in sharing.items()]
+
+
+def _span(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 4 else f"{names[0]} … {names[-1]}"
+
+
+def comparison_grid(comparison: Comparison) -> Grid:
+    metrics = list(comparison.signatures)
+    with_origin = any(row.origin for row in comparison.rows)
+    labels = ["system", *["trained with"] * with_origin]
+    rows = [
+        [
+            row.name,
+            *[row.origin] * with_origin,
+            "" if row.trivial else str(len(row.runs)),
+            *(cell for metric in metrics for cell in _cells(metric, row.estimates[metric])),
+        ]
+        for row in comparison.rows
+    ]
+    header = [*labels, "runs", *(label for metric in metrics for label in (metric, "p"))]
+    notes = [
+        "",
+        method_note(comparison),
+        *recipe_notes(comparison.signatures, comparison.unavailable),
+    ]
+    return Grid(header, rows, notes, text_columns=len(labels))
+
+
+def method_note(comparison: Comparison) -> str:
+    test_set = comparison.test_set
+    return (
+        f"{test_set.name}{' (synthetic)' * test_set.synthetic}, {len(test_set.sources):,} lines. "
+        f"In brackets: 95% intervals from {comparison.resamples:,} resamples; after ±: the deviation "
+        f"over seeds. p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
+    )
+
+
+def mean_text(metric: str, estimate: Estimate) -> str:
+    spread = "" if estimate.deviation is None else f" ± {number(metric, estimate.deviation)}"
+    return number(metric, estimate.value) + spread
+
+
+def interval_text(metric: str, low: float | None, high: float | None) -> str:
+    return f"[{number(metric, low)}, {number(metric, high)}]"
+
+
+def _cells(metric: str, estimate: Estimate) -> tuple[str, str]:
+    text = f"{mean_text(metric, estimate)} {interval_text(metric, estimate.low, estimate.high)}"
+    return text, "" if estimate.p_holm is None else f"{estimate.p_holm:.3f}"
+
+
+def comparison_document(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "rows": [
+            _labels(row) | {"metrics": {name: asdict(e) for name, e in row.estimates.items()}}
+            for row in comparison.rows
+        ],
+        "test_set": comparison.test_set.name,
+        "baseline": comparison.baseline,
+        "resamples": comparison.resamples,
+        "signatures": comparison.signatures,
+        "unavailable": comparison.unavailable,
+    }
+
+
+def comparison_records(comparison: Comparison) -> Iterator[list[object]]:
+    """A header, and then unrounded numbers: a record for each system and metric."""
+    records = [
+        _labels(row) | {"metric": name} | asdict(e) | {"signature": comparison.signatures[name]}
+        for row in comparison.rows
+        for name, e in row.estimates.items()
+    ]
+    yield list(records[0])
+    yield from (list(record.values()) for record in records)
+
+
+def _labels(row: Row) -> dict[str, Any]:
+    return {"system": row.name, "origin": row.origin, "trivial": row.trivial, "runs": len(row.runs)}

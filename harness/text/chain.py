@@ -1,0 +1,120 @@
+"""The way from ordinary text to a model's tokens, and back.
+
+    Entrance to Tsinghua (Beijing) is hard.                     the line
+    Entrance to NAME@1 (NAME@2) is hard.                        masked
+    Entrance to NAME@1 (￭ NAME@2 ￭) is hard ￭.                  tokenised
+    ▁Ent rance ▁to NAME@1 ▁(￭ NAME@2 ▁￭) ▁is ▁hard ▁￭.          segmented
+
+Training data, test sets and `rewrite` all go through this one chain.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import regex
+
+from harness.config.schema import Masking
+from harness.text import masking, treebank
+from harness.text.annotators import Mention, load_annotator
+from harness.text.lines import squeeze
+from harness.text.tokens import FENCE, JOINER, detokenise, tokenise
+
+# These mean something to the tokeniser, SentencePiece or OpenNMT-py, so they are always masked.
+_RESERVED = rf"[{JOINER}{FENCE}▁▅\p{{Cc}}]"
+
+
+class Segmenter(Protocol):
+    """The engine's step: tokens to the pieces that its model reads."""
+
+    @property
+    def alphabet(self) -> frozenset[str]:
+        """The characters that the pieces can spell."""
+
+    def segment(self, tokens: Sequence[str]) -> list[str]: ...
+
+    def join(self, pieces: Sequence[str]) -> list[str]: ...
+
+
+class Annotated(NamedTuple):
+    """A line as the chain sees it, with what is to be masked in it."""
+
+    text: str
+    mentions: list[Mention]
+
+
+@dataclass(frozen=True)
+class Memo:
+    """What the way back needs to know about one input."""
+
+    placeholders: masking.Placeholders
+    treebank_escapes: bool
+
+
+def normalise(line: str) -> str:
+    return squeeze(treebank.unescape(line) if treebank.is_escaped(line) else line)
+
+
+class MentionFinder:
+    """The slow half of masking, kept apart so that its results can be stored."""
+
+    def __init__(self, settings: Masking, language: str) -> None:
+        self._annotator = load_annotator(settings, language)
+        self._patterns = {tag: regex.compile(pattern) for tag, pattern in settings.patterns.items()}
+
+    def __call__(self, lines: Sequence[str]) -> list[list[Mention]]:
+        texts = [normalise(line) for line in lines]
+        return [
+            masking.without_overlaps(
+                [*masking.written_placeholders(text), *self._protected(text), *found]
+            )
+            for text, found in zip(texts, self._annotator(texts), strict=True)
+        ]
+
+    def _protected(self, text: str) -> list[Mention]:
+        return [
+            Mention(*match.span(), tag)
+            for tag, pattern in self._patterns.items()
+            for match in pattern.finditer(text)
+        ]
+
+
+class TextChain:
+    """Without a segmenter the chain stops at tokens, which is what subwords are learned from."""
+
+    def __init__(self, segmenter: Segmenter | None = None) -> None:
+        self._segmenter = segmenter
+        unspellable = _RESERVED
+        if segmenter:
+            unspellable += f"|[^ {regex.escape(''.join(sorted(segmenter.alphabet)))}]"
+        self._unspellable = regex.compile(f"(?:{unspellable})+")
+
+    def encode(self, line: str, mentions: Sequence[Mention]) -> tuple[list[str], Memo]:
+        memo = Memo(masking.Placeholders(), treebank.is_escaped(line))
+        return self._encode(normalise(line), mentions, memo.placeholders), memo
+
+    def encode_pair(self, source: Annotated, target: Annotated) -> tuple[list[str], list[str]]:
+        """A training pair. Placeholders are numbered on the source, and the target goes on."""
+        source_pieces, memo = self.encode(*source)
+        text = normalise(target.text)
+        mentions = masking.follow_source(
+            normalise(source.text), source.mentions, text, target.mentions
+        )
+        return source_pieces, self._encode(text, mentions, memo.placeholders)
+
+    def decode(self, pieces: Sequence[str], memo: Memo) -> str | None:
+        """Ordinary text, or None if the model invented a placeholder."""
+        tokens = self._segmenter.join(pieces) if self._segmenter else pieces
+        line = masking.unmask(detokenise(tokens), memo.placeholders)
+        return treebank.escape(line) if line and memo.treebank_escapes else line
+
+    def _encode(
+        self, text: str, mentions: Sequence[Mention], placeholders: masking.Placeholders
+    ) -> list[str]:
+        symbols = [
+            Mention(*match.span(), "SYMBOL")
+            for start, end in masking.gaps(text, mentions)
+            for match in self._unspellable.finditer(text, start, end)
+        ]
+        tokens = tokenise(masking.mask(text, sorted([*mentions, *symbols]), placeholders))
+        return self._segmenter.segment(tokens) if self._segmenter else tokens

@@ -1,0 +1,64 @@
+"""Tokenising that can be undone exactly, in any language.
+
+Where two tokens had no space between them, one carries a joiner: `(big)` becomes `(￭ big ￭)`.
+Punctuation carries it if it can, so that a word looks the same wherever it stands.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import regex
+
+JOINER = "￭"
+# Between masking and tokenising, a placeholder is fenced off from the text that it touches.
+FENCE = "￨"
+PLACEHOLDER = regex.compile(r"[A-Z]+@[0-9]+")
+
+_CLITIC = r"['’](?:s|t|d|m|re|ve|ll)\b"
+_TOKEN = regex.compile(
+    rf"""
+    {FENCE}{PLACEHOLDER.pattern}{FENCE}
+    | (?:\p{{L}}\.){{2,}}                 # U.S.
+    | \d+(?:[.,:]\d+)+\w*                 # 1,000.5
+    | (?<=[\w{FENCE}]){_CLITIC}
+    | \w+(?:(?!{_CLITIC})['’]\w+)*        # O'Brien
+    | \S
+    """,
+    regex.VERBOSE,
+)
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def find_tokens(line: str) -> list[Token]:
+    return [Token(match[0], *match.span()) for match in _TOKEN.finditer(line)]
+
+
+def is_placeholder(token: str) -> bool:
+    return "@" in token and PLACEHOLDER.fullmatch(token) is not None
+
+
+def tokenise(line: str) -> list[str]:
+    tokens: list[str] = []
+    previous_end = -1
+    for text, start, end in find_tokens(line):
+        text = text.strip(FENCE)
+        if start == previous_end:
+            if is_placeholder(text) and is_placeholder(tokens[-1]):
+                tokens.append(JOINER)
+            elif is_placeholder(text) or (text[0].isalnum() and not is_placeholder(tokens[-1])):
+                tokens[-1] += JOINER
+            else:
+                text = JOINER + text
+        tokens.append(text)
+        previous_end = end
+    return tokens
+
+
+def detokenise(tokens: Iterable[str]) -> str:
+    line = " ".join(FENCE + token + FENCE if is_placeholder(token) else token for token in tokens)
+    return regex.sub(f" ?{JOINER} ?", "", line)

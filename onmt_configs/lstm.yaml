@@ -1,0 +1,46 @@
+# The LSTM of "Text Embellishment using Attention Based Encoder-Decoder Model".
+# "paper" marks what the paper states. It gives no optimiser, schedule or batch: the rest is ours.
+encoder_type: rnn
+decoder_type: rnn
+rnn_type: LSTM              # paper
+layers: 3                   # paper
+hidden_size: 300            # paper
+param_init: 0.1             # paper: uniform in ±0.1
+word_vec_size: 300
+global_attention: general   # paper: attention, of no stated kind
+input_feed: 1
+dropout: [0.2]
+
+optim: adam
+learning_rate: 0.001
+learning_rate_decay: 0.5
+start_decay_steps: 20000
+decay_steps: 5000
+max_grad_norm: 1
+batch_type: tokens
+normalization: tokens
+batch_size: 4096
+valid_batch_size: 4096
+
+profiles:
+  cpu:
+    # Still 3 × 300. Attention forms far sooner with a bidirectional encoder, and a step takes
+    # half the time without input feeding.
+    encoder_type: brnn
+    input_feed: 0
+    dropout: [0.0]
+    learning_rate: 0.002
+    start_decay_steps: 3000
+    decay_steps: 600
+    batch_size: 768
+  demo:
+    encoder_type: brnn
+    layers: 1
+    hidden_size: 128
+    word_vec_size: 64
+    input_feed: 0
+    dropout: [0.0]
+    learning_rate: 0.005
+    start_decay_steps: 900
+    decay_steps: 150
+    batch_size: 384
