@@ -30,7 +30,7 @@ Language = Annotated[str, AfterValidator(_check_language)]
 
 class Download(Record):
     url: str
-    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
 
 
 class Part(Record):

@@ -22,8 +22,8 @@ class Filters(Record):
     min_words: PositiveInt = 1
     max_subwords: PositiveInt = 200
     drop_copies: bool = False
-    min_similarity: float = Field(0, ge=0, le=1)
-    max_similarity: float = Field(1, ge=0, le=1)
+    min_similarity: float = Field(default=0, ge=0, le=1)
+    max_similarity: float = Field(default=1, ge=0, le=1)
     drop_new_entities: bool = False
 
 
@@ -79,7 +79,7 @@ class Decoding(Record):
     batch_size: PositiveInt = 32
     max_length: PositiveInt = 250
     length_penalty: Literal["avg", "wu", "none"] = "avg"
-    alpha: float = Field(1.0, ge=0)
+    alpha: float = Field(default=1.0, ge=0)
     block_ngram_repeat: NonNegativeInt = 0
 
     @model_validator(mode="after")
@@ -91,7 +91,7 @@ class Decoding(Record):
 
 class Evaluation(Record):
     test_set: str = "test"
-    name: str | None = Field(None, pattern=NAME_PATTERN)
+    name: str | None = Field(default=None, pattern=NAME_PATTERN)
     checkpoint: Literal["best", "last"] = "best"
     decode: Decoding = Decoding()
     score: Scoring = Scoring()
@@ -103,7 +103,7 @@ class Experiment(Record):
     profile: Profile
     language: Language | None = None
     direction: Direction = "embellish"
-    seed: int = Field(1, ge=0, lt=2**31)
+    seed: int = Field(default=1, ge=0, lt=2**31)
     data: Data
     masking: Masking = Masking()
     subwords: Subwords = Subwords()
@@ -111,7 +111,7 @@ class Experiment(Record):
     train: Training
     decode: Decoding = Decoding()
     score: Scoring = Scoring()
-    evaluations: tuple[Evaluation, ...] = Field((Evaluation(),), min_length=1)
+    evaluations: tuple[Evaluation, ...] = Field(default=(Evaluation(),), min_length=1)
     changes_from_paper: dict[str, tuple[Any, Any]] = {}
 
     @model_validator(mode="before")

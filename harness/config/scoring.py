@@ -19,7 +19,9 @@ def _names(value: object) -> object:
 
 
 class Scoring(Record):
-    metrics: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(("default",), min_length=1)
+    metrics: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
+        default=("default",), min_length=1
+    )
     sari: SariVariant = "easse"
     cased: bool = False
     scorer: Literal["harness", "easse"] = "harness"

@@ -73,7 +73,7 @@ def generate(split: str) -> Iterator[Example[str]]:
 
 
 def _distinct_examples(rng: random.Random) -> Iterator[Example[str]]:
-    """No two differ by names and numbers alone, so that masking cannot make a test sentence known."""
+    """No two differ by names and numbers alone, so masking cannot make a test sentence known."""
     seen = set()
     while True:
         plain, rich = rng.choice(_FORMS)

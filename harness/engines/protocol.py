@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from harness.config.schema import Decoding
+from harness.config.schema import Decoding, Evaluation
 from harness.text.chain import Segmenter
 
 # In a prepared folder, `train.src`, `train.tgt`, `valid.src` and `valid.tgt` hold one segmented
@@ -58,6 +58,6 @@ class Engine(Protocol):
     def load(self, folders: Folders, checkpoint: str, decoding: Decoding) -> Decoder: ...
 
     def scripts(
-        self, folders: Folders, decodings: Mapping[str, tuple[Path, str, Decoding]]
+        self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
     ) -> dict[str, Script]:
-        """By file name, what repeats the work without us. A decoding is (input, checkpoint, options)."""
+        """What repeats the work without us, by file name. `inputs` are segmented test sets."""

@@ -50,7 +50,7 @@ def _entities_and_words(text: str, language: str) -> tuple[set[str], set[str]]:
 
 
 def _count_entities(line: Line, language: str) -> list[int]:
-    """An entity is present on the other side in any letter case, since outputs are often lowered."""
+    """An entity is found on the other side in any letter case, as outputs are often lowered."""
     given, source_words = _entities_and_words(line.source, language)
     written, output_words = _entities_and_words(line.output, language)
     return [len(given & output_words), len(given), len(written - source_words), len(written)]

@@ -42,7 +42,8 @@ def each(
 
 def divide(numerator: Array, denominator: Array, otherwise: float = 0) -> Array:
     result = np.full(np.shape(numerator), otherwise, dtype=float)
-    return np.divide(numerator, denominator, out=result, where=denominator != 0)
+    np.divide(numerator, denominator, out=result, where=denominator != 0)
+    return result
 
 
 def ratio(numerator: int, denominator: int, otherwise: float = 0) -> Formula:

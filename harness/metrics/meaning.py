@@ -11,7 +11,7 @@ from harness.errors import UserError
 from harness.metrics.family import Array, Family, Line, means
 
 # Under the default model, human raters find the meaning lost below this: see docs/metrics.md.
-MEANING_LOST_BELOW = 0.85
+MEANING_LOST_BELOW = 0.92
 BATCH_SIZE = 64
 LINES_AT_ONCE = 4096
 

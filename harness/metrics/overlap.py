@@ -45,7 +45,7 @@ def families(cased: bool) -> list[Family]:
 
 
 def _from_counts(metric: sacrebleu.BLEU | sacrebleu.CHRF, counts: Array) -> Array:
-    rows = counts.reshape(-1, counts.shape[-1]).tolist()
+    rows = counts.reshape(-1, counts.shape[-1]).round().astype(int).tolist()
     scores = [metric._compute_score_from_stats(row).score for row in rows]
     return np.reshape(scores, counts.shape[:-1])
 

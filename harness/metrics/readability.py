@@ -29,7 +29,7 @@ def count_russian(text: str) -> tuple[int, int, int, int]:
 
 
 class Formulas(NamedTuple):
-    count: Callable[[str], tuple[int, int, int, int]]
+    count_text: Callable[[str], tuple[int, int, int, int]]
     packages: tuple[str, ...]
     name: str
     # A constant, and the weights of words per sentence and of syllables per word.
@@ -79,8 +79,9 @@ def family(language: str) -> Family:
 
 
 def _count(lines: Sequence[Line], formulas: Formulas) -> list[list[float]]:
-    counted = {text: formulas.count(text) for text in {t for line in lines for t in line[:2]}}
-    before, after = (np.array([counted[line[side]] for line in lines], float) for side in (0, 1))
+    counted = {text: formulas.count_text(text) for text in {t for line in lines for t in line[:2]}}
+    before = np.array([counted[line.source] for line in lines], np.float64)
+    after = np.array([counted[line.output] for line in lines], np.float64)
     # A higher reading ease is an easier text.
     harder = (_scores(after, formulas) - _scores(before, formulas)) * [-1, 1, 1]
     shifts = [harder > TOLERANCE, abs(harder) <= TOLERANCE, harder < -TOLERANCE]

@@ -34,7 +34,7 @@ def _pooled(texts: tuple[Tokens, ...]) -> list[Counter[Tokens]]:
 
 
 def _count(line: Line, legacy: bool) -> list[int]:
-    """For each order and operation: what is correct, what the system did, what the references did."""
+    """For each order and operation: what is right, what the system did, what references did."""
     source = tuple(line.source.split()) if legacy else tokens(line.source)
     output = tokens(line.output, not legacy)
     references = tuple(tokens(text, not legacy) for text in line.references)

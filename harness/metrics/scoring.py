@@ -70,7 +70,7 @@ class Scorer:
         if settings.sari == "rsse":
             self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
         self._reference_counts = set(map(len, self._references))
-        self._settings = settings
+        self.settings = settings
         self._families = choose_metrics(settings, test_set.language, offline)
         self.unavailable = self._find_unavailable()
         self.formulas: dict[str, Formula] = {
@@ -111,7 +111,7 @@ class Scorer:
             parts = dict(family.signature)
             if family.needs_references:
                 parts = {"nrefs": min(counts) if len(counts) == 1 else "var"} | parts
-            if self._settings.scorer == "easse" and name in real_easse.REPLACED:
+            if self.settings.scorer == "easse" and name in real_easse.REPLACED:
                 parts["easse"] = installed_version("easse")
             parts |= {"text": encoded[0] if encoded else "plain", "version": VERSION}
             signatures[name] = "|".join(f"{key}:{value}" for key, value in parts.items())
@@ -122,7 +122,7 @@ class Scorer:
         reasons = {name: f.unavailable for name, f in self._families.items() if f.unavailable}
         if not checks.fits_script(self.test_set.sources, language):
             log.warning("The text is not in the script of '%s'. Set the language.", language)
-            elsewhere = choose_metrics(self._settings, "und")
+            elsewhere = choose_metrics(self.settings, "und")
             bound = [name for name, family in elsewhere.items() if family.unavailable]
             reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
         if self._reference_counts <= {0}:
@@ -156,8 +156,8 @@ class Scorer:
     def _conclude(self, lines: Sequence[Line], counts: dict[str, Array]) -> Scored:
         values: dict[str, float | None] = dict.fromkeys(self._families)
         values |= {name: float(f(counts[name].sum(axis=0))) for name, f in self.formulas.items()}
-        if self._settings.scorer == "easse":
-            values |= real_easse.score(lines, self._settings, self.formulas)
+        if self.settings.scorer == "easse":
+            values |= real_easse.score(lines, self.settings, self.formulas)
         return Scored(lines, values, counts)
 
     def by_line(self, scored: Scored) -> dict[str, Array]:
@@ -175,7 +175,7 @@ def choose_metrics(settings: Scoring, language: str, offline: bool = False) -> d
         meaning.family(settings.meaning_model, offline),
     ]
     known = {name: family for family in families for name in family.formulas}
-    chosen = {}
+    chosen: dict[str, Family] = {}
     for name in settings.metrics:
         if name == "default":
             chosen |= {name: family for name, family in known.items() if name not in ON_REQUEST}

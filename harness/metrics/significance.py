@@ -44,7 +44,7 @@ def interval(resampled: Array) -> tuple[float, float]:
 
 
 def paired_p_value(difference: float, resampled_differences: Array) -> float:
-    """Two-sided: how often chance alone, with the difference shifted to zero, gives one as large."""
+    """Two-sided: how often a resampled difference, once centred on zero, is as large."""
     by_chance = abs(resampled_differences - resampled_differences.mean())
     as_large = np.count_nonzero(by_chance >= abs(difference) - 1e-9)
     return float((as_large + 1) / (len(by_chance) + 1))

@@ -20,11 +20,12 @@ _FIXED_SYLLABLES = {
     word: syllables
     for syllables, words in {
         1: "brutes chummed flapped foamed gaped h'm lb mimes ms peeped sheered st the",
-        2: "60 bepatched capered caressed clattered deafened dr effaced effaces fringed gravesend "
-        "greyish jr mangroves messieurs motioned moustaches mr mrs pencilled poleman quivered "
-        "reclined shivered sidespring slandered sombre sr stammered suavely tottered trespassed "
-        "truckle unstained",
-        3: "discoloured disinterred hemispheres manoeuvred sepulchre shamefully unexpressed veriest",
+        2: "60 bepatched capered caressed clattered deafened dr effaced effaces fringed "
+        "gravesend greyish jr mangroves messieurs motioned moustaches mr mrs pencilled poleman "
+        "quivered reclined shivered sidespring slandered sombre sr stammered suavely tottered "
+        "trespassed truckle unstained",
+        3: "discoloured disinterred hemispheres manoeuvred sepulchre shamefully unexpressed "
+        "veriest",
         4: "etc sailmaker satiated sententiously",
         5: "particularized unostentatious",
         6: "propitiatory",

@@ -61,9 +61,8 @@ class Rewriter:
     def _obstacle(self, pieces: Sequence[str]) -> str | None:
         if len(pieces) > self._max_subwords:
             return "too_long"
-        return (
-            None if self._placeholders.issuperset(filter(is_placeholder, pieces)) else "unfamiliar"
-        )
+        needed = {piece for piece in pieces if is_placeholder(piece)}
+        return None if needed <= self._placeholders else "unfamiliar"
 
     def _choose(self, candidates: Sequence[Candidate], memo: Memo, line: str) -> Rewritten:
         for candidate in candidates:

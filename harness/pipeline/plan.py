@@ -67,15 +67,11 @@ class Plan:
         return sorted(found.values(), key=lambda stage: STAGE_NAMES.index(stage.name))
 
     def scripts(self) -> dict[str, Script]:
-        decodings = {
-            name: (
-                self.store.folder(e.decode) / INPUT_FILE,
-                e.settings.checkpoint,
-                e.settings.decode,
-            )
-            for name, e in self.evaluations.items()
+        inputs = {
+            name: (self.store.folder(planned.decode) / INPUT_FILE, planned.settings)
+            for name, planned in self.evaluations.items()
         }
-        return self.engine.scripts(self.folders, decodings)
+        return self.engine.scripts(self.folders, inputs)
 
 
 def engine_for(experiment: Experiment) -> Engine:

@@ -66,8 +66,9 @@ class Run:
     @property
     def origin(self) -> str:
         """What stands beside every score of the run."""
-        synthetic = ", synthetic" if self.provenance["corpus"]["synthetic"] else ""
-        return f"{self.experiment.profile} profile, {self.provenance['corpus']['name']} corpus{synthetic}"
+        corpus = self.provenance["corpus"]
+        synthetic = ", synthetic" if corpus["synthetic"] else ""
+        return f"{self.experiment.profile} profile, {corpus['name']} corpus{synthetic}"
 
     def evaluation(self, name: str | None) -> Evaluation:
         """The evaluation of that name, or the first."""

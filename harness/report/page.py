@@ -94,7 +94,7 @@ def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[
         described.append(
             {
                 "diff": sentences.differences(line.source, line.output),
-                "flags": sentences.suspicions(line, own),
+                "flags": sentences.suspicions(line, own, scorer.settings.meaning_model),
                 "scores": [round(own[name], 3) for name in metrics],
             }
         )

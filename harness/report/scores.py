@@ -77,8 +77,9 @@ def method_note(comparison: Comparison) -> str:
     test_set = comparison.test_set
     return (
         f"{test_set.name}{' (synthetic)' * test_set.synthetic}, {len(test_set.sources):,} lines. "
-        f"In brackets: 95% intervals from {comparison.resamples:,} resamples; after ±: the deviation "
-        f"over seeds. p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
+        f"In brackets: 95% intervals from {comparison.resamples:,} resamples; "
+        "after ±: the deviation over seeds. "
+        f"p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
     )
 
 

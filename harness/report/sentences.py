@@ -6,8 +6,10 @@ from pathlib import Path
 
 from rapidfuzz.distance import Indel
 
+from harness.config.scoring import MEANING_MODEL
 from harness.files import write_text
 from harness.metrics.family import Array, Line
+from harness.metrics.meaning import MEANING_LOST_BELOW
 from harness.report.tables import as_csv
 
 SHORTEST_SOUND_RATIO, LONGEST_SOUND_RATIO = 0.4, 2.0
@@ -42,7 +44,7 @@ def differences(source: str, output: str) -> list[tuple[str, str]]:
     return stretches
 
 
-def suspicions(line: Line, scores: Mapping[str, float]) -> list[str]:
+def suspicions(line: Line, scores: Mapping[str, float], meaning_model: str) -> list[str]:
     if not line.source:
         return []
     length = len(line.output) / len(line.source)
@@ -50,6 +52,8 @@ def suspicions(line: Line, scores: Mapping[str, float]) -> list[str]:
         "empty": not line.output,
         "much shorter": 0 < length < SHORTEST_SOUND_RATIO,
         "much longer": length > LONGEST_SOUND_RATIO,
+        "may change the meaning": meaning_model == MEANING_MODEL
+        and scores.get("meaning", 1) < MEANING_LOST_BELOW,
         "loops": scores.get("repetition", 0) > 0,
         "loses a name or number": scores.get("entities_kept", 1) < 1,
         "invents a name or number": scores.get("entities_invented", 0) > 0,

@@ -1,4 +1,4 @@
-"""A table of text, for a terminal, Markdown, LaTeX or a spreadsheet. Its text stays text in each."""
+"""A table for a terminal, Markdown, LaTeX or a spreadsheet. Its text stays text in each."""
 
 import csv
 import io

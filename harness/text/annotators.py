@@ -38,7 +38,7 @@ class Mention(NamedTuple):
 
 
 class Annotator(Protocol):
-    def __call__(self, lines: Sequence[str]) -> list[list[Mention]]:
+    def __call__(self, lines: Sequence[str], /) -> list[list[Mention]]:
         """The mentions of each line. Where two overlap, the one listed first counts."""
 
 

@@ -73,7 +73,7 @@ class MentionFinder:
 
     def _protected(self, text: str) -> list[Mention]:
         return [
-            Mention(*match.span(), tag)
+            Mention(match.start(), match.end(), tag)
             for tag, pattern in self._patterns.items()
             for match in pattern.finditer(text)
         ]
@@ -112,7 +112,7 @@ class TextChain:
         self, text: str, mentions: Sequence[Mention], placeholders: masking.Placeholders
     ) -> list[str]:
         symbols = [
-            Mention(*match.span(), "SYMBOL")
+            Mention(match.start(), match.end(), "SYMBOL")
             for start, end in masking.gaps(text, mentions)
             for match in self._unspellable.finditer(text, start, end)
         ]

@@ -35,7 +35,7 @@ def written_placeholders(line: str) -> list[Mention]:
     They are masked like any mention. That numbers them afresh from the input side, where their
     own numbers, counted on the complex side, would give the target away.
     """
-    return [Mention(*match.span(), match[1]) for match in _WRITTEN.finditer(line)]
+    return [Mention(match.start(), match.end(), match[1]) for match in _WRITTEN.finditer(line)]
 
 
 def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
@@ -68,7 +68,7 @@ def unmask(line: str, placeholders: Placeholders) -> str | None:
     texts = {placeholder: text for text, placeholder in placeholders.by_text.items()}
     if not texts.keys() >= set(_FENCED.findall(line)):
         return None
-    return str(_FENCED.sub(lambda match: texts[match[1]], line))
+    return _FENCED.sub(lambda match: texts[match[1]], line)
 
 
 def follow_source(

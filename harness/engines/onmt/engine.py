@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.documents import dump_yaml
-from harness.config.schema import Decoding, Experiment
+from harness.config.schema import Decoding, Evaluation, Experiment
 from harness.engines.onmt import batching, configuration
 from harness.engines.onmt.child import launch
 from harness.engines.onmt.options import check_recipe, with_defaults
@@ -70,15 +70,15 @@ class OnmtEngine:
         return decoder
 
     def scripts(
-        self, folders: Folders, decodings: Mapping[str, tuple[Path, str, Decoding]]
+        self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
     ) -> dict[str, Script]:
         scripts = {
             "build_vocab.yaml": Script("onmt_build_vocab", configuration.for_build_vocab(folders)),
             "train.yaml": Script("onmt_train", self._for_train(folders)),
         }
-        for name, (source, checkpoint, decoding) in decodings.items():
-            model = folders.trained / f"{checkpoint}.pt"
-            options = configuration.for_stored_translate(model, source, name, decoding)
+        for name, (source, evaluation) in inputs.items():
+            model = folders.trained / f"{evaluation.checkpoint}.pt"
+            options = configuration.for_stored_translate(model, source, name, evaluation.decode)
             scripts[f"translate_{name}.yaml"] = Script(f"{STOCK_LOADING} onmt_translate", options)
         return scripts
 
@@ -98,4 +98,5 @@ class OnmtEngine:
         ]
         limit = batching.BatchSize(options["batch_size"], options["batch_type"])
         batches = len(batching.group(widths, range(len(widths)), limit))
-        return math.ceil((self._experiment.train.epochs or 0) * batches / options["accum_count"][0])
+        per_step: int = options["accum_count"][0]
+        return math.ceil((self._experiment.train.epochs or 0) * batches / per_step)

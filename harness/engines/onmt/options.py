@@ -102,7 +102,9 @@ def _typed(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
         return None
     values = value if spec["list"] and isinstance(value, list) else [value]
     try:
-        typed = [TypeAdapter(_TYPES[spec["type"]]).validate_python(item) for item in values]
+        typed: list[Any] = [
+            TypeAdapter(_TYPES[spec["type"]]).validate_python(item) for item in values
+        ]
     except ValidationError:
         raise UserError(f"onmt.{name} takes {spec['type']} values, not {value!r}.") from None
     for item in typed:

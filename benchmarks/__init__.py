@@ -1,0 +1,1 @@
+"""Measurements behind the figures in the docs. They are not part of the package."""

@@ -1,0 +1,132 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from harness.api import profiles
+from harness.config.documents import available
+from harness.config.loading import PROFILES, load_experiment, parse_overrides
+from tests.support import DATA, needs_data, write
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("name", available("experiments"))
+def test_every_shipped_experiment_plans_with_no_data(cli, name, profile):
+    plan = cli("run", name, "--profile", profile, "--dry-run", "--json").json
+    assert set(plan["stages"].values()) == {"pending"}
+    assert not Path("runs").exists()
+
+
+def test_a_dry_run_prints_the_yaml_and_the_commands(cli):
+    printed = cli("run", "lstm_baseline", "--profile", "paper", "--dry-run", "onmt.dropout=0.4").out
+    for expected in ("onmt_build_vocab -config", "onmt_train -config", "onmt_translate -config"):
+        assert expected in printed
+    assert "hidden_size: 300" in printed and "dropout:\n- 0.4" in printed
+
+
+def test_later_layers_win():
+    write("mine/own.yaml", "extends: lstm_baseline", "train: {epochs: 2}", "onmt: {layers: 2}")
+    overrides = parse_overrides(["seed=0", "onmt.dropout=[0.2]", "language=no"])
+    experiment = load_experiment("mine/own.yaml", "cpu", overrides)
+    assert (experiment.name, experiment.seed, experiment.language) == ("own", 0, "no")
+    assert (experiment.train.epochs, experiment.train.steps) == (2, None)
+    sizes = [experiment.onmt[key] for key in ("layers", "hidden_size", "encoder_type", "dropout")]
+    assert sizes == [2, 300, "brnn", [0.2]]
+    assert experiment.changes_from_paper["onmt.encoder_type"] == ("rnn", "brnn")
+
+
+def test_another_corpus_does_not_inherit_the_filters():
+    assert load_experiment("lstm_baseline", "cpu").data.filters.min_similarity > 0
+    overrides = {"data.filters.min_words": 3, "data.corpus": "wikisplit"}
+    filters = load_experiment("lstm_baseline", "cpu", overrides).data.filters
+    assert (filters.min_similarity, filters.min_words) == (0, 3)
+
+
+def test_evaluations_inherit_what_they_do_not_set():
+    evaluations = ["asset_test", {"name": "greedy", "decode": {"beam_size": 1}}]
+    overrides = {"evaluations": evaluations, "decode.max_length": 9}
+    first, second = load_experiment("lstm_baseline", "cpu", overrides).evaluations
+    assert (first.decode.beam_size, second.decode.beam_size) == (5, 1)
+    assert first.decode.max_length == second.decode.max_length == 9
+
+
+def test_the_working_folder_hides_a_shipped_name():
+    write("experiments/transformer_baseline.yaml", "extends: lstm_baseline", "seed: 7")
+    assert load_experiment("transformer_baseline", "demo").seed == 7
+
+
+def test_the_profile_follows_the_machine(cli, monkeypatch):
+    def chosen(*argv):
+        outcome = cli("run", "lstm_baseline", "--dry-run", "--json", *argv)
+        assert outcome.err.startswith(f"Profile {outcome.json['profile']}")
+        return outcome.json["profile"]
+
+    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    assert chosen() == "demo"
+    assert chosen("--pairs", write("p.tsv", "source\ttarget")) == "cpu"
+    monkeypatch.setattr(profiles, "has_gpu", lambda: True)
+    assert chosen() == "paper"
+
+
+@needs_data
+def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
+    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    assert (
+        cli("run", "lstm_baseline", "--dry-run", "--json", "--data-dir", DATA).json["profile"]
+        == "cpu"
+    )
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        ("lstm_basline", "Did you mean 'lstm_baseline'?"),
+        ("nowhere.yaml", "No such file"),
+        ("lstm_baseline --profile cup", "Did you mean 'cpu'?"),
+        ("lstm_baseline trian.steps=3", "unknown key 'trian'. Did you mean 'train'?"),
+        ("lstm_baseline decode.beam=3", "unknown key 'decode.beam'. Did you mean 'beam_size'?"),
+        ("lstm_baseline data.filters.min_word=3", "Did you mean 'min_words'?"),
+        ("lstm_baseline train.steps=many", "train.steps: input should be a valid integer"),
+        ("lstm_baseline train.steps", "Write key=value"),
+        ("lstm_baseline seed=[1", "broken YAML"),
+        ("lstm_baseline decode.n_best=9", "n_best above beam_size"),
+        ("lstm_baseline evaluations=[aset_test]", "Did you mean 'asset_test'?"),
+        ("lstm_baseline evaluations=[test,demo_test]", "Two evaluations are named 'demo_test'"),
+        ("lstm_baseline score.metrics=[sary]", "Did you mean 'sari'?"),
+        ("lstm_baseline masking.patterns.dose=(", "not a regular expression"),
+        ("lstm_baseline language=ru", "demo_train is in 'en'"),
+        ("lstm_baseline onmt.rnn_size=300", "Did you mean 'hidden_size'?"),
+        ("lstm_baseline onmt.optim=adamm", "Did you mean 'adam'?"),
+        ("lstm_baseline onmt.encoder_type=bilstm", "onmt.encoder_type cannot be"),
+        ("lstm_baseline onmt.layers=two", "takes int values"),
+        ("lstm_baseline onmt.copy_attn=true", "neither load nor decode"),
+        ("lstm_baseline onmt.replace_unk=true", "crashes the LSTM"),
+        ("lstm_baseline onmt.world_size=2", "raise accum_count"),
+        ("lstm_baseline onmt.average_decay=0.1", "use train.average"),
+        ("lstm_baseline onmt.dropout_steps=[0,9]", "lost when training resumes"),
+        ("lstm_baseline onmt.self_attn_type=scaled-dot-flash", "keeps dropout on"),
+        ("lstm_baseline onmt.train_steps=5", "Set train.steps"),
+        ("transformer_baseline onmt.heads=7", "multiple of heads"),
+        ("lstm_baseline --profile cpu", "is not on this machine, and downloads are off"),
+        ("lstm_baseline --data-dir nowhere", "There is no data folder nowhere"),
+        ("lstm_baseline --source three", "--source and --target go together"),
+        ("lstm_baseline --source three --target gone", "gone: No such file"),
+        ("lstm_baseline --source three --target two", "two has 2 lines, but three has 3"),
+        ("lstm_baseline --source three --target three", "too few to cut"),
+        ("lstm_baseline --source three --target latin", "latin, line 2: these bytes are not utf-8"),
+        ("lstm_baseline --source three --target three --lang de", "capitalises every noun"),
+        ("tabs.yaml", "tabs.yaml, line 2: broken YAML"),
+        ("twice.yaml", "twice.yaml, line 3: broken YAML: the key 'seed' appears twice"),
+        ("loop", "extends itself"),
+    ],
+)
+def test_bad_input_is_refused_before_any_training(cli, monkeypatch, argv, message):
+    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    write("three", "a", "b", "c")
+    write("two", "a", "b")
+    write("latin", "a", "été", "c", encoding="latin-1")
+    write("tabs.yaml", "train:", "\tsteps: 3")
+    write("twice.yaml", "extends: lstm_baseline", "seed: 1", "seed: 2")
+    write("loop.yaml", "extends: loop")
+    assert message in cli("run", *argv.split()).refusal.replace(os.getcwd() + os.sep, "")
+    assert not [*Path("runs").glob("store/train-*"), *Path("runs").glob("*/config.yaml")]

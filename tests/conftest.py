@@ -1,0 +1,102 @@
+import json
+import logging
+import os
+import shutil
+from typing import NamedTuple
+
+import pytest
+
+import harness
+from harness.cli.app import main
+from tests import support
+
+# Two threads on busy cores are far slower than one.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["HARNESS_OFFLINE"] = "1"
+os.environ["PYTHONPATH"] = str(support.ROOT)
+for name in ("HARNESS_DATA", "HARNESS_RUNS"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder outside the checkout, with an empty cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
+    yield
+    notes = logging.getLogger("harness")
+    notes.handlers, notes.propagate = [], True
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def refusal(self):
+        assert (self.status, self.out) == (2, "")
+        return self.err.splitlines()[-1] if "\n  " not in self.err else self.err
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*argv):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in argv])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def runs_dir(tmp_path_factory):
+    """One store for all tests that do not damage it, under an awkward name."""
+    return tmp_path_factory.mktemp("shared") / "my runs" / "тест"
+
+
+@pytest.fixture(scope="session")
+def demo(runs_dir):
+    """The real demo, as `make run` trains it."""
+    return harness.run("lstm_baseline", profile="demo", runs_dir=runs_dir)
+
+
+@pytest.fixture(scope="session")
+def tiny(runs_dir):
+    """Gives the run of a model that trained for a dozen steps, with any further overrides."""
+
+    def run(**overrides):
+        dotted = {key.replace("__", "."): value for key, value in overrides.items()}
+        settings = support.TINY | {"name": "tiny"} | dotted
+        return harness.run("lstm_baseline", settings, profile="demo", runs_dir=runs_dir)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A page that is offline, and fails its test on a script error or a request."""
+    context = browser.new_context(offline=True, accept_downloads=True)
+    page, problems = context.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("request", lambda r: r.url.startswith("http") and problems.append(r.url))
+    yield page
+    context.close()
+    assert problems == []

@@ -1,0 +1,102 @@
+import json
+import random
+from itertools import islice
+from pathlib import Path
+
+import pytest
+import torch
+
+from harness import RunError
+from harness.config.loading import load_experiment
+from harness.engines.onmt import batching, checkpoints, configuration
+from harness.engines.onmt.batching import BatchSize
+from harness.engines.onmt.options import SNAPSHOT_FILE, check_recipe
+from harness.engines.onmt.precision import compute_in_bf16
+from harness.engines.onmt.snapshot import describe_parsers
+from harness.engines.onmt.stock import onmt, parse_options
+from harness.engines.onmt.tensors import pair_batch
+from harness.engines.protocol import Folders
+
+
+def build(experiment, profile):
+    """The network that OpenNMT-py makes of our YAML, with its vocabulary and options."""
+    folders = Folders(*[Path("runs/store/stage")] * 3)
+    recipe = check_recipe(load_experiment(experiment, profile).onmt)
+    options = parse_options("train", configuration.for_train(folders, recipe, 1, 1, 1))
+    options.gpu_ranks = []
+    onmt.utils.parse.ArgumentParser.update_model_opts(options)
+    tokens = ["<unk>", "<blank>", "<s>", "</s>", *"abcdef"]
+    vocabs = onmt.inputters.inputter.dict_to_vocabs(
+        {"src": tokens, "tgt": tokens, "data_task": "seq2seq"}
+    )
+    return (
+        onmt.model_builder.build_model(options, options, vocabs, None, -1),
+        vocabs["src"],
+        options,
+    )
+
+
+def test_the_snapshot_is_that_of_the_real_parsers():
+    assert json.loads(SNAPSHOT_FILE.read_text()) == describe_parsers()
+
+
+def test_the_paper_lstm():
+    model, _, _ = build("lstm_baseline", "paper")
+    encoder, decoder = model.encoder.rnn, model.decoder.rnn.layers
+    assert isinstance(encoder, torch.nn.LSTM) and not encoder.bidirectional
+    assert (encoder.num_layers, encoder.hidden_size) == (3, 300)
+    assert [(type(cell), cell.hidden_size) for cell in decoder] == [(torch.nn.LSTMCell, 300)] * 3
+    assert model.decoder.attentional
+    weights = torch.cat([weights.detach().flatten() for weights in model.parameters()])
+    assert [weights.min(), weights.max()] == pytest.approx([-0.1, 0.1], abs=1e-4)
+    assert weights.std() == pytest.approx(0.2 / 12**0.5, rel=0.01)
+
+
+def test_the_paper_transformer():
+    model, _, _ = build("transformer_baseline", "paper")
+    encoder, decoder = model.encoder.transformer, model.decoder.transformer_layers
+    attentions = [layer.self_attn for layer in [*encoder, *decoder]]
+    attentions += [layer.context_attn for layer in decoder]
+    assert (len(encoder), len(decoder)) == (6, 6)
+    assert {(a.head_count, a.linear_query.weight.shape) for a in attentions} == {(8, (512, 512))}
+
+
+def test_bf16_holds_inside_the_trainers_own_autocast():
+    model, vocabulary, options = build("transformer_baseline", "demo")
+    loss = onmt.utils.loss.LossCompute.from_opts(options, model, vocabulary)
+    cpu = torch.device("cpu")
+    batch = pair_batch([([4, 5], [6, 7])], vocabulary, cpu)
+    compute_in_bf16(model, [loss], cpu)
+    with torch.autocast("cpu", enabled=False):
+        value, _ = loss(batch, *model(batch["src"], batch["tgt"], batch["srclen"]))
+    assert value.dtype == torch.float32 and value.isfinite()
+    with pytest.raises(RunError, match="not bf16"):
+        model.generator(torch.zeros(1, options.hidden_size))
+
+
+def test_tied_weights_are_averaged_once():
+    for value in (0, 1):
+        tied = torch.full((2,), float(value))
+        checkpoint = {"model": {"a": tied, "b": tied}, "generator": {"weight": tied}}
+        checkpoints.save(checkpoint | {"vocab": {}, "opt": None}, checkpoints.path_of(value))
+    mean = checkpoints.average([checkpoints.path_of(0), checkpoints.path_of(1)])
+    tensors = [*mean["model"].values(), *mean["generator"].values()]
+    assert [tensor.tolist() for tensor in tensors] == [[0.5, 0.5]] * 3
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_epoch_has_each_pair_once_and_resumes_anywhere(seed):
+    rng = random.Random(seed)
+    # Many pairs share a source, which OpenNMT-py's own iterator would drop.
+    pairs = [([1] * rng.randint(1, 9), [n] * rng.randint(1, 9)) for n in range(100)]
+    limit = BatchSize(rng.randint(11, 60), "tokens")
+    epoch = len(batching.in_order(pairs, limit))
+    batches = list(islice(batching.shuffled(pairs, limit, seed, 0), 3 * epoch))
+    for start in (0, epoch, 2 * epoch):
+        assert sorted(p for batch in batches[start : start + epoch] for p in batch) == sorted(pairs)
+    assert batches[:epoch] != batches[epoch : 2 * epoch]
+    for batch in batches:
+        assert len(batch) * max(batching.width(len(s), len(t)) for s, t in batch) <= limit.size
+    skip = rng.randrange(2 * epoch)
+    resumed = islice(batching.shuffled(pairs, limit, seed, skip), 3 * epoch - skip)
+    assert list(resumed) == batches[skip:]

@@ -1,0 +1,151 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+import harness
+from harness.engines.onmt.trainer import State
+from harness.pipeline.runs import Run
+from tests.support import TINY, arguments
+
+
+def stock(command, configuration, cwd, *extra):
+    """One of OpenNMT-py's own commands, with nothing of ours loaded."""
+    subprocess.run(
+        [sys.executable, "-m", f"onmt.bin.{command}", "-config", configuration, *extra],
+        cwd=cwd,
+        env=os.environ | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"},
+        capture_output=True,
+        check=True,
+    )
+
+
+def test_a_runs_yaml_and_checkpoint_work_under_the_stock_commands(demo):
+    here, run = demo.run_dir / "onmt", Run(demo.run_dir)
+    folders = run.model_folders()
+    stock("build_vocab", "build_vocab.yaml", here)
+    assert (here / "vocab.txt").read_bytes() == (folders.vocabulary / "vocab.txt").read_bytes()
+
+    stock("translate", "translate_demo_test.yaml", here)
+    rewriter = harness.load(demo)._rewriter
+    sources = run.test_set("demo_test").sources
+    mentions = harness.load(demo)._find_mentions(sources)
+    memos = [rewriter.chain.encode(*line)[1] for line in zip(sources, mentions, strict=True)]
+    pieces = [line.split() for line in (here / "demo_test.txt").read_text().splitlines()]
+    assert list(map(rewriter.chain.decode, pieces, memos)) == run.outputs("demo_test")
+
+
+@pytest.mark.parametrize("name", ["lstm_baseline", "transformer_baseline"])
+def test_stock_onmt_train_accepts_the_paper_yaml(cli, demo, runs_dir, name):
+    # The paper's recipe, on the data that the demo prepared.
+    data = ["data.corpus=demo", "masking.annotator=rules", "subwords.size=500"]
+    plan = cli(
+        "run", name, "--profile", "paper", *data, "--dry-run", "--json", "--runs-dir", runs_dir
+    )
+    here = runs_dir / f"stock_{name}" / "onmt"
+    here.mkdir(parents=True)
+    (here / "train.yaml").write_text(yaml.safe_dump(plan.json["onmt"]["train.yaml"]))
+    stock("train", "train.yaml", here, *"-train_steps 1 -batch_size 64 -bucket_size 64".split())
+    assert (here / "checkpoints" / "model_step_1.pt").is_file()
+    shutil.rmtree(here.parent)
+
+
+def test_the_transformer_learns_the_demo(runs_dir):
+    result = harness.run("transformer_baseline", profile="demo", runs_dir=runs_dir)
+    assert result.metrics["demo_test"]["bleu"] > 80
+
+
+def test_a_killed_run_ends_with_the_same_weights(tiny, runs_dir):
+    settings = {"train.steps": 130, "train.copy_steps": 30, "train.validate_every": 20}
+    settings |= {
+        "onmt.dropout": [0.3],
+        "onmt.accum_count": [2],
+        "onmt.batch_size": 64,
+        "onmt.layers": 2,
+    }
+    settings = TINY | settings | {"seed": 0, "train.average": 2, "name": "killed"}
+    unbroken = harness.run("lstm_baseline", settings, profile="demo", runs_dir=runs_dir)
+    shutil.copytree(
+        runs_dir / "store", "runs/store", ignore=shutil.ignore_patterns("train-*", "decode-*")
+    )
+
+    command = [sys.executable, "-m", "harness", "run", "lstm_baseline", "--profile", "demo"]
+    with subprocess.Popen([*command, *arguments(settings)], stderr=subprocess.DEVNULL) as process:
+        while not list(Path("runs/store").glob("train-*.partial/checkpoints/model_step_60.pt")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    time.sleep(1)  # For the child to notice.
+    saved = Path("runs/store").glob("train-*.partial/checkpoints/*.pt")
+    newest = max(saved, key=lambda path: int(path.stem.rpartition("_")[2]))
+    newest.write_bytes(newest.read_bytes()[:1000])
+
+    resumed = harness.run("lstm_baseline", settings, profile="demo")
+    log = (resumed.run_dir / "logs" / "train.log").read_text()
+    assert "is damaged" in log and "Loading checkpoint" in log
+    ours, theirs = Run(resumed.run_dir), Run(unbroken.run_dir)
+    assert (
+        ours.provenance["training"]["checkpoints"] == theirs.provenance["training"]["checkpoints"]
+    )
+    assert ours.history["validation"] == theirs.history["validation"]
+
+
+def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
+    # The rate grows tenfold every 5 steps, so the first checkpoint is the best.
+    growth = {"onmt__learning_rate_decay": 10, "onmt__start_decay_steps": 6, "onmt__decay_steps": 5}
+    result = tiny(
+        train__steps=100,
+        train__validate_every=5,
+        train__patience=3,
+        onmt__learning_rate=0.2,
+        **growth,
+    )
+    training = Run(result.run_dir).provenance["training"]
+    assert (training["steps"], training["stopped_early"]) == (20, True)
+    assert [training["checkpoints"][name]["steps"] for name in ("best", "last")] == [[5], [20]]
+    assert (
+        Run(result.run_dir).provenance["weights_sha256"]
+        == training["checkpoints"]["best"]["weights_sha256"]
+    )
+
+
+def test_a_tie_is_no_improvement():
+    state = State(validation=[{"step": step, "perplexity": 2} for step in (1, 2, 3)])
+    assert (state.steps_by_merit()[0], state.validations_since_best()) == (1, 2)
+
+
+def test_epochs_become_steps(tiny):
+    result = tiny(train__epochs=2, onmt__batch_type="sents", onmt__batch_size=1000)
+    assert Run(result.run_dir).provenance["training"]["steps"] == 2 * 6000 / 1000
+
+
+def test_a_loss_that_is_no_number_fails_the_run(cli, runs_dir):
+    wild = ["onmt.optim=sgd", "onmt.learning_rate=1e38", "onmt.max_grad_norm=0", "name=wild"]
+    outcome = cli(
+        "run", "lstm_baseline", *arguments(TINY), *wild, "--profile", "demo", "--runs-dir", runs_dir
+    )
+    assert outcome.status == 1 and "Lower onmt.learning_rate" in outcome.err
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU")
+@pytest.mark.parametrize("precision", ["auto", "fp16", "fp32"])
+@pytest.mark.parametrize("name", ["lstm_baseline", "transformer_baseline"])
+def test_the_demo_learns_on_a_gpu(name, precision):
+    result = harness.run(name, {"train.precision": precision}, profile="demo")
+    provenance = Run(result.run_dir).provenance
+    if precision == "auto":
+        capability = torch.cuda.get_device_capability()[0]
+        precision = "bf16" if capability >= 8 else "fp16" if capability == 7 else "fp32"
+    assert (provenance["device"], provenance["precision"]) == (
+        torch.cuda.get_device_name(),
+        precision,
+    )
+    assert result.metrics["demo_test"]["bleu"] > 80

@@ -1,0 +1,133 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.engines.protocol import Candidate
+from harness.pipeline.runs import Run
+from harness.text.chain import Annotated
+from tests.support import TINY, arguments, awkward_lines, write
+
+PLAIN = "About 12 people found the old boat near Quaxley."
+RICH = "Approximately 12 people discovered the ancient vessel near Quaxley."
+
+
+@pytest.fixture
+def model(demo):
+    return harness.load(demo)
+
+
+def test_standard_input_to_standard_output_line_for_line(demo):
+    lines = [
+        PLAIN,
+        "",
+        " ",
+        "a </s> b <unk> <blank>",
+        "a￨b",
+        "x\u2028y\rz",
+        "1.",
+        "the " * 5000,
+        PLAIN,
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "harness", "rewrite", demo.run_dir],
+        input="\r\n".join(lines).encode(),
+        capture_output=True,
+        check=True,
+    )
+    *outputs, rest = done.stdout.decode().split("\n")
+    assert (len(outputs), rest) == (len(lines), "")
+    assert outputs[:3] + outputs[-2:] == [RICH, "", " ", lines[-2], RICH]
+    assert b"1 of 9 lines: given back unchanged, being longer" in done.stderr
+
+
+def test_any_line_gets_one_line_with_nothing_of_ours_in_it(model):
+    lines = awkward_lines(300)
+    for line, output in zip(lines, model.rewrite(lines), strict=True):
+        assert bool(output.strip()) == bool(line.strip()) and "\n" not in output
+        assert all(mark in line for mark in "@▁￭￨" if mark in output)
+
+
+def test_a_file_can_be_rewritten_in_place(cli, demo):
+    assert cli("rewrite", demo.run_dir, "-i", write("f", PLAIN), "-o", "f").status == 0
+    assert Path("f").read_text() == RICH + "\n"
+
+
+def test_a_string_is_not_taken_for_a_list_of_letters(model):
+    with pytest.raises(harness.UserError, match="list of lines"):
+        model.rewrite(PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("candidates", "scored", "incident", "shown"),
+    [
+        ([["NAME@2"], ["NAME@1"]], "Rome", None, "Rome"),
+        ([["NAME@2"]], "to Rome", "invented_placeholder", "to Rome"),
+        ([[]], "", "empty", "to Rome"),
+    ],
+)
+def test_what_becomes_of_a_bad_candidate(model, candidates, scored, incident, shown):
+    model._rewriter._decoder = lambda _: [[Candidate(pieces, 0, False) for pieces in candidates]]
+    line = Annotated("to Rome", model._find_mentions(["to Rome"])[0])
+    assert model._rewriter([line]) == [(scored, incident)]
+    assert model.rewrite(["to Rome"]) == [shown]
+
+
+def test_an_output_may_be_far_longer_than_its_input_and_a_cut_one_is_counted(model, demo, runs_dir):
+    assert len(model._rewriter._decoder([["▁Then"]])[0]) == 1
+    assert model._rewriter._decoder._translator.max_length_ratio == 0
+    short = harness.run(
+        "lstm_baseline", {"decode.max_length": 4}, profile="demo", runs_dir=runs_dir
+    )
+    assert Run(short.run_dir).results["incidents"]["demo_test"]["cut_short"] == 200
+
+
+def test_a_german_corpus_with_three_references(cli):
+    nouns = "Hund Bär Löwe Bäcker Lehrer Gärtner Fischer Jäger Maler König".split()
+    sentences = [f"Der {a} grüßt den {b}." for a in nouns for b in nouns]
+    long_one = " ".join(sentences[:9])
+    write("train.src", *sentences, "", long_one + " Ja.")
+    write("train.tgt", *(s.replace("grüßt", "begrüßt") for s in sentences), "Leer.", "Lang.")
+    write("valid.src", sentences[0], long_one)
+    write("valid.ref", "Guten Tag.", "Guten Abend.")
+    write("test.src", sentences[1], "", sentences[1], long_one)
+    refs = [write(f"test.ref{n}", f"Satz {n}.", "", f"Noch {n}.", "Ende.") for n in range(3)]
+    files = "--source train.src --target train.tgt --valid-source valid.src --valid-refs valid.ref"
+    settings = [
+        *arguments(TINY),
+        "language=de",
+        "masking.annotator=none",
+        "data.filters.max_subwords=30",
+    ]
+    result = cli(
+        "run", "lstm_baseline", "--profile", "cpu", *files.split(), "--test-source", "test.src",
+        "--test-refs", *refs, *settings, "--json",
+    ).json  # fmt: skip
+
+    run, metrics = Run(Path(result["run_dir"])), result["metrics"]["own_test"]
+    removed = {"empty": 1, "duplicate": 0, "held_out": 2, "too_long": 1}
+    assert run.provenance["pairs"] == {"read": 102, "removed": removed, "kept": 98, "valid": 2}
+    assert run.test_set("own_test").sources == [sentences[1], "", sentences[1], long_one]
+    assert run.outputs("own_test")[1::2] == ["", long_one]
+    assert run.results["signatures"]["own_test"]["bleu"].startswith("nrefs:3|")
+    assert metrics["sari"] > 0 and metrics["fkgl"] is None and metrics["entities_kept"] is None
+    assert "en and ru only" in run.results["unavailable"]["own_test"]["fkgl"]
+    vocabulary = (run.model_folders().vocabulary / "vocab.txt").read_text().splitlines()
+    assert 20 < len(vocabulary) < run.experiment.subwords.size
+
+
+def test_own_data_is_known_by_its_content(cli):
+    def run_dir(*argv):
+        return cli("run", "lstm_baseline", "--profile", "cpu", "--dry-run", "--json", *argv).json[
+            "run_dir"
+        ]
+
+    rows = ["source,target", "a,b"]
+    write("data/mine.yaml", "splits:", "  train: {pairs: pairs.csv}")
+    write("data/pairs.csv", *rows)
+    first = run_dir("--pairs", write("one.csv", *rows))
+    assert first == run_dir("--pairs", write("elsewhere/two.csv", *rows))
+    assert first != run_dir("--pairs", write("one.csv", *rows, "c,d"))
+    assert run_dir("data.corpus=data/mine.yaml", "evaluations=[{name: own_test}]") == first

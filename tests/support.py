@@ -1,0 +1,61 @@
+"""What several test files share, apart from fixtures."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# Read before the fixtures take it out of the environment.
+DATA = Path(os.environ["HARNESS_DATA"]).resolve() if os.environ.get("HARNESS_DATA") else None
+needs_data = pytest.mark.skipif(DATA is None, reason="HARNESS_DATA names no folder of corpora")
+
+HOSTILE = ["</script><script>document.title='run'</script>", "=1+1", "R&D at 5% <b>more</b>"]
+AWKWARD_PIECES = [
+    *"the cat Anna New York U.S. 3.5 1,000 1990s don't O'Brien 's e-mail кошка Москва 猫 é".split(),
+    *"( ) \" ' , . ! - @ % $ <s> </s> <unk> <blank> PERSON@12 NAME@1 -LRB- ▁ ￭ ￨ ▅ ⁇ 😀".split(),
+    *["\x00", "\x01", "\u0301", "\u200b", "\ufeff", " ", " ", " ", " ", " ", " ", " ", " "],
+]
+# Enough to go through every stage, and to learn nothing.
+TINY = {
+    "train.steps": 12,
+    "train.copy_steps": 0,
+    "train.validate_every": 6,
+    "onmt.hidden_size": 16,
+    "onmt.word_vec_size": 16,
+    "decode.beam_size": 2,
+    "decode.max_length": 12,
+}
+
+
+def awkward_lines(count, seed=0):
+    rng = random.Random(seed)
+    return ["".join(rng.choices(AWKWARD_PIECES, k=rng.randint(0, 25))) for _ in range(count)]
+
+
+def write(path, *lines, end="\n", encoding="utf-8"):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes("".join(line + end for line in lines).encode(encoding))
+    return path
+
+
+def arguments(overrides):
+    return [f"{key}={value}" for key, value in overrides.items()]
+
+
+def in_new_process(code, *argv):
+    """Runs Python code, and gives the top-level modules that it left imported."""
+    listing = "print(*sys.modules, file=sys.stderr)"
+    program = f"import sys\ntry:\n    {code}\nfinally:\n    {listing}"
+    done = subprocess.run(
+        [sys.executable, "-c", program, *map(str, argv)], capture_output=True, text=True, check=True
+    )
+    return set(done.stderr.splitlines()[-1].split())
+
+
+def modules_imported_by(*argv):
+    return in_new_process("import harness.__main__", *argv)

@@ -1,0 +1,92 @@
+import pytest
+
+from harness.config.schema import Masking
+from harness.engines.onmt.subwords import Subwords
+from harness.text import treebank
+from harness.text.chain import Annotated, MentionFinder, TextChain
+from harness.text.lines import squeeze
+from harness.text.tokens import is_placeholder, tokenise
+from tests.support import awkward_lines
+
+RULES = MentionFinder(Masking(), "en")
+
+
+def annotated(line, find=RULES):
+    return Annotated(line, find([line])[0])
+
+
+def masked(line, find=RULES):
+    return " ".join(TextChain().encode(*annotated(line, find))[0])
+
+
+@pytest.fixture(scope="module")
+def subwords(tmp_path_factory):
+    lines = ["the cat (a big one) don't sit, <s> </s> <unk> <blank>.", "кошка and a dog"]
+    return Subwords.learn(map(tokenise, lines), 8000, tmp_path_factory.mktemp("subwords"))
+
+
+@pytest.mark.parametrize("annotator", ["rules", "none"])
+def test_every_line_comes_back_from_known_pieces(subwords, annotator):
+    chain = TextChain(subwords)
+    find = MentionFinder(Masking(annotator=annotator, patterns={"ODD": "at|%"}), "en")
+    for line in awkward_lines(3000):
+        pieces, memo = chain.encode(*annotated(line, find))
+        assert chain.decode(pieces, memo) == squeeze(line)
+        assert all(piece in subwords.pieces or is_placeholder(piece) for piece in pieces)
+        assert not {"<s>", "</s>", "<unk>", "<blank>"} & set(pieces)
+        assert " ".join(pieces).split() == pieces and "￨" not in "".join(pieces)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("In New York, Jean-Paul met John F. Kennedy.", "In NAME@1 ￭, NAME@2 met NAME@3 ￭."),
+        ("The cat and I sat. Dogs bark.", "The cat and I sat ￭. Dogs bark ￭."),
+        ("Anna Lee saw Paris and Anna Lee's", "NAME@1 saw NAME@2 and NAME@1 ￭'s"),
+        ("3.5 or 1,000 in the 1990s, 19th", "NUMBER@1 or NUMBER@2 in the NUMBER@3 ￭, 19th"),
+        ("В Москве жил Лев Толстой", "В NAME@1 жил NAME@2"),
+        ("a -LRB- b -RRB-", "a ( b )"),
+        ("PERSON@12 met PERSON@3 in LOCATION@2", "PERSON@1 met PERSON@2 in LOCATION@1"),
+    ],
+)
+def test_masking_by_rule(line, expected):
+    assert masked(line) == expected
+
+
+def test_a_pattern_wins_over_the_annotator():
+    find = MentionFinder(Masking(patterns={"dose": r"\d+ ?mg"}), "en")
+    assert masked("Take 20 mg for 3 days", find) == "Take DOSE@1 for NUMBER@1 days"
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("to Rome from Oslo", "from Oslo by Bern to Rome", "from NAME@2 by NAME@3 to NAME@1"),
+        ("Anna sang", "It was Anna who sang", "It was Anna who sang"),
+        ("it was Anna", "Anna sang", "NAME@1 sang"),
+        ("in Minsk", "in Minsk Region", "in NAME@1 Region"),
+        ("just 5", "just 3.5", "just NUMBER@2"),
+    ],
+)
+def test_the_target_is_numbered_from_the_source(source, target, expected):
+    assert " ".join(TextChain().encode_pair(annotated(source), annotated(target))[1]) == expected
+
+
+def test_an_invented_placeholder_gives_no_text():
+    _, memo = TextChain().encode(*annotated("to Rome"))
+    assert TextChain().decode(["near", "NAME@1"], memo) == "near Rome"
+    assert TextChain().decode(["near", "NAME@2"], memo) is None
+
+
+@pytest.mark.parametrize(
+    ("tokens", "plain"),
+    [
+        ("Minsk -LRB- a city -RRB- is n't 1\\/2 as big .", "Minsk (a city) isn't 1/2 as big."),
+        ("named him '' Man of the Year '' in 1982 .", 'named him "Man of the Year" in 1982.'),
+        ("`` Best wishes ! '' , Paul O ` Grady 's card", "\"Best wishes!\", Paul O'Grady's card"),
+        ("the 1994 â `` 95 season cost $ 5 , or 3 % .", "the 1994–95 season cost $5, or 3%."),
+        ("the players ' union has a .22 rifle", "the players' union has a .22 rifle"),
+    ],
+)
+def test_treebank_tokens_become_ordinary_text(tokens, plain):
+    assert treebank.to_plain(tokens) == plain
