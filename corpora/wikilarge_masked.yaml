@@ -4,7 +4,6 @@ licence: None stated; Wikipedia text (CC BY-SA)
 credit: Zhang and Lapata 2017
 direction: simplify
 treebank: true
-masked: true
 splits:
   train:
     source: wikilarge/wiki.full.aner.train.src

@@ -41,6 +41,6 @@ profiles:
     input_feed: 0
     dropout: [0.0]
     learning_rate: 0.005
-    start_decay_steps: 900
+    start_decay_steps: 750
     decay_steps: 150
     batch_size: 384

@@ -64,7 +64,6 @@ class Manifest(Record):
     direction: Direction | None = None
     encoding: str = "utf-8"
     treebank: bool = False
-    masked: bool = False
     # A split is a list of parts, or the name of another corpus's split. Besides train, valid and
     # test there may be more test sets, under any name.
     splits: dict[str, Annotated[tuple[Part, ...] | str, BeforeValidator(_as_parts)]]

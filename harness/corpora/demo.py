@@ -21,8 +21,8 @@ _FORMS = [
         "In {year}, {person} {verb} the {quality} {thing}.",
     ),
     (
-        "The {thing} is very {quality}. It is in {place}.",
-        "The {thing}, located in {place}, is extremely {quality}.",
+        "The {worker}'s {thing} is very {quality}. It is in {place}.",
+        "The {worker}'s {thing}, located in {place}, is extremely {quality}.",
     ),
     (
         "The {worker} {verb} the {thing}. The {thing} was {quality}.",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from harness.errors import UserError
 from harness.human.rubrics import IDENTITY_COLUMNS, RUBRICS
@@ -82,7 +83,8 @@ def _identity(cells: dict[str, str], place: str) -> tuple[str, str, str]:
     for column in IDENTITY_COLUMNS:
         if not cells[column]:
             raise UserError(f"{place}: '{column}' is empty. Fill it in, or remove the row.")
-    return _item(cells["item"]), squeeze(cells["system"]), squeeze(cells["rater"]).casefold()
+    item, system, rater = (normalize("NFKC", squeeze(cells[name])) for name in IDENTITY_COLUMNS)
+    return _item(item), system, rater.casefold()
 
 
 def _item(cell: str) -> str:

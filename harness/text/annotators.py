@@ -46,7 +46,7 @@ def load_annotator(masking: Masking, language: str) -> Annotator:
     check_annotator(masking, language)
     match masking.annotator:
         case "none":
-            return lambda lines: [[] for _ in lines]
+            return _find_nothing
         case "rules":
             return lambda lines: [find_by_rule(line) for line in lines]
         case "spacy":
@@ -97,6 +97,10 @@ def download_annotator(masking: Masking, language: str) -> None:
                 download(spacy_model(masking, language))
         except (Exception, SystemExit) as error:  # Each library fails in ways of its own.
             raise UserError(f"The download failed ({error}). {missing}") from None
+
+
+def _find_nothing(lines: Sequence[str]) -> list[list[Mention]]:
+    return [[] for _ in lines]
 
 
 def find_by_rule(line: str) -> list[Mention]:

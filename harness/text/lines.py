@@ -99,6 +99,8 @@ def _decode_lines(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator
             f"{name}, line {number}: these bytes are not {error.encoding}. Save the file as "
             "UTF-8, or name its encoding, as in --encoding windows-1252."
         ) from None
+    if number == 0 and rest.count("\r") > 1:
+        raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
     if rest:
         yield rest.removesuffix("\r")
 

@@ -15,7 +15,8 @@ from harness.text.lines import read_chunks, read_lines
 SEPARATORS = "\t,;|"
 ROWS_SEARCHED_FOR_HEADER = 30
 
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+# A quoted cell may hold tabs or line breaks. With both, it is likelier two stray quotation marks.
+_QUOTED_TSV = re.compile(r'(?:(?:"(?:[^"\t]|"")*+"|"(?:[^"\n]|"")*+"|[^"\t\n]*+)[\t\n])*+')
 
 
 class Row(NamedTuple):
@@ -98,7 +99,9 @@ def split_rows(
     path: Path, lines: Sequence[str], separator: str, first_number: int = 1
 ) -> list[Row]:
     """The rows that are not empty, each with the number of its first line."""
-    rows = _split_tabs(lines) if separator == "\t" else _split_csv(lines, separator)
+    rows = _split_csv(lines, separator)
+    if separator == "\t" and not _quotes_its_cells(lines):
+        rows = ((line.split("\t"), 1) for line in lines)
     found, number = [], first_number
     try:
         for cells, line_count in rows:
@@ -120,9 +123,6 @@ def _split_csv(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str]
         lines_read = reader.line_num
 
 
-def _split_tabs(lines: Sequence[str]) -> Iterator[tuple[list[str], int]]:
+def _quotes_its_cells(lines: Sequence[str]) -> bool:
     """Spreadsheets quote the cells of a TSV file; in a corpus a quotation mark is just text."""
-    rows = [line.split("\t") for line in lines]
-    quoted = all(_QUOTED.fullmatch(cell) for cells in rows for cell in cells if '"' in cell)
-    for cells in rows:
-        yield [c[1:-1].replace('""', '"') if quoted and '"' in c else c for c in cells], 1
+    return _QUOTED_TSV.fullmatch("\n".join(lines) + "\n") is not None

@@ -38,6 +38,13 @@ def test_tables_as_people_save_them(name, lines):
     assert list(read_pairs(path, "utf-8")) == PAIRS
 
 
+def test_a_quoted_line_break_in_tsv_is_told_from_two_stray_quotation_marks():
+    saved = write("p.tsv", "source\ttarget", '"a', 'b"\tc')
+    assert list(read_pairs(saved, "utf-8")) == [("a\nb", ("c",))]
+    raw = write("p.tsv", "source\ttarget", '"a\tb', 'c"\td')
+    assert list(read_pairs(raw, "utf-8")) == [('"a', ("b",)), ('c"', ("d",))]
+
+
 def test_a_workbook_of_pairs():
     workbook = openpyxl.Workbook()
     for row in [["source", "ref_1", "ref_2"], ["a", "b", "c"]]:

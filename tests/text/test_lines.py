@@ -37,6 +37,11 @@ def test_undecodable_bytes_name_their_line_and_the_remedy():
     assert list(read_lines(path, "windows-1251"))[-1] == "три"
 
 
+def test_a_file_with_old_mac_line_ends_is_not_taken_for_one_line():
+    with pytest.raises(UserError, match="CR alone"):
+        list(read_lines(write("f", "a", "b", end="\r")))
+
+
 def test_unequal_files_are_both_named_with_their_counts():
     with pytest.raises(UserError, match="b has 2 lines, but a has 3"):
         read_aligned([write("a", "1", "2", "3"), write("b", "1", "2")])

@@ -42,7 +42,11 @@ function setUp(card) {
   card.querySelector("thead tr").append(headings[0], element("th", "", "input → output"), ...headings.slice(1));
 
   function row(line) {
-    const words = line.diff.map(([mark, text]) => element(DIFF_TAGS[mark], "", text));
+    // A stretch's last space stays outside its highlight.
+    const words = line.diff.flatMap(([mark, text]) => [
+      element(DIFF_TAGS[mark], "", text.trimEnd()),
+      element("span", "", mark === "-" ? "" : text.slice(text.trimEnd().length)),
+    ]);
     const context = [
       element("p", "", "Input: ", data.sources[line.position]),
       ...data.references[line.position].map((text) => element("p", "", "Reference: ", text)),
