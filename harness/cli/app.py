@@ -1,6 +1,7 @@
 """The command line. Each command imports its work only when called, so that `--help` is quick."""
 
 import errno
+import gc
 import io
 import logging
 import os
@@ -9,10 +10,24 @@ from collections.abc import Sequence
 
 import typer
 
-from harness.cli import compare, corpora, doctor, gc, human, listing, report, rewrite, run, score
+from harness.cli import (
+    collect,
+    compare,
+    corpora,
+    doctor,
+    human,
+    listing,
+    report,
+    rewrite,
+    run,
+    score,
+)
 from harness.errors import RunError, UserError
 
 FLAGS_WITH_SEVERAL_VALUES = {"--refs", "--valid-refs", "--test-refs", "--metrics", "--raters"}
+# Counting n-grams makes millions of small tuples and no cycles. At Python's default of 700, looking
+# for cycles takes a fifth of the time of `score`.
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     help="Train and score models that rewrite text to a chosen difficulty.",
@@ -30,7 +45,7 @@ app.command("report")(report.report)
 app.add_typer(human.app, name="human")
 app.command("list")(listing.list_all)
 app.add_typer(corpora.app, name="corpora")
-app.command("gc")(gc.gc)
+app.command("gc")(collect.collect)
 app.command("doctor")(doctor.doctor)
 
 
@@ -49,14 +64,23 @@ def spread_values(arguments: Sequence[str]) -> list[str]:
     return spread
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def start() -> None:
+    """The whole process. Settings that would be rude to a calling program are made here."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main(sys.argv[1:])
+    finally:
+        gc.freeze()  # Or the interpreter walks every object once more on its way out.
+
+
+def main(arguments: Sequence[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     notes = logging.getLogger("harness")
     notes.handlers, notes.propagate = [logging.StreamHandler()], False
     notes.setLevel(logging.INFO)
     try:
-        app(spread_values(sys.argv[1:] if arguments is None else arguments), prog_name="harness")
+        app(spread_values(arguments), prog_name="harness")
     except (UserError, RunError) as error:
         notes.error("Error: %s", error)
         sys.exit(2 if isinstance(error, UserError) else 1)

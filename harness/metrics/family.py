@@ -6,10 +6,10 @@ its counts alone.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 # Takes counts along the last axis, and keeps any axes before it.
@@ -26,7 +26,7 @@ class Line(NamedTuple):
 class Family:
     """Metrics that share their counts."""
 
-    count: Callable[[Sequence[Line]], Sequence[Sequence[float]]]
+    count: Callable[[Sequence[Line]], ArrayLike]
     formulas: Mapping[str, Formula]
     signature: Mapping[str, object] = field(default_factory=dict)
     needs_references: bool = False
@@ -40,7 +40,7 @@ def each(
     return lambda lines: [count(line) for line in lines]
 
 
-def divide(numerator: Array, denominator: Array, otherwise: float = 0) -> Array:
+def divide(numerator: NDArray[Any], denominator: NDArray[Any], otherwise: float = 0) -> Array:
     result = np.full(np.shape(numerator), otherwise, dtype=float)
     np.divide(numerator, denominator, out=result, where=denominator != 0)
     return result

@@ -4,20 +4,15 @@ The tokeniser and the formulas are sacrebleu's. Matches are counted here, severa
 fast as by its loops; the tests hold the counts against its own.
 """
 
-from collections.abc import Hashable, Sequence
-from functools import lru_cache, partial
-from itertools import groupby, islice
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 import sacrebleu
 
-from harness.metrics.family import Array, Family, Line, each
-from harness.metrics.ngrams import ORDERS, RECENT, Tokens, bag, tokens, word_ngrams
-
-Bags = list[set[Hashable]]
-
-LINES_SHARING_A_TABLE = 32
-CODE_POINTS = 0x110000
+from harness.metrics.family import Array, Family, Line, divide
+from harness.metrics.ngrams import Integers, Occurrences, Split, tally
+from harness.metrics.tokens import tokens
 
 _bleu = sacrebleu.BLEU(tokenize="none")
 _chrf = sacrebleu.CHRF()
@@ -30,13 +25,13 @@ def families(cased: bool) -> list[Family]:
     count = partial(_count_bleu, lowercase=not cased)
     return [
         Family(
-            each(lambda line: count(line.output, line.references)),
+            count,
             {"bleu": partial(_from_counts, _bleu)},
             bleu,
             needs_references=True,
         ),
         Family(
-            each(lambda line: count(line.output, (line.source,))),
+            lambda lines: count([line._replace(references=(line.source,)) for line in lines]),
             {"bleu_source": partial(_from_counts, _bleu)},
             bleu,
         ),
@@ -50,60 +45,47 @@ def _from_counts(metric: sacrebleu.BLEU | sacrebleu.CHRF, counts: Array) -> Arra
     return np.reshape(scores, counts.shape[:-1])
 
 
-@lru_cache(RECENT)
-def _word_bags(words: Tokens) -> Bags:
-    return list(map(bag, word_ngrams(words)))
+def _totals(lengths: Sequence[int] | Integers, orders: int) -> Integers:
+    """How many n-grams of each order a text of each length has."""
+    return np.asarray(np.maximum(np.expand_dims(lengths, -1) - np.arange(orders), 0))
 
 
-def _count_bleu(output: str, references: tuple[str, ...], lowercase: bool) -> list[int]:
-    words = tokens(output, lowercase)
-    wanted = [tokens(text, lowercase) for text in references]
-    closest = min(
-        map(len, wanted), key=lambda length: (abs(length - len(words)), length), default=0
-    )
-    written, allowed = _word_bags(words), [_word_bags(text) for text in wanted]
-    totals = list(map(len, written))
-    unmatched = [
-        len(written[n].difference(*(bags[n] for bags in allowed))) for n in range(len(ORDERS))
-    ]
-    return [len(words), closest, *(t - u for t, u in zip(totals, unmatched, strict=True)), *totals]
+def _count_bleu(lines: Sequence[Line], lowercase: bool) -> Integers:
+    def clipped(found: Occurrences) -> list[Integers]:
+        return [np.minimum(found.output, found.references.max(axis=0))]
+
+    def closest_length(line: Split) -> int:
+        lengths = [(abs(len(text) - len(line.output)), len(text)) for text in line.references]
+        return min(lengths, default=(0, 0))[1]
+
+    words = partial(tokens, lowercase=lowercase)
+    split = [Split(words(s), words(o), list(map(words, texts))) for s, o, texts in lines]
+    lengths, orders = [len(line.output) for line in split], _bleu.max_ngram_order
+    matches = tally(split, orders, clipped, only_the_outputs=True)[..., 0]
+    closest = list(map(closest_length, split))
+    return np.column_stack([lengths, closest, matches, _totals(lengths, orders)])
 
 
-def _count_chrf(lines: Sequence[Line]) -> list[list[int]]:
-    """For each line, the counts against the reference that fits best."""
-    counts = []
-    for _, same_source in groupby(lines, key=lambda line: line.source):
-        while group := list(islice(same_source, LINES_SHARING_A_TABLE)):
-            outputs = [line.output for line in group]
-            references = [line.references or ("",) for line in group]
-            others = list(dict.fromkeys(text for texts in references for text in texts))
-            for row, texts in zip(_character_matches(outputs, others), references, strict=True):
-                against = dict(zip(others, row, strict=True))
-                counts.append(max((against[text] for text in texts), key=_chrf._compute_f_score))
-    return counts
+def _count_chrf(lines: Sequence[Line]) -> Integers:
+    """For each order: the n-grams of the output, of the reference that fits best, and of both."""
 
+    def shared(found: Occurrences) -> list[Integers]:
+        return list(np.minimum(found.output, found.references))
 
-def _character_matches(outputs: list[str], references: list[str]) -> list[list[list[int]]]:
-    """For each output, reference and order: the n-grams of each, and those that they share."""
-    texts = ["".join(text.split()) for text in outputs + references]
-    lengths = np.array(list(map(len, texts)))
-    characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
-    owners = np.repeat(np.arange(len(texts)), lengths)
-    room = np.cumsum(lengths)[owners] - np.arange(len(characters))
-    starts, ngrams = np.arange(len(characters)), np.zeros(len(characters), np.int64)
-    counts = np.zeros((len(outputs), len(references), _chrf.char_order, 3), np.int64)
-    for shift in range(_chrf.char_order):
-        # An n-gram is numbered from the number of its first n - 1 characters, and its last.
-        fits = room[starts] > shift
-        starts = starts[fits]
-        keys = ngrams[fits] * CODE_POINTS + characters[starts + shift]
-        distinct, ngrams = np.unique(keys, return_inverse=True)
-        shape = len(texts), len(distinct)
-        cells = np.bincount(owners[starts] * shape[1] + ngrams, minlength=shape[0] * shape[1])
-        written, wanted = np.split(cells.reshape(shape), [len(outputs)])
-        totals = wanted.sum(axis=-1)
-        counts[:, :, shift, 0] = np.outer(written.sum(axis=-1), totals > 0)
-        counts[:, :, shift, 1] = totals
-        counts[:, :, shift, 2] = np.minimum(written[:, None], wanted).sum(axis=-1)
-    rows: list[list[list[int]]] = counts.reshape(len(outputs), len(references), -1).tolist()
-    return rows
+    packed = cache(lambda text: "".join(text.split()))
+    split = [Split(packed(s), packed(o), list(map(packed, texts))) for s, o, texts in lines]
+    orders = _chrf.char_order
+    both = tally(split, orders, shared, only_the_outputs=True).swapaxes(1, 2)
+    lengths = np.zeros(both.shape[:2], np.int64)
+    for row, line in zip(lengths, split, strict=True):
+        row[: len(line.references)] = list(map(len, line.references))
+    wanted = _totals(lengths, orders)
+    written = _totals([len(line.output) for line in split], orders)[:, np.newaxis] * (wanted > 0)
+
+    # chrF against each reference, over the orders that both texts have.
+    usable = np.count_nonzero(written, axis=-1)
+    precision, recall = (divide(divide(both, n).sum(axis=-1), usable) for n in (written, wanted))
+    weight = _chrf.beta**2
+    fit = 100 * divide((1 + weight) * precision * recall, weight * precision + recall)
+    counts = np.stack([written, wanted, both], axis=-1)
+    return np.asarray(counts[np.arange(len(lines)), fit.argmax(axis=-1)]).reshape(len(lines), -1)

@@ -1,15 +1,16 @@
 """SARI (Xu et al. 2016) at corpus level, by the definitions of EASSE."""
 
-from collections import Counter
-from functools import lru_cache, partial
-from itertools import chain
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from harness.config.scoring import SariVariant
-from harness.metrics.family import Array, Family, Line, divide, each
-from harness.metrics.ngrams import ORDERS, RECENT, Tokens, tokens, word_ngrams
+from harness.metrics.family import Array, Family, Line, divide
+from harness.metrics.ngrams import Integers, Occurrences, Split, tally
+from harness.metrics.tokens import tokens
 
+ORDERS = 4
 OPERATIONS = ("add", "keep", "del")
 
 
@@ -20,48 +21,41 @@ def family(variant: SariVariant) -> Family:
         for position, name in enumerate(OPERATIONS)
     }
     return Family(
-        each(partial(_count, legacy=variant == "legacy")),
+        partial(_count, legacy=variant == "legacy"),
         {"sari": lambda counts: parts(counts).mean(axis=-1), **formulas},
         {"variant": variant, "case": "mixed" if variant == "legacy" else "lower", "tok": "13a"},
         needs_references=True,
     )
 
 
-@lru_cache(RECENT)
-def _pooled(texts: tuple[Tokens, ...]) -> list[Counter[Tokens]]:
-    by_order = zip(*map(word_ngrams, texts), strict=True) if texts else [() for _ in ORDERS]
-    return [Counter(chain.from_iterable(ngrams)) for ngrams in by_order]
+def _count(lines: Sequence[Line], legacy: bool) -> Integers:
+    split = [
+        Split(
+            tuple(source.split()) if legacy else tokens(source),
+            tokens(output, not legacy),
+            [tokens(text, not legacy) for text in references],
+        )
+        for source, output, references in lines
+    ]
+    return tally(split, ORDERS, _operations).reshape(len(lines), -1)
 
 
-def _count(line: Line, legacy: bool) -> list[int]:
-    """For each order and operation: what is right, what the system did, what references did."""
-    source = tuple(line.source.split()) if legacy else tokens(line.source)
-    output = tokens(line.output, not legacy)
-    references = tuple(tokens(text, not legacy) for text in line.references)
-    k = len(references)
-    counts = []
-    for given, written, wanted in zip(
-        _pooled((source,)), _pooled((output,)), _pooled(references), strict=True
-    ):
-        added = written.keys() - given.keys()
-        to_add = len(wanted) - len(wanted.keys() & given.keys())
-        both_kept = kept = to_keep = 0
-        for ngram, times in given.items():
-            by_system = k * min(times, written.get(ngram, 0))
-            by_references = min(k * times, wanted.get(ngram, 0))
-            both_kept += min(by_system, by_references)
-            kept += by_system
-            to_keep += by_references
-        everything = k * given.total()
-        both_deleted = everything - kept - to_keep + both_kept
-        counts += [len(added & wanted.keys()), len(added), to_add]
-        counts += [both_kept, kept, to_keep]
-        counts += [both_deleted, everything - kept, everything - to_keep]
-    return counts
+def _operations(found: Occurrences) -> list[Integers]:
+    """For each operation: what is right, what the system did, and what the references did."""
+    pooled, k = found.references.sum(axis=0), found.reference_count
+    new = found.source == 0
+    added, to_add = new & (found.output > 0), new & (pooled > 0)
+    kept, to_keep = k * np.minimum(found.source, found.output), np.minimum(k * found.source, pooled)
+    deleted, to_delete = k * found.source - kept, k * found.source - to_keep
+    return [
+        count
+        for done, wanted in [(added, to_add), (kept, to_keep), (deleted, to_delete)]
+        for count in (np.minimum(done, wanted), done, wanted)
+    ]
 
 
 def _operation_scores(counts: Array, variant: SariVariant) -> Array:
-    table = counts.reshape(*counts.shape[:-1], len(ORDERS), len(OPERATIONS), 3)
+    table = counts.reshape(*counts.shape[:-1], ORDERS, len(OPERATIONS), 3)
     precision = divide(table[..., 0], table[..., 1])
     recall = divide(table[..., 0], table[..., 2])
     if variant == "paper":

@@ -1,13 +1,14 @@
 """EASSE's quality-estimation features, and its FKGL, which counts punctuation as words."""
 
 import re
+from collections import Counter
 from functools import lru_cache, partial
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from harness.metrics.family import Array, Family, Line, divide, each, means, only_in
-from harness.metrics.ngrams import Tokens, bag, tokens
+from harness.metrics.tokens import Tokens, tokens
 
 _FEATURES = (
     "compression_ratio",
@@ -98,15 +99,16 @@ def _grade(counts: Array) -> Array:
 def _features(line: Line, lowercase: bool) -> list[float]:
     source, output = tokens(line.source, lowercase), tokens(line.output, lowercase)
     before, after = " ".join(source), " ".join(output)
-    given, written = bag(tokens(before, False)), bag(tokens(after, False))
-    longer = max(len(given), len(written), 1)
+    # EASSE tokenises a second time before it counts the longer side.
+    longer = max(len(tokens(before, False)), len(tokens(after, False)), 1)
+    shared = (Counter(source) & Counter(output)).total()
     return [
         1,
         len(after) / len(before) if before else 0,
         Indel.normalized_similarity(before, after),
         before == after,
-        len(written - given) / longer,
-        len(given - written) / longer,
+        (len(output) - shared) / longer,
+        (len(source) - shared) / longer,
     ]
 
 

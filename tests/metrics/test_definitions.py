@@ -3,14 +3,19 @@
 import random
 import subprocess
 import sys
+from collections import Counter
+from itertools import product
 
+import numpy as np
 import pytest
 import sacrebleu
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 import harness
+from harness.config.scoring import Scoring
 from harness.metrics import damage, english, readability, surface
-from harness.metrics.ngrams import tokens
+from harness.metrics.scoring import Scorer, TestSet
+from harness.metrics.tokens import tokens
 from tests.support import awkward_lines
 
 SOURCES = [
@@ -91,6 +96,43 @@ def test_bleu_and_chrf_are_sacrebleus(seed):
         bleu_source=sacrebleu.corpus_bleu(outputs, [sources], lowercase=not cased).score,
         chrf=sacrebleu.corpus_chrf(outputs, references).score,
     )
+
+
+def sari_by_the_book(lines):
+    """One n-gram at a time, as the rules are written."""
+    totals = np.zeros((4, 3, 3))
+    for (source, output, references), n in product(lines, range(4)):
+        k = len(references)
+        o, s, r = (
+            Counter(
+                tuple(t.split()[i : i + n + 1]) for t in texts for i in range(len(t.split()) - n)
+            )
+            for texts in ([source], [output], references)
+        )
+        added, to_add = set(s) - set(o), set(r) - set(o)
+        totals[n, 0] += len(added & to_add), len(added), len(to_add)
+        for ngram in o:
+            kept, to_keep = k * min(o[ngram], s[ngram]), min(k * o[ngram], r[ngram])
+            deleted, to_delete = k * o[ngram] - kept, k * o[ngram] - to_keep
+            totals[n, 1] += min(kept, to_keep), kept, to_keep
+            totals[n, 2] += min(deleted, to_delete), deleted, to_delete
+    return 100 * np.mean([2 * c / (s + r) if c else 0 for c, s, r in totals.reshape(-1, 3)])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_sari_with_blank_lines_and_uneven_references(seed):
+    rng = random.Random(seed)
+
+    def text(shortest=0):
+        return " ".join(rng.choices("abc", k=rng.randint(shortest, seed % 10 + shortest)))
+
+    size = rng.choice([1, 5, 300])
+    lines = [
+        (text(), text(), tuple(text(1) for _ in range(rng.randint(n == 0, 3)))) for n in range(size)
+    ]
+    sources, outputs, references = zip(*lines, strict=True)
+    scorer = Scorer(TestSet("t", "en", sources, references), Scoring())
+    assert scorer.score_one(outputs)[0].metrics["sari"] == pytest.approx(sari_by_the_book(lines))
 
 
 def test_easses_syllables_and_sentences():

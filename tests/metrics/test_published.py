@@ -12,8 +12,8 @@ from harness.corpora.catalogue import find_split
 from harness.corpora.library import Library
 from harness.corpora.readers import read_pairs
 from harness.metrics import scoring
-from harness.metrics.ngrams import tokens
 from harness.metrics.scoring import Scorer, TestSet, first_half
+from harness.metrics.tokens import tokens
 from harness.text.lines import read_aligned, read_lines, squeeze
 from tests.support import DATA, write
 

@@ -7,7 +7,7 @@ from typer import Option
 from harness.cli.shared import AsJson, RunsDir, print_json
 
 
-def gc(
+def collect(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
     runs_dir: RunsDir = None,
     as_json: AsJson = False,
