@@ -98,17 +98,17 @@ def test_bleu_and_chrf_are_sacrebleus(seed):
     )
 
 
+def ngrams(texts, n):
+    words = map(str.split, texts)
+    return Counter(tuple(w[i : i + n]) for w in words for i in range(len(w) - n + 1))
+
+
 def sari_by_the_book(lines):
     """One n-gram at a time, as the rules are written."""
     totals = np.zeros((4, 3, 3))
     for (source, output, references), n in product(lines, range(4)):
         k = len(references)
-        o, s, r = (
-            Counter(
-                tuple(t.split()[i : i + n + 1]) for t in texts for i in range(len(t.split()) - n)
-            )
-            for texts in ([source], [output], references)
-        )
+        o, s, r = (ngrams(texts, n + 1) for texts in ([source], [output], references))
         added, to_add = set(s) - set(o), set(r) - set(o)
         totals[n, 0] += len(added & to_add), len(added), len(to_add)
         for ngram in o:
@@ -126,10 +126,8 @@ def test_sari_with_blank_lines_and_uneven_references(seed):
     def text(shortest=0):
         return " ".join(rng.choices("abc", k=rng.randint(shortest, seed % 10 + shortest)))
 
-    size = rng.choice([1, 5, 300])
-    lines = [
-        (text(), text(), tuple(text(1) for _ in range(rng.randint(n == 0, 3)))) for n in range(size)
-    ]
+    counts = [1, *rng.choices(range(4), k=rng.choice([0, 5, 300]))]
+    lines = [(text(), text(), tuple(text(1) for _ in range(count))) for count in counts]
     sources, outputs, references = zip(*lines, strict=True)
     scorer = Scorer(TestSet("t", "en", sources, references), Scoring())
     assert scorer.score_one(outputs)[0].metrics["sari"] == pytest.approx(sari_by_the_book(lines))
