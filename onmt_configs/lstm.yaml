@@ -38,6 +38,7 @@ profiles:
     layers: 1
     hidden_size: 128
     word_vec_size: 64
+    global_attention: dot
     input_feed: 0
     dropout: [0.0]
     learning_rate: 0.005
