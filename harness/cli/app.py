@@ -13,6 +13,7 @@ import typer
 from harness.cli import (
     collect,
     compare,
+    controls,
     corpora,
     doctor,
     human,
@@ -42,6 +43,7 @@ app.command("rewrite")(rewrite.rewrite)
 app.command("score")(score.score)
 app.command("compare")(compare.compare)
 app.command("report")(report.report)
+app.add_typer(controls.app, name="controls")
 app.add_typer(human.app, name="human")
 app.command("list")(listing.list_all)
 app.add_typer(corpora.app, name="corpora")

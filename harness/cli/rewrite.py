@@ -1,6 +1,5 @@
 """`harness rewrite`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,13 +19,10 @@ def rewrite(
     """Rewrite text with a trained model, line for line."""
     from harness.api.running import load
     from harness.files import write_lines
-    from harness.text.lines import read_lines, read_stream
+    from harness.text.lines import read_input
 
     model = load(run, evaluation=evaluation, runs_dir=runs_dir)
-    if input_file:
-        outputs = model.stream(read_lines(input_file, encoding))
-    else:
-        outputs = model.stream(read_stream(sys.stdin.buffer, "standard input", encoding))
+    outputs = model.stream(read_input(input_file, encoding))
     if output_file:
         write_lines(output_file, outputs)
     else:

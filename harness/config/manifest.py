@@ -10,7 +10,7 @@ from harness.config.records import Record
 Direction = Literal["embellish", "simplify"]
 
 
-def _check_language(code: str) -> str:
+def check_language_code(code: str) -> str:
     language = code.lower().replace("_", "-").partition("-")[0]
     if not (language.isascii() and language.isalpha() and len(language) in (2, 3)):
         raise ValueError(f"'{code}' is not an ISO language code such as en, ru or de.")
@@ -25,7 +25,7 @@ def _as_parts(value: object) -> object:
     return [value] if isinstance(value, dict) else value
 
 
-Language = Annotated[str, AfterValidator(_check_language)]
+Language = Annotated[str, AfterValidator(check_language_code)]
 
 
 class Download(Record):

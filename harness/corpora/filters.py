@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from rapidfuzz.distance import Indel
-
 from harness.config.schema import Filters
+from harness.controls.attributes import lev_sim
 from harness.corpora.splits import fingerprint
 from harness.text.chain import Annotated, normalise
 from harness.text.masking import follow_source
@@ -26,11 +25,6 @@ def select_pairs(
         else:
             kept.append(pair)
     return kept, removed
-
-
-def similarity(source: str, target: str) -> float:
-    """The Levenshtein similarity of the control-token papers, on lower-cased characters."""
-    return Indel.normalized_similarity(source.lower(), target.lower())
 
 
 def adds_an_entity(source: Annotated, target: Annotated) -> bool:
@@ -61,7 +55,7 @@ def _steps(held_out: set[str], filters: Filters) -> dict[str, Rejects]:
     if filters.drop_copies:
         steps["copy"] = lambda s, t: fingerprint(s.text) == fingerprint(t.text)
     if (low, high) != (0, 1):
-        steps["similarity"] = lambda s, t: not low <= similarity(s.text, t.text) <= high
+        steps["similarity"] = lambda s, t: not low <= lev_sim(s.text, t.text) <= high
     if filters.drop_new_entities:
         steps["new_entity"] = adds_an_entity
     return steps

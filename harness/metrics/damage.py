@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from operator import eq
 
 from harness.metrics.family import Family, Line, each, means, ratio
-from harness.text.annotators import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
+from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
 
 # A source comes up once for each system, in a row, so small caches do.
 RECENT = 256

@@ -14,8 +14,8 @@ from harness.errors import UserError
 from harness.files import read_json_lines, write_json, write_json_lines, write_lines
 from harness.pipeline.store import Stage, Store
 from harness.progress import progress_bar
-from harness.text.annotators import Mention
 from harness.text.chain import Annotated, MentionFinder, TextChain
+from harness.text.masking import Mention
 from harness.text.tokens import is_placeholder
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,9 @@ import regex
 
 from harness.config.schema import Masking
 from harness.text import masking, treebank
-from harness.text.annotators import Mention, load_annotator
+from harness.text.annotators import load_annotator
 from harness.text.lines import squeeze
+from harness.text.masking import Mention
 from harness.text.tokens import FENCE, JOINER, detokenise, tokenise
 
 # These mean something to the tokeniser, SentencePiece or OpenNMT-py, so they are always masked.

@@ -2,11 +2,11 @@
 
 import gzip
 import hashlib
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 import webencodings
 
@@ -22,8 +22,12 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     return _decode_lines(read_chunks(path), str(path), encoding)
 
 
-def read_stream(stream: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
-    return _decode_lines(iter(partial(stream.read, CHUNK_BYTES), b""), name, encoding)
+def read_input(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a file, or without one, of standard input."""
+    if path:
+        return read_lines(path, encoding)
+    chunks = iter(partial(sys.stdin.buffer.read, CHUNK_BYTES), b"")
+    return _decode_lines(chunks, "standard input", encoding)
 
 
 def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:

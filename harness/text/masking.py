@@ -2,14 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import regex
 
-from harness.text.annotators import Mention
 from harness.text.tokens import FENCE, PLACEHOLDER
 
 _FENCED = regex.compile(f"{FENCE}({PLACEHOLDER.pattern}){FENCE}")
 _WRITTEN = regex.compile(r"(?<!\w)(PERSON|LOCATION|ORGANIZATION|MISC|NUMBER|NAME|SYMBOL)@[0-9]+\b")
+
+
+class Mention(NamedTuple):
+    """Characters `start` to `end` of a line, which a placeholder stands in for."""
+
+    start: int
+    end: int
+    tag: str
 
 
 class Placeholders:

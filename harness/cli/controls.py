@@ -1,0 +1,73 @@
+"""`harness controls measure` and `harness controls grade`."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Literal
+
+from typer import Option, Typer
+
+from harness.cli.shared import AsJson, Encoding, print_json
+
+Lang = Annotated[str, Option(help="An ISO language code.")]
+
+app = Typer(help="The attributes of difficulty that control tokens name.", no_args_is_help=True)
+
+
+@app.command()
+def measure(
+    source: Annotated[Path, Option(help="The inputs, one a line.")],
+    target: Annotated[Path, Option(help="Their rewrites, line for line.")],
+    lang: Lang,
+    annotator: Annotated[
+        Literal["stanza", "spacy", "natasha"] | None, Option(help="The parser, for DepTreeDepth.")
+    ] = None,
+    model: Annotated[str | None, Option(help="spaCy's model, or Stanza's folder.")] = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """How long, how different, how deep and how hard each rewrite is, against its input."""
+    from harness.api.measuring import language_of
+    from harness.controls import attributes
+    from harness.report.scores import number, recipe_notes
+    from harness.report.tables import Grid, as_text
+    from harness.text.lines import read_aligned, squeeze
+    from harness.text.parsers import load_parser
+
+    sources, targets = (list(map(squeeze, f)) for f in read_aligned([source, target], encoding))
+    language = language_of(sources, lang)
+    parser = load_parser(annotator, language, model) if annotator else None
+    values, unavailable = attributes.measure(sources, targets, language, parser)
+    pairs = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+    known = {name: [v for v in column if v is not None] for name, column in values.items()}
+    means = {name: fmean(column) if column else None for name, column in known.items()}
+    if as_json:
+        print_json({"pairs": pairs, "means": means, "unavailable": unavailable})
+        return
+    labelled = [*enumerate(pairs, 1), ("mean", means)]
+    rows = [[str(label), *(number(name, row[name]) for name in row)] for label, row in labelled]
+    print(as_text(Grid(["line", *values], rows, recipe_notes({}, unavailable))))
+
+
+@app.command()
+def grade(
+    lang: Lang,
+    input_file: Annotated[Path | None, Option("--input", "-i", help="[default: stdin]")] = None,
+    granularity: Annotated[
+        Literal["6", "8", "0.1"], Option(help="Levels 0 to 5, 1 to 8, or 0.7 to 8.5.")
+    ] = "6",
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """The CEFR level of each line, by the harness's own grader."""
+    from harness.api.measuring import language_of
+    from harness.controls import grader
+    from harness.text.lines import read_input
+
+    lines = list(read_input(input_file, encoding))
+    scores = grader.grade(lines, language_of(lines, lang))
+    levels = [None if score is None else grader.level(score, granularity) for score in scores]
+    if as_json:
+        print_json({"levels": levels, "scores": scores})
+        return
+    for score, level in zip(scores, levels, strict=True):
+        print("" if score is None else f"{level}\t{grader.LEVELS[int(grader.level(score))]}")

@@ -1,0 +1,88 @@
+"""A sentence's CEFR level, from its length and the frequency of its words.
+
+A linear model, whose weights are in `grader.json`. `python -m harness.controls.fit` writes them.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from harness.errors import UserError
+from harness.files import read_json
+
+Granularity = Literal["6", "8", "0.1"]
+
+WEIGHTS_FILE = Path(__file__).with_name("grader.json")
+LEVELS = ("A1", "A2", "B1", "B2", "C1", "C2")
+# Where A1 begins and each level ends on the scale of Textometr, the Russian paper's grader.
+TEXTOMETR_BOUNDS = (0.7, 1.4, 2.5, 4.5, 7.0, 7.5, 8.5)
+LONG_WORD_LETTERS, VERY_LONG_WORD_LETTERS = 8, 10
+
+WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+
+
+def features(line: str, language: str) -> dict[str, float]:
+    """Frequencies are on the Zipf scale: 3 is once in a million words, and 6 once in a thousand."""
+    from wordfreq import zipf_frequency
+
+    words = WORD.findall(line.replace("\u0301", ""))
+    if not words:
+        return {}
+    # A name is rare without being hard.
+    common = [word for n, word in enumerate(words) if n == 0 or word.islower()]
+    zipfs = sorted(zipf_frequency(word, language) for word in common)
+    return {
+        "log_words": math.log(len(words)),
+        "log_letters": math.log(sum(map(len, words))),
+        "long_word_share": fmean(len(word) >= LONG_WORD_LETTERS for word in common),
+        "log_very_long_words": math.log1p(sum(len(w) >= VERY_LONG_WORD_LETTERS for w in common)),
+        "mean_zipf": fmean(zipfs),
+        "lowest_zipf": zipfs[0],
+        "lower_quartile_zipf": zipfs[len(zipfs) // 4],
+        **{
+            f"log_words_under_zipf_{bound}": math.log1p(sum(zipf < bound for zipf in zipfs))
+            for bound in (3, 4, 5)
+        },
+        "name_share": 1 - len(common) / len(words),
+        "log_commas": math.log1p(len(re.findall("[,;:]", line))),
+    }
+
+
+def graded_languages() -> list[str]:
+    return list(_models())
+
+
+def grade(lines: Sequence[str], language: str) -> list[float | None]:
+    """Scores that run from about 0 (A1) to 5 (C2). A line with no words has none."""
+    if language not in graded_languages():
+        raise UserError(
+            f"The CEFR grader knows {' and '.join(graded_languages())}, not '{language}'."
+        )
+    return [apply(_models()[language], features(line, language)) for line in lines]
+
+
+def apply(weights: dict[str, float], values: dict[str, float]) -> float | None:
+    if not values:
+        return None
+    return weights["constant"] + sum(weights[name] * value for name, value in values.items())
+
+
+def level(score: float, granularity: Granularity = "6") -> float:
+    """One of the paper's three scales: 0 to 5, 1 to 8, or 0.7 to 8.5 in steps of 0.1."""
+    if granularity == "6":
+        return min(max(math.ceil(score - 0.5), 0), len(LEVELS) - 1)
+    own_bounds = np.arange(len(LEVELS) + 1) - 0.5
+    fine = round(float(np.interp(score, own_bounds, TEXTOMETR_BOUNDS)), 1)
+    return fine if granularity == "0.1" else max(math.floor(fine), 1)
+
+
+@cache
+def _models() -> dict[str, dict[str, float]]:
+    models: dict[str, dict[str, float]] = read_json(WEIGHTS_FILE)
+    return models
