@@ -11,11 +11,13 @@ from harness.api.profiles import choose_profile
 from harness.config.loading import load_experiment
 from harness.config.manifest import Manifest
 from harness.config.schema import Experiment, Profile
+from harness.corpora.catalogue import OWN
 from harness.corpora.library import Library
+from harness.errors import UserError
 from harness.metrics import meaning
 from harness.pipeline.execution import Outcome, execute
 from harness.pipeline.model import Model, Rewriter
-from harness.pipeline.plan import Plan, engine_for, make_plan
+from harness.pipeline.plan import Plan, engine_for, find_splits, make_plan
 from harness.pipeline.runs import REPORT_FILE, Run, find_run, runs_folder
 from harness.pipeline.store import Store
 from harness.text.annotators import check_annotator, download_annotator
@@ -44,6 +46,7 @@ def run(
     valid_refs: Files | None = None,
     test_source: File | None = None,
     test_refs: Files | None = None,
+    lang: str | None = None,
     encoding: str = "utf-8",
     runs_dir: File | None = None,
     data_dir: File | None = None,
@@ -53,7 +56,10 @@ def run(
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
     own = own_corpus(source, target, pairs, valid, test, encoding)
     library = Library.open(data_dir, offline)
-    settings = resolve(str(experiment), overrides, profile, own, library)
+    if not isinstance(overrides, Mapping | None):
+        raise UserError('Give the overrides as a mapping, as in {"train.steps": 200}.')
+    changes = {**(overrides or {}), **({"language": lang} if lang else {})}
+    settings = resolve(str(experiment), changes, profile, own, library)
     return carry_out(settings, library, runs_folder(runs_dir))
 
 
@@ -82,6 +88,15 @@ def resolve(
     chosen, explanation = choose_profile(name, profile, load_for, library)
     experiment = load_for(chosen)
     log.info(explanation)
+    if own_data:
+        splits = find_splits(experiment)
+        used = {split.name for split in (splits.train, splits.valid)}
+        used |= {split.name for _, split in splits.tests.values()}
+        if unused := [role for role in own_data.splits if f"{OWN}_{role}" not in used]:
+            raise UserError(
+                f"Your {unused[0]} files would not be used, as the experiment names other data. "
+                f"Name '{unused[0]}' in {'data.valid' if unused[0] == 'valid' else 'evaluations'}."
+            )
     return experiment
 
 

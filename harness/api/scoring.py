@@ -1,7 +1,8 @@
 """`harness.score`: any system's output, from lists or files."""
 
+import logging
+import os
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ from harness.errors import UserError
 from harness.metrics.checks import encoding_of
 from harness.metrics.scoring import Scorer, Scores, TestSet
 from harness.report.sentences import write_sentence_scores
-from harness.text.lines import check_length, filled_length, fit_length, read_lines, squeeze
+from harness.text.lines import checked_lines, filled_length, fit_length, read_lines, squeeze
+
+log = logging.getLogger(__name__)
 
 # A file, or its lines.
 Text = File | Sequence[str]
@@ -38,7 +41,7 @@ class TestSetChoice(Record):
 def score(
     output: Text,
     source: Text | None = None,
-    refs: Sequence[Text] | File = (),
+    refs: Sequence[Text] | File | None = None,
     *,
     test_set: str | None = None,
     lang: str | None = None,
@@ -69,6 +72,8 @@ def score(
     if data is None:
         raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
     outputs = fit_output(written, data, allow_encoded)
+    if data.direction:
+        log.info("Scoring on %s. --direction chooses which way round.", data.title)
     judge = Scorer(data, settings, library.offline)
     scores, scored = judge.score_one(outputs)
     if sentences:
@@ -88,36 +93,42 @@ def choose_test_set(name: str | None, lang: str | None, direction: str | None) -
 
 
 def read_text(text: Text, name: str, encoding: str) -> Stream:
-    if isinstance(text, str | PathLike):
+    if isinstance(text, str | os.PathLike):
         return Stream(str(text), [squeeze(line) for line in read_lines(Path(text), encoding)])
-    lines = list(text)
-    if not all(isinstance(line, str) for line in lines):
-        raise UserError(f"{name} must be a file, or a list with one string for each line.")
-    return Stream(name, [squeeze(check_length(s, name, n)) for n, s in enumerate(lines, 1)])
+    return Stream(name, [squeeze(line) for line in checked_lines(text, name)])
 
 
 def load_test_set(
     choice: TestSetChoice,
     source: Text | None,
-    refs: Sequence[Text] | File,
+    refs: Sequence[Text] | File | None,
     encoding: str,
     library: Library,
 ) -> TestSet | None:
-    given = [refs] if isinstance(refs, str | PathLike) else list(refs)
+    given = [refs] if isinstance(refs, str | os.PathLike) else list(refs or ())
     if choice.test_set:
         if source is not None or given:
             raise UserError("Give either --test-set, or --source and --refs, but not both.")
         return _named_test_set(choice.test_set, choice, library)
+    if choice.direction:
+        raise UserError("--direction turns a named --test-set round. Leave it out here.")
     if source is None:
-        if given:
-            raise UserError("--refs needs --source, the input that the references rewrite.")
+        if given or choice.lang:
+            raise UserError("--refs and --lang go with --source, the input that was rewritten.")
         return None
+    if not isinstance(source, str | os.PathLike) and any(
+        isinstance(text, str) and not os.path.exists(text) for text in given
+    ):
+        raise UserError("refs takes a file or a list of lines for each set, as in refs=[lines].")
     streams = [read_text(source, "source", encoding)]
     streams += [read_text(text, f"refs[{n}]", encoding) for n, text in enumerate(given)]
     length = filled_length(streams[0].lines)
     if not length:
         raise UserError(f"There is no text in {streams[0].name}.")
     sources, *references = (fit_length(s.lines, s.name, length, streams[0].name) for s in streams)
+    for stream, lines in zip(streams[1:], references, strict=True):
+        if lines == sources:
+            log.warning("The reference %s is the same as the source.", stream.name)
     by_line = list(zip(*references, strict=True)) or [() for _ in sources]
     return TestSet(streams[0].name, choice.lang or "en", sources, by_line)
 
@@ -143,4 +154,5 @@ def _named_test_set(name: str, choice: TestSetChoice, library: Library) -> TestS
         raise UserError(f"{name} is in '{language}', not '{choice.lang}'. Leave out --lang.")
     turned = choice.direction is not None and split.is_turned_by(choice.direction)
     sources, references = zip(*evaluation_examples(split.read(library), turned), strict=True)
-    return TestSet(split.name, language, sources, references, split.corpus.synthetic)
+    direction = choice.direction if turned else split.corpus.manifest.direction
+    return TestSet(split.name, language, sources, references, split.corpus.synthetic, direction)

@@ -11,7 +11,7 @@ from harness.errors import UserError
 from harness.files import digest
 from harness.metrics.comparison import System
 from harness.metrics.scoring import TestSet
-from harness.pipeline.runs import Run, find_run
+from harness.pipeline.runs import Run, find_runs
 
 # What two seeds of one experiment may differ in.
 _NOT_THE_METHOD = {"seed", "description", "changes_from_paper", "evaluations", "decode", "score"}
@@ -45,11 +45,11 @@ def gather(
 ) -> Field:
     """Each name is an output file or a run. Files take the runs' test set, if none is given."""
     files = [name for name in dict.fromkeys(names) if Path(name).is_file()]
-    found = {name: find_run(name, runs_dir) for name in names if name not in files}
+    found = find_runs([name for name in names if name not in files], runs_dir)
     runs = list(dict.fromkeys(found.values()))
     if runs:
         field = gather_runs(runs, evaluation or _only_evaluation(runs, test_set), test_set)
-    elif test_set:
+    elif test_set and files:
         field = Field(test_set, [], [])
     else:
         raise UserError("Output files need their input: add --test-set NAME, or --source FILE.")

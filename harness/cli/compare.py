@@ -45,7 +45,7 @@ def compare(
 
     library = Library.open(data_dir, offline)
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, refs or (), encoding, library)
+    given = load_test_set(choice, source, refs, encoding, library)
     field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS

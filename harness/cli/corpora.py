@@ -71,5 +71,6 @@ def check(names: Names = None, data_dir: DataDir = None, as_json: AsJson = False
     else:
         rows = [[name, s.state, s.problem or str(s.examples or "")] for name, s in splits.items()]
         print(as_text(Grid(["split", "state", "examples"], rows, text_columns=3)))
-    if any(split.problem for split in splits.values()):
+    # Nobody has every corpus, so a missing one counts only if it was named.
+    if any(s.problem or (names and s.state == "missing") for s in splits.values()):
         raise Exit(2)

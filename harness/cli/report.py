@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.cli.shared import AsJson, Offline, RunsDir, print_json
+from harness.errors import UserError
 
 
 def report(
@@ -19,9 +20,13 @@ def report(
     """Write one HTML page about some runs, and its plots as PDF."""
     from harness.api.reporting import write_report
     from harness.corpora.library import Library
-    from harness.pipeline.runs import find_run, runs_folder
+    from harness.pipeline.runs import find_runs, runs_folder
 
-    found = list(dict.fromkeys(find_run(name, runs_folder(runs_dir)) for name in runs))
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise UserError("The report is one page. Give -o a name that ends in .html.")
+    found = list(dict.fromkeys(find_runs(runs, runs_folder(runs_dir)).values()))
+    if not found:
+        raise UserError("Name at least one run.")
     write_report(found, output, Library.open(offline=offline).offline, with_text=not no_text)
     if as_json:
         print_json({"path": output.absolute()})

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harness.cli.shared import Encoding, EvaluationName, RunsDir
+from harness.errors import UserError
 
 
 def rewrite(
@@ -21,6 +22,8 @@ def rewrite(
     from harness.files import write_lines
     from harness.text.lines import read_input
 
+    if output_file and output_file.suffix.lower() == ".gz":
+        raise UserError("rewrite writes plain text. Leave out -o, and pipe it through gzip.")
     model = load(run, evaluation=evaluation, runs_dir=runs_dir)
     outputs = model.stream(read_input(input_file, encoding))
     if output_file:

@@ -99,8 +99,11 @@ def _print_summary(finished: "Run") -> None:
 
     for name, metrics in finished.results["metrics"].items():
         rows = {finished.experiment.name: metrics, **finished.results["baselines"][name]}
-        print(f"\n{name} ({finished.origin})\n{as_text(summary_grid(rows, 'system'))}")
-        lines = list(zip(finished.test_set(name).sources, finished.outputs(name), strict=True))
+        test_set = finished.test_set(name)
+        label = "" if name == test_set.name else f"{name}: "
+        print(f"\n{label}{test_set.title} ({finished.origin})")
+        print(as_text(summary_grid(rows, "system")))
+        lines = list(zip(test_set.sources, finished.outputs(name), strict=True))
         changed = [(source, output) for source, output in lines if source != output]
         for source, output in (changed or lines)[:EXAMPLES_SHOWN]:
             print(f"\n  in:  {source}\n  out: {output}")

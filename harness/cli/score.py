@@ -38,7 +38,7 @@ def score(
     scores = scoring.score(
         output,
         source,
-        refs or (),
+        refs,
         test_set=test_set,
         lang=lang,
         direction=direction,

@@ -27,7 +27,14 @@ def load_experiment(
     own_data: Manifest | None = None,
 ) -> Experiment:
     path = find_document("experiments", name)
-    settings = _layers(path, profile)
+    settings = as_written = _layers(path, profile)
+    # A run's config.yaml has one profile's settings, and says how they differ from the paper's.
+    is_resolved = "changes_from_paper" in settings
+    if is_resolved and settings.get("profile") != profile:
+        raise UserError(
+            f"{path} holds the settings of the {settings.get('profile')} profile alone. "
+            "Leave out --profile, or run the experiment by its name."
+        )
     if own_data:
         settings = _merge(settings, {"data": {"corpus": own_data.plain()}})
     # The corpus goes first, since naming one resets the filters.
@@ -37,9 +44,11 @@ def load_experiment(
     settings["profile"] = profile
     origin = f"{name} with its overrides" if overrides else str(path)
     experiment = validate(Experiment, settings, origin)
-    if "changes_from_paper" in settings:  # A run's own config.yaml.
-        return experiment
-    paper = _with_recipe(_layers(path, "paper"), "paper")
+    if is_resolved:
+        earlier = {key: before for key, (before, _) in experiment.changes_from_paper.items()}
+        paper = dict(_flatten(as_written)) | earlier
+    else:
+        paper = dict(_flatten(_with_recipe(_layers(path, "paper"), "paper")))
     return experiment.model_copy(update={"changes_from_paper": _changes(paper, settings)})
 
 
@@ -136,8 +145,8 @@ def _override(settings: Settings, key: str, value: Any) -> Settings:
     return _merge(settings, value)
 
 
-def _changes(paper: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
-    before, after = dict(_flatten(paper)), dict(_flatten(actual))
+def _changes(before: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
+    after = dict(_flatten(actual))
     return {
         key: (before.get(key), after.get(key))
         for key in before | after
@@ -147,6 +156,8 @@ def _changes(paper: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
 
 def _flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
+        if key == "changes_from_paper":
+            continue
         if isinstance(value, dict) and key == "corpus":
             yield prefix + key, "own"
         elif isinstance(value, dict):

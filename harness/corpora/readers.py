@@ -1,6 +1,7 @@
 """The layouts in which corpora come."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -10,6 +11,8 @@ from harness.corpora.examples import Example
 from harness.errors import UserError
 from harness.text.lines import read_aligned, read_lines
 from harness.text.tables import Table, fit_rows, read_table, split_rows
+
+log = logging.getLogger(__name__)
 
 Examples = Iterator[Example[str]]
 
@@ -30,6 +33,7 @@ def read_pairs(path: Path, encoding: str) -> Examples:
         return _read_json_lines(path, encoding)
     table = read_table(path, _names_both_sides, encoding) or _headless(path, encoding)
     source, targets = _sides(table.columns)
+    _announce(path, [table.columns[column] for column in (*source, *targets)])
     return (Example(cells[source[0]], tuple(cells[t] for t in targets)) for _, cells in table.rows)
 
 
@@ -38,6 +42,16 @@ def _sides(columns: Sequence[str]) -> tuple[list[int], list[int]]:
         [index for index, name in enumerate(columns) if _SOURCE_COLUMN.fullmatch(name)],
         [index for index, name in enumerate(columns) if _TARGET_COLUMN.fullmatch(name)],
     )
+
+
+def _announce(path: Path, names: Sequence[str]) -> None:
+    source, *targets = names
+    if len(targets) > 1 and {"ref", "reference"} & set(targets):
+        raise UserError(
+            f"{path}: beside other targets, a column named ref or reference could as well hold "
+            "ids. Number it if it holds rewrites, as in ref_1, or else rename it."
+        )
+    log.info("%9s%s: from '%s' to '%s'", "", path.name, source, "', '".join(targets))
 
 
 def _names_both_sides(columns: Sequence[str]) -> bool:
@@ -55,6 +69,7 @@ def _headless(path: Path, encoding: str) -> Table:
             f"{path}: cannot tell which column is the input from '{first_line[:80]}'. "
             "Start the file with a header that names one 'source' column and a 'target' column."
         )
+    log.warning("%s names no 'source' and 'target', so its first row is read as a pair.", path)
     rows = split_rows(path, lines, "\t")
     return fit_rows(path, ["source", "target"], rows)
 
@@ -64,7 +79,7 @@ def _read_json_lines(path: Path, encoding: str) -> Examples:
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
+            row = {key: value for key, value in json.loads(line).items() if value is not None}
             values = list(row.values())
             (source,), targets = _sides([key.strip().lower() for key in row])
             listed = [values[t] if isinstance(values[t], list) else [values[t]] for t in targets]

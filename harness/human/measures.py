@@ -10,18 +10,18 @@ import numpy as np
 from harness.human.ratings import PROPER_SOURCE, Rating
 from harness.human.rubrics import RUBRICS, SCORES
 from harness.metrics import significance
-from harness.metrics.family import ratio
+from harness.metrics.family import Array, ratio
 
 Merge = Literal["pool", "majority"]
 
 # Positions in the counts of `_count`.
 _ALL, _IN_CONTEXT, _SOUND, _RICHER, _SOUND_AND_RICHER, _SOUND_AND_MEANINGFUL = range(6)
 MEASURES = {
-    "contextual_capacity": ratio(_IN_CONTEXT, _ALL, otherwise=np.nan),
-    "generative_capacity": ratio(_SOUND, _ALL, otherwise=np.nan),
-    "embellishment_capacity": ratio(_RICHER, _ALL, otherwise=np.nan),
-    "conditional_embellishment_capacity": ratio(_SOUND_AND_RICHER, _SOUND, otherwise=np.nan),
-    "consistency": ratio(_SOUND_AND_MEANINGFUL, _SOUND, otherwise=np.nan),
+    "contextual_capacity": (_IN_CONTEXT, _ALL),
+    "generative_capacity": (_SOUND, _ALL),
+    "embellishment_capacity": (_RICHER, _ALL),
+    "conditional_embellishment_capacity": (_SOUND_AND_RICHER, _SOUND),
+    "consistency": (_SOUND_AND_MEANINGFUL, _SOUND),
 }
 FIGURES = {
     "figure_2": ("contextual_capacity", "generative_capacity", "consistency"),
@@ -33,6 +33,8 @@ class Measure(NamedTuple):
     value: float
     low: float
     high: float
+    # The judgements that it is a share of.
+    out_of: int
 
 
 def measure_systems(
@@ -52,8 +54,8 @@ def measure_systems(
         weights = significance.resampling_weights(len(counts), resamples, seed)
         resampled = np.concatenate([block @ counts for block in weights])
         results[system] = {
-            name: _measure(float(formula(counts.sum(axis=0))), formula(resampled))
-            for name, formula in MEASURES.items()
+            name: _measure(counts.sum(axis=0), resampled, *share)
+            for name, share in MEASURES.items()
         }
     return results
 
@@ -88,11 +90,13 @@ def _commonest(scores: Iterable[int | None]) -> int | None:
     return min(votes, key=lambda score: (-votes[score], score), default=None)
 
 
-def _measure(value: float, resampled: np.ndarray) -> Measure | None:
-    if np.isnan(value):
+def _measure(totals: Array, resampled: Array, part: int, whole: int) -> Measure | None:
+    if not totals[whole]:
         return None
-    defined = resampled[~np.isnan(resampled)]
-    return Measure(value, *significance.interval(defined if len(defined) else np.array([value])))
+    defined = resampled[resampled[:, whole] > 0]
+    shares = ratio(part, whole)(defined if len(defined) else totals)
+    value = float(totals[part] / totals[whole])
+    return Measure(value, *significance.interval(shares), int(totals[whole]))
 
 
 def _alpha(judgements: Iterable[tuple[object, int | None]]) -> float | None:

@@ -31,15 +31,20 @@ def evaluate(ratings: Ratings, merge: Merge, resamples: int, seed: int) -> Resul
 
 
 def save_figures(results: Results, folder: Path) -> None:
+    bars = {
+        s: {name: m and m[:3] for name, m in found.items()} for s, found in results.systems.items()
+    }
     for name, measures in FIGURES.items():
-        plots.save_pdf(plots.grouped_bars(results.systems, measures), folder / f"{name}.pdf")
+        plots.save_pdf(plots.grouped_bars(bars, measures), folder / f"{name}.pdf")
 
 
 def as_document(results: Results) -> dict[str, Any]:
     systems = results.systems.items()
     return {
         "systems": {s: {name: m and m.value for name, m in found.items()} for s, found in systems},
-        "intervals": {s: {name: m and m[1:] for name, m in found.items()} for s, found in systems},
+        "intervals": {
+            s: {name: m and (m.low, m.high) for name, m in found.items()} for s, found in systems
+        },
         "agreement": results.agreement,
         "counts": results.counts,
         "merge": results.merge,
@@ -50,7 +55,8 @@ def as_grid(results: Results) -> Grid:
     def cell(name: str, measure: Measure | None) -> str:
         if measure is None:
             return MISSING
-        return f"{number(name, measure.value)} {interval_text(name, measure.low, measure.high)}"
+        value, low, high, out_of = measure
+        return f"{number(name, value)} {interval_text(name, low, high)} of {out_of}"
 
     rows = [[name, *(cell(name, s[name]) for s in results.systems.values())] for name in MEASURES]
     alphas = ", ".join(f"{name} {number(name, alpha)}" for name, alpha in results.agreement.items())

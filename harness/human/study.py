@@ -33,11 +33,11 @@ class Study(NamedTuple):
 
 
 def name_raters(given: Sequence[str] | None, count: int) -> list[str]:
-    names = [name for entry in given or [] for name in entry.replace(",", " ").split()]
+    names = [name for entry in given or [] for name in entry.split(",")]
     distinct = len({name.casefold() for name in names}) == len(names)
     if not (distinct and all(re.fullmatch(NAME_PATTERN, name) for name in names)):
         raise UserError(
-            "Raters' names become file names: make each a different word of letters and digits."
+            "Raters' names become file names: make each a different single word, as anna_k is."
         )
     return names or [f"rater_{number:02}" for number in range(1, count + 1)]
 

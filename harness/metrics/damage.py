@@ -13,7 +13,7 @@ RECENT = 256
 LONGEST_LOOP = 12
 SCATTERED_PHRASE, SCATTERED_TIMES = 3, 3
 
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_WORD = re.compile(r"(?:(?<![^\s(])-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
 _THOUSANDS = re.compile(r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))")
 _RUSSIAN_ENDING = re.compile(r"(?<=..)(?:[аяыи]ми|[ое](?:го|му|м)|[аяыи][мх]|[аеиоуыэюяйь]{1,2})$")
 
@@ -33,7 +33,7 @@ def families(language: str) -> list[Family]:
 
 @lru_cache(RECENT)
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_THOUSANDS.sub("", text).lower())
+    return _WORD.findall(_THOUSANDS.sub("", text).lower().replace("−", "-"))
 
 
 def _stems(text: str, language: str) -> set[str]:
@@ -47,7 +47,7 @@ def _stems(text: str, language: str) -> set[str]:
 def _entities_and_words(text: str, language: str) -> tuple[set[str], set[str]]:
     names = " ".join(text[start:end] for start, end, tag in find_by_rule(text) if tag == "NAME")
     words = _stems(text, language)
-    return _stems(names, language) | {word for word in words if word[0].isdigit()}, words
+    return _stems(names, language) | {word for word in words if word[-1].isdigit()}, words
 
 
 def _count_entities(line: Line, language: str) -> list[int]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
 from harness.errors import UserError, suggest
 from harness.files import digest
@@ -33,10 +34,17 @@ class TestSet:
     # For each source, its references. There may be none, or more for one than for another.
     references: Sequence[tuple[str, ...]]
     synthetic: bool = False
+    # One name serves both ways round, with very different scores.
+    direction: Direction | None = None
 
     def __post_init__(self) -> None:
         if len(self.references) != len(self.sources):
             raise ValueError("Each source needs its own tuple of references.")
+
+    @property
+    def title(self) -> str:
+        ways = {"embellish": ", simple to complex", "simplify": ", complex to simple", None: ""}
+        return self.name + ways[self.direction] + ", synthetic" * self.synthetic
 
     @cached_property
     def fingerprint(self) -> str:

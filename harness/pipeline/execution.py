@@ -74,7 +74,11 @@ def _planned_provenance(plan: Plan, library: Library) -> dict[str, Any]:
             for split in plan.splits
         },
         "evaluations": {
-            name: {"test_set": planned.split.name, "synthetic": planned.split.corpus.synthetic}
+            name: {
+                "test_set": planned.split.name,
+                "synthetic": planned.split.corpus.synthetic,
+                "direction": planned.split.corpus.manifest.direction and plan.experiment.direction,
+            }
             for name, planned in plan.evaluations.items()
         },
         "stages": stages,

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from harness.config.schema import Evaluation, Experiment
 from harness.engines.protocol import Candidate, Engine, Folders
-from harness.errors import UserError
 from harness.files import read_json
 from harness.pipeline.data_stages import CHAIN_FILE
 from harness.text.chain import Annotated, Memo, MentionFinder, TextChain
-from harness.text.lines import check_length
+from harness.text.lines import checked_lines
 from harness.text.tokens import is_placeholder
 
 log = logging.getLogger(__name__)
@@ -87,10 +86,8 @@ class Model:
 
     def stream(self, lines: Iterable[str]) -> Iterator[str]:
         """The same as `rewrite`, in constant memory."""
-        if isinstance(lines, str):
-            raise UserError("Give a list of lines, as in rewrite([text]).")
         incidents: Counter[str | None] = Counter()
-        checked = (check_length(line, "The input", n) for n, line in enumerate(lines, 1))
+        checked = checked_lines(lines, "The input")
         while batch := list(islice(checked, LINES_AT_ONCE)):
             annotated = list(map(Annotated, batch, self._find_mentions(batch)))
             for line, (text, incident) in zip(batch, self._rewriter(annotated), strict=True):

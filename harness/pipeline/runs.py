@@ -1,6 +1,7 @@
 """A run's folder: opening one, and finding it from a folder, an id or an experiment's name."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -97,6 +98,7 @@ class Run:
             [row[0] for row in rows],
             [tuple(row[1:]) for row in rows],
             described["synthetic"],
+            described["direction"],
         )
 
     def model_folders(self) -> Folders:
@@ -130,28 +132,32 @@ def all_runs(runs_dir: Path) -> list[Run]:
     return [Run(path.parent) for path in sorted(runs_dir.glob(f"*/{PROVENANCE_FILE}"))]
 
 
+def find_runs(names: Sequence[str], runs_dir: Path) -> dict[str, Run]:
+    """The store is passed over, so that the shell pattern runs/* works."""
+    stores = {name for name in names if Path(name) == Store(Path(name).parent).root}
+    return {name: find_run(name, runs_dir) for name in names if name not in stores}
+
+
 def find_run(name: str | Path, runs_dir: Path) -> Run:
-    folders = (
-        folder for folder in (Path(name), runs_dir / name) if (folder / PROVENANCE_FILE).is_file()
-    )
-    if folder := next(folders, None):
-        run = Run(folder.resolve())
-        if not run.finished:
-            raise UserError(
-                f"{run.id} has not finished. Go on with `harness run {folder / CONFIG_FILE}`."
-            )
-        return run
-    finished = [run for run in all_runs(runs_dir) if run.finished]
+    folders = [f for f in (Path(name), runs_dir / name) if (f / PROVENANCE_FILE).is_file()]
     # An id is the experiment's name, the profile and a hash.
-    names = {run: run.id.rsplit("-", 2)[0] for run in finished}
-    fitting = [run for run in finished if names[run] == str(name)]
-    if len(fitting) > 1:
-        ids = "".join(f"\n  {run.id}" for run in fitting)
-        raise UserError(f"'{name}' fits {len(fitting)} finished runs. Name one of them:{ids}")
-    if not fitting:
-        advice = suggest(str(name), {*names.values(), *(run.id for run in finished)})
-        raise UserError(
-            f"Cannot find '{name}', here or among the finished runs in {runs_dir}. "
-            f"{advice or 'Check the name, or run it first.'}"
-        )
-    return fitting[0]
+    names = {run: run.id.rsplit("-", 2)[0] for run in all_runs(runs_dir)}
+    fitting = (
+        [Run(folders[0].resolve())] if folders else [r for r in names if names[r] == str(name)]
+    )
+    finished = [run for run in fitting if run.finished]
+    if len(finished) == 1:
+        return finished[0]
+    if finished:
+        ids = "".join(f"\n  {run.id}" for run in finished)
+        raise UserError(f"'{name}' fits {len(finished)} finished runs. Name one of them:{ids}")
+    if fitting:
+        config = fitting[0].folder / CONFIG_FILE
+        raise UserError(f"{fitting[0].id} has not finished. Go on with `harness run {config}`.")
+    if os.path.exists(name):
+        raise UserError(f"{name} is not the folder of a run. Leave it out, or name a run.")
+    advice = suggest(str(name), {*names.values(), *(run.id for run in names)})
+    raise UserError(
+        f"Cannot find '{name}', here or among the runs in {runs_dir}. "
+        f"{advice or 'Check the name, or run it first.'}"
+    )

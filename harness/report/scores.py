@@ -76,7 +76,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
 def method_note(comparison: Comparison) -> str:
     test_set = comparison.test_set
     return (
-        f"{test_set.name}{' (synthetic)' * test_set.synthetic}, {len(test_set.sources):,} lines. "
+        f"{test_set.title}; {len(test_set.sources):,} lines. "
         f"In brackets: 95% intervals from {comparison.resamples:,} resamples; "
         "after ±: the deviation over seeds. "
         f"p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
@@ -104,6 +104,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
             for row in comparison.rows
         ],
         "test_set": comparison.test_set.name,
+        "direction": comparison.test_set.direction,
         "baseline": comparison.baseline,
         "resamples": comparison.resamples,
         "signatures": comparison.signatures,

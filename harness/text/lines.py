@@ -30,6 +30,16 @@ def read_input(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
     return _decode_lines(chunks, "standard input", encoding)
 
 
+def checked_lines(lines: Iterable[object], name: str) -> Iterator[str]:
+    """Lines that a program gave, held to the same limit as those of a file."""
+    if isinstance(lines, str):
+        raise UserError(f"{name} must be a list of lines, as in [text].")
+    for number, line in enumerate(lines, 1):
+        if not isinstance(line, str):
+            raise UserError(f"{name}, line {number}: {line!r} is not a string.")
+        yield _check_length(line, name, number)
+
+
 def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
     """Files whose lines belong together. Blank lines after the end of them all are dropped."""
     files = [list(read_lines(path, encoding)) for path in paths]
@@ -95,8 +105,8 @@ def _decode_lines(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator
             *lines, rest = (rest + text).split("\n")
             for line in lines:
                 number += 1
-                yield check_length(line.removesuffix("\r"), name, number)
-            check_length(rest.removesuffix("\r"), name, number + 1)
+                yield _check_length(line.removesuffix("\r"), name, number)
+            _check_length(rest.removesuffix("\r"), name, number + 1)
     except UnicodeDecodeError as error:
         number += error.object[: error.start].count(b"\n") + 1
         raise UserError(
@@ -109,7 +119,7 @@ def _decode_lines(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator
         yield rest.removesuffix("\r")
 
 
-def check_length(line: str, name: str, number: int) -> str:
+def _check_length(line: str, name: str, number: int) -> str:
     if len(line) > MAX_LINE_CHARACTERS:
         raise UserError(
             f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters. "

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from harness import UserError
 from harness.api import profiles
-from harness.config.documents import available
+from harness.config.documents import available, dump_yaml
 from harness.config.loading import PROFILES, load_experiment, parse_overrides
 from tests.support import DATA, needs_data, write
 
@@ -48,6 +49,17 @@ def test_evaluations_inherit_what_they_do_not_set():
     first, second = load_experiment("lstm_baseline", "cpu", overrides).evaluations
     assert (first.decode.beam_size, second.decode.beam_size) == (5, 1)
     assert first.decode.max_length == second.decode.max_length == 9
+
+
+def test_a_runs_config_keeps_its_profile_and_its_account_of_the_paper():
+    original = load_experiment("lstm_baseline", "demo")
+    write("config.yaml", dump_yaml(original.as_file()))
+    assert load_experiment("config.yaml", "demo") == original
+    overrides = {"decode.beam_size": 1, "onmt.layers": 3}
+    expected = load_experiment("lstm_baseline", "demo", overrides).changes_from_paper
+    assert load_experiment("config.yaml", "demo", overrides).changes_from_paper == expected
+    with pytest.raises(UserError, match="demo profile alone"):
+        load_experiment("config.yaml", "paper")
 
 
 def test_the_working_folder_hides_a_shipped_name():
@@ -115,6 +127,11 @@ def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
         ("lstm_baseline --source three --target three", "too few to cut"),
         ("lstm_baseline --source three --target latin", "latin, line 2: these bytes are not utf-8"),
         ("lstm_baseline --source three --target three --lang de", "capitalises every noun"),
+        ("lstm_baseline onmt.layers=0", "must be above 0"),
+        (
+            "lstm_baseline --pairs two --test-source two --test-refs two evaluations=[valid]",
+            "Your test files would not be used",
+        ),
         ("tabs.yaml", "tabs.yaml, line 2: broken YAML"),
         ("twice.yaml", "twice.yaml, line 3: broken YAML: the key 'seed' appears twice"),
         ("loop", "extends itself"),

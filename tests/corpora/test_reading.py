@@ -30,7 +30,10 @@ QUOTED = '"""Hi,"" he said; bye"'
         ("p.tsv", ["source\ttarget", '"Hi," he said; bye\tA b c', "D e f\tG, h"]),
         ("p.tsv", ["source\ttarget", f"{QUOTED}\tA b c", 'D e f\t"G, h"']),
         ("p.tsv", ['"Hi," he said; bye\tA b c', "D e f\tG, h"]),
-        ("p.jsonl", [json.dumps({"Source": s, "target": list(t)}) for s, t in PAIRS] + [""]),
+        (
+            "p.jsonl",
+            [json.dumps({"Source": s, "target": list(t), "ref2": None}) for s, t in PAIRS] + [""],
+        ),
     ],
 )
 def test_tables_as_people_save_them(name, lines):
@@ -57,6 +60,7 @@ def test_a_workbook_of_pairs():
     ("name", "lines", "message"),
     [
         ("p.tsv", ["simple\tcomplex", "a\tb"], "cannot tell which column is the input"),
+        ("p.csv", ["ref,source,target", "DOC-1,a,b"], "could as well hold ids"),
         ("p.csv", ["source,target", "a,b", "a, b,c"], "row 3: 3 cells"),
         ("p.csv", ["source,target", 'a,"b', "c,d"], "row 2.*double quotes"),
         ("p.jsonl", ['{"source": "a", "target": "b"}', '{"source": "a"}'], "line 2"),

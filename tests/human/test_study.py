@@ -56,6 +56,7 @@ def test_three_groups_of_four_rate_their_own_items_blind(export):
     key = list(csv.DictReader(Path("human_study/key.csv").read_text("utf-8-sig").splitlines()))
     assert len({row["code"] for row in key}) == 18
     assert "never be overwritten" in export().refusal
+    assert "single word" in export("-o", "new", "--groups", 1, "--raters", "Anna Smith").refusal
 
 
 def test_rating_in_a_browser(cli, export, page):

@@ -216,6 +216,7 @@ def test_the_shares_of_harder_same_and_easier():
         ("He met Anna Lee in 1990.", "He met Anna in 1999.", "en", 1 / 3, 1 / 2),
         ("It cost 1,000 or 3.5.", "It cost 1000 or 35.", "en", 1 / 2, 1 / 2),
         ("Он жил в Москве с Иваном.", "Его город — Москва, а друг — Иван.", "ru", 1, 0),
+        ("It is 5 in 1990-95.", "It is -5 from 1990 to 95.", "en", 2 / 3, 1 / 3),
         ("Он жил в Москве.", "Он жил в Минске.", "ru", 0, 1),
     ],
 )

@@ -65,6 +65,8 @@ def test_without_references_their_metrics_are_null():
 def test_transposed_references_are_refused():
     with pytest.raises(harness.UserError, match=r"refs\[0\] has 1 lines, but source has 3"):
         harness.score(OUTPUTS, SOURCES, [[line] for line in REFERENCES[0]])
+    with pytest.raises(harness.UserError, match=r"refs=\[lines\]"):
+        harness.score(OUTPUTS, SOURCES, REFERENCES[0])
 
 
 @pytest.mark.parametrize(
@@ -93,7 +95,13 @@ def test_a_named_test_set_can_be_turned_round(cli):
     write("a", *SOURCES)
     argv = ["score", "--output", write("b", *REFERENCES[0]), "--test-set", "mine_test", "--json"]
     assert cli(*argv).json["metrics"]["bleu"] == pytest.approx(100)
-    assert cli(*argv, "--direction", "embellish").json["metrics"]["exact_copies"] == 1
+    turned = cli(*argv, "--direction", "embellish")
+    assert turned.json["metrics"]["exact_copies"] == 1
+    assert "complex to simple" in cli(*argv).err and "simple to complex" in turned.err
+
+
+def test_a_source_among_its_own_references_is_pointed_out(score):
+    assert "source is the same as the source" in score("source", "--output", "source").err
 
 
 def test_scoring_imports_no_torch():

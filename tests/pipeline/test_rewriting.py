@@ -55,9 +55,11 @@ def test_a_file_can_be_rewritten_in_place(cli, demo):
     assert Path("f").read_text() == RICH + "\n"
 
 
-def test_a_string_is_not_taken_for_a_list_of_letters(model):
+def test_only_a_list_of_strings_is_taken(model):
     with pytest.raises(harness.UserError, match="list of lines"):
         model.rewrite(PLAIN)
+    with pytest.raises(harness.UserError, match="line 2: None is not a string"):
+        model.rewrite([PLAIN, None])
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,13 @@ def test_the_demo_learns_to_rewrite(demo):
 
 def test_the_summary_shows_the_baseline_and_says_that_the_data_is_synthetic(run_demo):
     printed = run_demo().out
-    for expected in ("synthetic", "copy the input", "bleu_source", "exact_copies", "  out: "):
+    for expected in (
+        "simple to complex, synthetic",
+        "copy the input",
+        "bleu_source",
+        "exact_copies",
+        "  out: ",
+    ):
         assert expected in printed
 
 
@@ -123,6 +129,12 @@ def test_a_name_that_fits_two_runs_lists_them(cli, moved):
     assert moved.id in refusal and "lstm_baseline-cpu-00000000" in refusal
     assert "Did you mean 'lstm_baseline'?" in cli("rewrite", "lstm_baselin").refusal
     assert [run["state"] for run in cli("list", "--json").json["runs"]] == ["finished"] * 2
+
+
+def test_a_pattern_may_catch_the_store_and_an_unfinished_run_says_so(cli, moved):
+    assert cli("compare", *Path("runs").iterdir(), "--json").json["direction"] == "embellish"
+    (moved.folder / "metrics.json").unlink()
+    assert "has not finished" in cli("rewrite", "lstm_baseline").refusal
 
 
 def test_a_run_from_a_later_release_is_refused(cli, moved):

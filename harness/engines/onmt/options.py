@@ -128,6 +128,11 @@ def _check_combination(options: Mapping[str, Any]) -> None:
     sizes = ("batch_size", "valid_batch_size", "report_every", "heads", "learning_rate")
     mistakes = {
         f"{', '.join(sizes)} must be above 0": any(options[name] <= 0 for name in sizes),
+        # OpenNMT-py would take its default in silence.
+        "layers, hidden_size and word_vec_size must be above 0": any(
+            options[name] < 1 and options[name] != -1
+            for name in ("layers", "hidden_size", "word_vec_size")
+        ),
         "enc_hid_size must equal dec_hid_size": shared_or("hidden_size", "enc_hid_size") != width,
         "a Transformer's word_vec_size must equal its hidden_size": transformer
         and vectors != {width},
