@@ -9,7 +9,7 @@ Scarton and Specia (2021): 600 outputs, each the mean of 15 raters on a scale fr
 import numpy as np
 
 from harness.config.scoring import Scoring
-from harness.corpora.library import Library
+from harness.corpora.archive import Archive
 from harness.metrics.family import Array
 from harness.metrics.meaning import MEANING_LOST_BELOW
 from harness.metrics.scoring import Scorer, TestSet
@@ -39,7 +39,7 @@ def best_threshold(similarity: Array, ratings: Array) -> float:
 
 
 def main() -> None:
-    path = Library.open().find("simplicity_da/simplicity_DA.csv")
+    path = Archive.open().find("simplicity_da/simplicity_DA.csv")
     table = path and read_table(path, lambda columns: "meaning" in columns)
     if not table:
         raise SystemExit("Set HARNESS_DATA to a folder with simplicity_da/simplicity_DA.csv.")

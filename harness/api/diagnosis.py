@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from harness.config.loading import load_experiment
-from harness.corpora.library import Library
+from harness.corpora.archive import Archive
 from harness.files import read_json
 from harness.machine import installed_version
 from harness.metrics.real_easse import REPOSITORY
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
     detail: str
 
 
-def diagnose(library: Library) -> Iterator[Finding]:
+def diagnose(archive: Archive) -> Iterator[Finding]:
     yield Finding("python", "ok", sys.version.split()[0])
     required = [_required("torch", "torch"), _required("OpenNMT-py", "OpenNMT-py==3.5.1")]
     yield from required
@@ -41,7 +41,7 @@ def diagnose(library: Library) -> Iterator[Finding]:
         here = find_spec(name) is not None
         yield Finding(name, "ok" if here else "note", (here and installed_version(name)) or advice)
     splits = find_splits(load_experiment("lstm_baseline", "cpu"))
-    if any(split.missing_files(library) for split in splits):
+    if any(split.missing_files(archive) for split in splits):
         advice = "harness corpora fetch --for lstm_baseline --profile cpu, or set HARNESS_DATA"
         yield Finding("data", "note", f"For the cpu profile: {advice}")
     else:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from harness.api.running import fetch_models
+from harness.api.running import fetch_annotator, fetch_encoders
 from harness.config.documents import available
 from harness.config.loading import PROFILES, check_profile, load_experiment, pinned_profile
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import Split, load_corpus
-from harness.corpora.library import Library
 from harness.errors import UserError
 from harness.pipeline.plan import find_splits, settle_language
 
@@ -19,11 +19,11 @@ class SplitCheck(NamedTuple):
     problem: str | None = None
 
 
-def describe_corpora(library: Library) -> dict[str, dict[str, Any]]:
+def describe_corpora(archive: Archive) -> dict[str, dict[str, Any]]:
     described = {}
     for name in available("corpora"):
         corpus = load_corpus(name)
-        lacks = {role: corpus.split(role).missing_files(library) for role in corpus.split_names()}
+        lacks = {role: corpus.split(role).missing_files(archive) for role in corpus.split_names()}
         described[name] = {
             **corpus.manifest.model_dump(include={"description", "language", "licence", "credit"}),
             "here": [role for role, files in lacks.items() if not files],
@@ -32,24 +32,25 @@ def describe_corpora(library: Library) -> dict[str, dict[str, Any]]:
     return described
 
 
-def check_corpora(names: Sequence[str] | None, library: Library) -> dict[str, SplitCheck]:
+def check_corpora(names: Sequence[str] | None, archive: Archive) -> dict[str, SplitCheck]:
     splits = {split.name: split for name in names or available("corpora") for split in _given(name)}
-    return {name: _check(split, library) for name, split in splits.items()}
+    return {name: _check(split, archive) for name, split in splits.items()}
 
 
-def fetch_corpus(name: str, library: Library) -> list[Path]:
-    return [split.path(file, library) for split in _given(name) for file in split.files]
+def fetch_corpus(name: str, archive: Archive) -> list[Path]:
+    return [split.path(file, archive) for split in _given(name) for file in split.files]
 
 
-def fetch_experiment(name: str, profile: str | None, library: Library) -> list[Path]:
+def fetch_experiment(name: str, profile: str | None, archive: Archive) -> list[Path]:
     """The machine that fetches is seldom the one that trains, so it does not choose a profile."""
     chosen = check_profile(profile) if profile else pinned_profile(name)
     files = []
     for size in [chosen] if chosen else PROFILES:
         experiment = load_experiment(name, size)
         splits = find_splits(experiment)
-        files += [split.path(file, library) for split in splits for file in split.files]
-        fetch_models(experiment, settle_language(experiment, splits), library)
+        files += [split.path(file, archive) for split in splits for file in split.files]
+        fetch_annotator(experiment, settle_language(experiment, splits), archive)
+        fetch_encoders(experiment, archive)
     return files
 
 
@@ -58,10 +59,10 @@ def _given(name: str) -> list[Split]:
     return [corpus.split(role) for role in corpus.manifest.splits]
 
 
-def _check(split: Split, library: Library) -> SplitCheck:
-    if split.missing_files(library):
+def _check(split: Split, archive: Archive) -> SplitCheck:
+    if split.missing_files(archive):
         return SplitCheck("missing")
     try:
-        return SplitCheck("sound", examples=len(split.read(library)))
+        return SplitCheck("sound", examples=len(split.read(archive)))
     except UserError as error:
         return SplitCheck("damaged", problem=str(error))

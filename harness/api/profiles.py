@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from harness.config.loading import check_profile, pinned_profile
 from harness.config.schema import Experiment, Profile
-from harness.corpora.library import Library
+from harness.corpora.archive import Archive
 from harness.machine import has_gpu
 from harness.pipeline.plan import find_splits
 
 
 def choose_profile(
-    name: str, asked: str | None, load: Callable[[Profile], Experiment], library: Library
+    name: str, asked: str | None, load: Callable[[Profile], Experiment], archive: Archive
 ) -> tuple[Profile, str]:
     """The profile, and a line that tells the user which, why, and how to get the next size."""
     pinned = pinned_profile(name)
@@ -21,7 +21,7 @@ def choose_profile(
             "paper",
             "Profile paper: this machine has a GPU. For a quick look, add --profile demo.",
         )
-    if not any(split.missing_files(library) for split in find_splits(load("cpu"))):
+    if not any(split.missing_files(archive) for split in find_splits(load("cpu"))):
         return "cpu", (
             "Profile cpu: there is no GPU, and the data is here. "
             "The paper's size is --profile paper, which wants a GPU."

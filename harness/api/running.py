@@ -11,8 +11,8 @@ from harness.api.profiles import choose_profile
 from harness.config.loading import load_experiment
 from harness.config.manifest import Manifest
 from harness.config.schema import Experiment, Profile
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import OWN
-from harness.corpora.library import Library
 from harness.errors import UserError
 from harness.metrics import meaning
 from harness.pipeline.execution import Outcome, execute
@@ -55,12 +55,12 @@ def run(
     """Run every stage of an experiment that has not been run. Overrides have dotted keys."""
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
     own = own_corpus(source, target, pairs, valid, test, encoding)
-    library = Library.open(data_dir, offline)
+    archive = Archive.open(data_dir, offline)
     if not isinstance(overrides, Mapping | None):
         raise UserError('Give the overrides as a mapping, as in {"train.steps": 200}.')
     changes = {**(overrides or {}), **({"language": lang} if lang else {})}
-    settings = resolve(str(experiment), changes, profile, own, library)
-    return carry_out(settings, library, runs_folder(runs_dir))
+    settings = resolve(str(experiment), changes, profile, own, archive)
+    return carry_out(settings, archive, runs_folder(runs_dir))
 
 
 def load(
@@ -80,12 +80,12 @@ def resolve(
     overrides: Mapping[str, Any] | None,
     profile: str | None,
     own_data: Manifest | None,
-    library: Library,
+    archive: Archive,
 ) -> Experiment:
     def load_for(size: Profile) -> Experiment:
         return load_experiment(name, size, overrides, own_data)
 
-    chosen, explanation = choose_profile(name, profile, load_for, library)
+    chosen, explanation = choose_profile(name, profile, load_for, archive)
     experiment = load_for(chosen)
     log.info(explanation)
     if own_data:
@@ -100,40 +100,43 @@ def resolve(
     return experiment
 
 
-def carry_out(experiment: Experiment, library: Library, runs_dir: Path) -> RunResult:
+def carry_out(experiment: Experiment, archive: Archive, runs_dir: Path) -> RunResult:
     # Planning checks every setting. It is done again if a download has changed a key.
-    plan = make_plan(experiment, Store(runs_dir), library)
-    if _fetch_for_plan(plan, library):
-        plan = make_plan(experiment, Store(runs_dir), library)
+    plan = make_plan(experiment, Store(runs_dir), archive)
+    if _fetch_for_plan(plan, archive):
+        plan = make_plan(experiment, Store(runs_dir), archive)
 
     def report(finished: Run) -> None:
         from harness.api.reporting import write_report  # Plotting takes a second to import.
 
-        write_report([finished], finished.folder / REPORT_FILE, library.offline)
+        write_report([finished], finished.folder / REPORT_FILE, archive.offline)
 
-    finished, stages = execute(plan, library, report)
+    finished, stages = execute(plan, archive, report)
     return RunResult(finished.folder, experiment.profile, stages, finished.results["metrics"])
 
 
-def _fetch_for_plan(plan: Plan, library: Library) -> bool:
+def _fetch_for_plan(plan: Plan, archive: Archive) -> bool:
     """Bring what the stages still to be built will need. Says whether any data came."""
     unbuilt = [stage for stage in plan.stages() if not plan.store.has(stage)]
     unread = {stage.subject for stage in unbuilt if stage.name == "corpus"}
     missing = [
-        (s, name) for s in plan.splits if s.name in unread for name in s.missing_files(library)
+        (s, name) for s in plan.splits if s.name in unread for name in s.missing_files(archive)
     ]
     for split, name in missing:
-        split.path(name, library)
-    if any(stage.name in ("annotate", "score") for stage in unbuilt):
-        fetch_models(plan.experiment, plan.language, library)
+        split.path(name, archive)
+    if any(stage.name == "annotate" for stage in unbuilt):
+        fetch_annotator(plan.experiment, plan.language, archive)
+    if any(stage.name == "score" for stage in unbuilt):
+        fetch_encoders(plan.experiment, archive)
     return bool(missing)
 
 
-def fetch_models(experiment: Experiment, language: str, library: Library) -> None:
-    if library.offline:
-        check_annotator(experiment.masking, language)
-    else:
-        download_annotator(experiment.masking, language)
+def fetch_annotator(experiment: Experiment, language: str, archive: Archive) -> None:
+    fetch = check_annotator if archive.offline else download_annotator
+    fetch(experiment.masking, language)
+
+
+def fetch_encoders(experiment: Experiment, archive: Archive) -> None:
     for evaluation in experiment.evaluations:
         if "meaning" in evaluation.score.metrics:
-            meaning.load_encoder(evaluation.score.meaning_model, library.offline)
+            meaning.load_encoder(evaluation.score.meaning_model, archive.offline)

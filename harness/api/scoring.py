@@ -10,9 +10,9 @@ from harness.api.own_data import File
 from harness.config.manifest import Direction, Language
 from harness.config.records import Record, validate
 from harness.config.scoring import MEANING_MODEL, Scoring
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
 from harness.corpora.examples import evaluation_examples
-from harness.corpora.library import Library
 from harness.errors import UserError
 from harness.metrics.checks import encoding_of
 from harness.metrics.scoring import Scorer, Scores, TestSet
@@ -65,16 +65,16 @@ def score(
     settings = scoring_settings(
         metrics=metrics, sari=sari, cased=cased, scorer=scorer, meaning_model=meaning_model
     )
-    library = Library.open(data_dir, offline)
+    archive = Archive.open(data_dir, offline)
     written = read_text(output, "output", encoding)
     choice = choose_test_set(test_set, lang, direction)
-    data = load_test_set(choice, source, refs, encoding, library)
+    data = load_test_set(choice, source, refs, encoding, archive)
     if data is None:
         raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
     outputs = fit_output(written, data, allow_encoded)
     if data.direction:
         log.info("Scoring on %s. --direction chooses which way round.", data.title)
-    judge = Scorer(data, settings, library.offline)
+    judge = Scorer(data, settings, archive.offline)
     scores, scored = judge.score_one(outputs)
     if sentences:
         write_sentence_scores(Path(sentences), scored.lines, judge.by_line(scored))
@@ -103,13 +103,13 @@ def load_test_set(
     source: Text | None,
     refs: Sequence[Text] | File | None,
     encoding: str,
-    library: Library,
+    archive: Archive,
 ) -> TestSet | None:
     given = [refs] if isinstance(refs, str | os.PathLike) else list(refs or ())
     if choice.test_set:
         if source is not None or given:
             raise UserError("Give either --test-set, or --source and --refs, but not both.")
-        return _named_test_set(choice.test_set, choice, library)
+        return _named_test_set(choice.test_set, choice, archive)
     if choice.direction:
         raise UserError("--direction turns a named --test-set round. Leave it out here.")
     if source is None:
@@ -147,12 +147,12 @@ def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> list[s
     return lines
 
 
-def _named_test_set(name: str, choice: TestSetChoice, library: Library) -> TestSet:
+def _named_test_set(name: str, choice: TestSetChoice, archive: Archive) -> TestSet:
     split = find_split(name)
     language = split.corpus.manifest.language or choice.lang or "en"
     if choice.lang not in (None, language):
         raise UserError(f"{name} is in '{language}', not '{choice.lang}'. Leave out --lang.")
     turned = choice.direction is not None and split.is_turned_by(choice.direction)
-    sources, references = zip(*evaluation_examples(split.read(library), turned), strict=True)
+    sources, references = zip(*evaluation_examples(split.read(archive), turned), strict=True)
     direction = choice.direction if turned else split.corpus.manifest.direction
     return TestSet(split.name, language, sources, references, split.corpus.synthetic, direction)

@@ -38,19 +38,19 @@ def compare(
     from harness.api.comparing import scorer_for
     from harness.api.scoring import choose_test_set, load_test_set
     from harness.api.systems import gather
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.metrics import comparison
     from harness.pipeline.runs import runs_folder
     from harness.report import scores, tables
 
-    library = Library.open(data_dir, offline)
+    archive = Archive.open(data_dir, offline)
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, refs, encoding, library)
+    given = load_test_set(choice, source, refs, encoding, archive)
     field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
-    scorer = scorer_for(field, library.offline, **asked, meaning_model=meaning_model)
+    scorer = scorer_for(field, archive.offline, **asked, meaning_model=meaning_model)
     result = comparison.compare(scorer, field.systems, baseline, resamples, seed)
     if as_json:
         shared.print_json(scores.comparison_document(result))

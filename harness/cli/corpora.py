@@ -16,10 +16,10 @@ app = Typer(help="The data: what there is, fetching it and checking it.", no_arg
 def list_corpora(data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """List the corpora, with their terms and which of their splits are on this machine."""
     from harness.api.inventory import describe_corpora
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.report.tables import Grid, as_text
 
-    corpora = describe_corpora(Library.open(data_dir))
+    corpora = describe_corpora(Archive.open(data_dir))
     if as_json:
         print_json({"corpora": corpora})
         return
@@ -45,13 +45,13 @@ def fetch(
 ) -> None:
     """Download what is missing. With --for and no --profile, that is for every profile."""
     from harness.api.inventory import fetch_corpus, fetch_experiment
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
 
     if not (names or experiment):
         raise UserError("Name some corpora, or an experiment with --for.")
-    library = Library.open(data_dir, offline)
-    files = [path for name in names or [] for path in fetch_corpus(name, library)]
-    files += fetch_experiment(experiment, profile, library) if experiment else []
+    archive = Archive.open(data_dir, offline)
+    files = [path for name in names or [] for path in fetch_corpus(name, archive)]
+    files += fetch_experiment(experiment, profile, archive) if experiment else []
     if as_json:
         print_json({"files": list(dict.fromkeys(files))})
     else:
@@ -62,10 +62,10 @@ def fetch(
 def check(names: Names = None, data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Verify the checksums of what is on this machine, and read it through."""
     from harness.api.inventory import check_corpora
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.report.tables import Grid, as_text
 
-    splits = check_corpora(names, Library.open(data_dir, offline=True))
+    splits = check_corpora(names, Archive.open(data_dir, offline=True))
     if as_json:
         print_json({"splits": {name: result._asdict() for name, result in splits.items()}})
     else:

@@ -8,10 +8,10 @@ from harness.cli.shared import AsJson, DataDir, print_json
 def doctor(data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Check the installation, and train a few steps on each GPU, or else on the CPU."""
     from harness.api.diagnosis import diagnose
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
 
     findings = []
-    for finding in diagnose(Library.open(data_dir)):
+    for finding in diagnose(Archive.open(data_dir)):
         findings.append(finding)
         if not as_json:
             print(f"{finding.state:7}{finding.subject:16}{finding.detail}", flush=True)

@@ -36,13 +36,13 @@ def export(
     """Write a blind spreadsheet and rating page for each rater, and the key apart."""
     from harness.api.scoring import choose_test_set, load_test_set
     from harness.api.systems import gather
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.human.sheets import KEY_FILE, RATERS_FOLDER, write_study
     from harness.human.study import design_study, name_raters
     from harness.pipeline.runs import runs_folder
 
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, (), encoding, Library.open(data_dir, offline))
+    given = load_test_set(choice, source, (), encoding, Archive.open(data_dir, offline))
     field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding)
     names = name_raters(raters, groups * group_size)
     study = design_study(field.test_set.sources, field.outputs_by_run(), items, names, groups, seed)

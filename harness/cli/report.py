@@ -19,7 +19,7 @@ def report(
 ) -> None:
     """Write one HTML page about some runs, and its plots as PDF."""
     from harness.api.reporting import write_report
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.pipeline.runs import find_runs, runs_folder
 
     if output.suffix.lower() not in (".html", ".htm"):
@@ -27,7 +27,7 @@ def report(
     found = list(dict.fromkeys(find_runs(runs, runs_folder(runs_dir)).values()))
     if not found:
         raise UserError("Name at least one run.")
-    write_report(found, output, Library.open(offline=offline).offline, with_text=not no_text)
+    write_report(found, output, Archive.open(offline=offline).offline, with_text=not no_text)
     if as_json:
         print_json({"path": output.absolute()})
     else:

@@ -41,20 +41,20 @@ def run(
     from harness.api import running
     from harness.api.own_data import own_corpus
     from harness.config.loading import parse_overrides
-    from harness.corpora.library import Library
+    from harness.corpora.archive import Archive
     from harness.pipeline.plan import make_plan
     from harness.pipeline.runs import Run, runs_folder
     from harness.pipeline.store import Store
 
-    library = Library.open(data_dir, offline)
+    archive = Archive.open(data_dir, offline)
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
     own = own_corpus(source, target, pairs, valid, test, encoding)
     changes = parse_overrides(overrides or []) | ({"language": lang} if lang else {})
-    experiment = running.resolve(name, changes, profile, own, library)
+    experiment = running.resolve(name, changes, profile, own, archive)
     if dry_run:
-        _print_plan(make_plan(experiment, Store(runs_folder(runs_dir)), library), as_json)
+        _print_plan(make_plan(experiment, Store(runs_folder(runs_dir)), archive), as_json)
         return
-    result = running.carry_out(experiment, library, runs_folder(runs_dir))
+    result = running.carry_out(experiment, archive, runs_folder(runs_dir))
     if as_json:
         print_json(asdict(result))
     else:

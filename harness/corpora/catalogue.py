@@ -8,8 +8,8 @@ from harness.config.documents import available, find_document, look_up, read_doc
 from harness.config.manifest import Direction, Manifest, Part
 from harness.config.records import validate
 from harness.corpora import demo, readers
+from harness.corpora.archive import Archive
 from harness.corpora.examples import Example
-from harness.corpora.library import Library
 from harness.corpora.splits import cut_split
 from harness.errors import UserError, suggest
 from harness.text import treebank
@@ -70,17 +70,17 @@ class Split:
     def is_turned_by(self, direction: Direction) -> bool:
         return self.corpus.manifest.direction not in (None, direction)
 
-    def missing_files(self, library: Library) -> list[str]:
+    def missing_files(self, archive: Archive) -> list[str]:
         downloads = self.corpus.manifest.downloads
-        return [name for name in self.files if name in downloads and not library.find(name)]
+        return [name for name in self.files if name in downloads and not archive.find(name)]
 
-    def identity(self, library: Library) -> dict[str, object]:
+    def identity(self, archive: Archive) -> dict[str, object]:
         """All that decides the examples: contents and layout, but no name or path."""
         manifest = self.corpus.manifest
         layout = {"format", "generate", "swap"}
         return {
             "parts": [
-                [part.model_dump(include=layout), [self.checksum(n, library) for n in part.files]]
+                [part.model_dump(include=layout), [self.checksum(n, archive) for n in part.files]]
                 for part in self.parts
             ],
             "encoding": manifest.encoding,
@@ -90,25 +90,25 @@ class Split:
             "generator": demo.VERSION if self.corpus.synthetic else None,
         }
 
-    def checksum(self, name: str, library: Library) -> str:
+    def checksum(self, name: str, archive: Archive) -> str:
         download = self.corpus.manifest.downloads.get(name)
         if download is None:
             return content_sha256(Path(name))
         if download.sha256:
             return download.sha256
         # Only a dry run plans before such a file has come.
-        return content_sha256(path) if (path := library.find(name)) else download.url
+        return content_sha256(path) if (path := archive.find(name)) else download.url
 
-    def path(self, name: str, library: Library) -> Path:
+    def path(self, name: str, archive: Archive) -> Path:
         download = self.corpus.manifest.downloads.get(name)
-        return library.obtain(name, download) if download else Path(name)
+        return archive.obtain(name, download) if download else Path(name)
 
-    def read(self, library: Library) -> list[Example[str]]:
+    def read(self, archive: Archive) -> list[Example[str]]:
         """The examples as ordinary text, facing the way that the manifest gives them."""
         examples = [
             Example(self._plain(source), tuple(map(self._plain, references)))
             for part in self.parts
-            for source, references in self._read_part(part, library)
+            for source, references in self._read_part(part, archive)
         ]
         if not any(example.source for example in examples):
             raise UserError(f"There is no text in {', '.join(self.files)}. Check the path.")
@@ -117,9 +117,9 @@ class Split:
     def _plain(self, line: str) -> str:
         return treebank.to_plain(squeeze(line)) if self.corpus.manifest.treebank else squeeze(line)
 
-    def _read_part(self, part: Part, library: Library) -> Iterator[Example[str]]:
+    def _read_part(self, part: Part, archive: Archive) -> Iterator[Example[str]]:
         encoding = self.corpus.manifest.encoding
-        paths = [self.path(name, library) for name in part.files]
+        paths = [self.path(name, archive) for name in part.files]
         if part.generate:
             examples = demo.generate("train" if self.cut_seed is not None else self.role)
         elif part.pairs:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.config.schema import Experiment, Masking
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import Split
 from harness.corpora.examples import Example, evaluation_examples, training_pairs
 from harness.corpora.filters import Pair, select_pairs
-from harness.corpora.library import Library
 from harness.engines.protocol import Engine
 from harness.errors import UserError
 from harness.files import read_json_lines, write_json, write_json_lines, write_lines
@@ -24,6 +24,8 @@ EXAMPLES_FILE = "examples.jsonl"
 COUNTS_FILE = "counts.json"
 CHAIN_FILE = "chain.json"
 EXAMPLES_ANNOTATED_AT_ONCE = 500
+# A validation set is never filtered, and attention takes memory by the square of a line's length.
+MAX_VALIDATION_SUBWORDS = 2000
 
 
 def read_examples(folder: Path) -> list[Example[str]]:
@@ -36,12 +38,12 @@ def read_annotated(folder: Path) -> Iterator[Example[Annotated]]:
         yield Example(source, tuple(references))
 
 
-def corpus_stage(split: Split, library: Library) -> Stage:
+def corpus_stage(split: Split, archive: Archive) -> Stage:
     def build(workspace: Path) -> None:
-        rows = ([source, *references] for source, references in split.read(library))
+        rows = ([source, *references] for source, references in split.read(archive))
         write_json_lines(workspace / EXAMPLES_FILE, rows)
 
-    return Stage("corpus", 1, split.identity(library), [], build, split.name)
+    return Stage("corpus", 1, split.identity(archive), [], build, split.name)
 
 
 def annotate_stage(store: Store, corpus: Stage, masking: Masking, language: str) -> Stage:
@@ -100,21 +102,14 @@ def prepare_stage(
         _write_pairs(workspace, "train", encoded)
 
         examples = evaluation_examples(read_annotated(store.folder(valid[0])), turned=valid[1])
-        # The loss needs one target for each source, and neither side may be empty.
-        scorable = [
-            (source, target)
-            for source, references in examples
-            if source.text and (target := next((r for r in references if r.text), None))
-        ]
-        if not scorable:
-            raise UserError("The validation set has no line with both a source and a reference.")
-        _write_pairs(workspace, "valid", _encode(chain, scorable))
+        validation = _encode_validation(chain, examples)
+        _write_pairs(workspace, "valid", validation)
 
         learned = {
             piece for source, _ in encoded for piece in source.split() if is_placeholder(piece)
         }
         write_json(workspace / CHAIN_FILE, {"placeholders": sorted(learned)})
-        counts = {"read": read, "removed": removed, "kept": len(encoded), "valid": len(scorable)}
+        counts = {"read": read, "removed": removed, "kept": len(encoded), "valid": len(validation)}
         write_json(workspace / COUNTS_FILE, counts)
         log.info("%9skept %s of %s pairs%s", "", f"{len(encoded):,}", f"{read:,}", _list(removed))
 
@@ -127,15 +122,31 @@ def prepare_stage(
     return Stage("prepare", 1, settings, [train[0], valid[0], *distinct], build)
 
 
-def _encode(
-    chain: TextChain, pairs: Sequence[Pair], limit: int | None = None
-) -> list[tuple[str, str]]:
+def _encode(chain: TextChain, pairs: Sequence[Pair], limit: int) -> list[tuple[str, str]]:
     encoded = (chain.encode_pair(*pair) for pair in pairs)
     return [
         (" ".join(source), " ".join(target))
         for source, target in encoded
-        if limit is None or max(len(source), len(target)) <= limit
+        if max(len(source), len(target)) <= limit
     ]
+
+
+def _encode_validation(
+    chain: TextChain, examples: Sequence[Example[Annotated]]
+) -> list[tuple[str, str]]:
+    """The loss needs one target for each source, and neither side may be empty."""
+    encoded = []
+    for number, (source, references) in enumerate(examples, 1):
+        if source.text and (target := next((r for r in references if r.text), None)):
+            if not (fitting := _encode(chain, [(source, target)], MAX_VALIDATION_SUBWORDS)):
+                raise UserError(
+                    f"Line {number} of the validation set ('{source.text[:40]}…') is over the "
+                    f"limit of {MAX_VALIDATION_SUBWORDS:,} subwords. Split it, or take it out."
+                )
+            encoded += fitting
+    if not encoded:
+        raise UserError("The validation set has no line with both a source and a reference.")
+    return encoded
 
 
 def _write_pairs(folder: Path, name: str, pairs: Sequence[tuple[str, str]]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from harness.config.documents import SHIPPED, dump_yaml
-from harness.corpora.library import Library
+from harness.corpora.archive import Archive
 from harness.engines.protocol import HISTORY_FILE, TRAINING_FILE
 from harness.errors import UserError
 from harness.files import read_json, write_json, write_text
@@ -29,7 +29,7 @@ RECORDED_PACKAGES = (
 
 
 def execute(
-    plan: Plan, library: Library, write_report: Callable[[Run], object]
+    plan: Plan, archive: Archive, write_report: Callable[[Run], object]
 ) -> tuple[Run, dict[str, Outcome]]:
     """Build what is missing. Gives the finished run, and for each kind of stage whether it ran."""
     folder = plan.store.root.parent / plan.run_id
@@ -39,7 +39,7 @@ def execute(
         with plan.store.locked(CLAIMS_LOCK):
             if not Run(folder).finished:
                 write_text(folder / runs.CONFIG_FILE, dump_yaml(plan.experiment.as_file()))
-                write_json(folder / runs.PROVENANCE_FILE, _planned_provenance(plan, library))
+                write_json(folder / runs.PROVENANCE_FILE, _planned_provenance(plan, archive))
         try:
             for stage in plan.stages():
                 if plan.store.ensure(stage):
@@ -50,14 +50,14 @@ def execute(
                 shutil.rmtree(folder)
             raise
         if "ran" in outcomes.values() or not Run(folder).finished:
-            _finish(plan, folder, library)
+            _finish(plan, folder, archive)
             (folder / runs.REPORT_FILE).unlink(missing_ok=True)
         if not (folder / runs.REPORT_FILE).is_file():
             write_report(Run(folder))
     return Run(folder), outcomes
 
 
-def _planned_provenance(plan: Plan, library: Library) -> dict[str, Any]:
+def _planned_provenance(plan: Plan, archive: Archive) -> dict[str, Any]:
     stages: dict[str, list[str]] = {}
     for stage in plan.stages():
         stages.setdefault(stage.name, []).append(stage.key)
@@ -70,7 +70,7 @@ def _planned_provenance(plan: Plan, library: Library) -> dict[str, Any]:
         "language": plan.language,
         "corpus": {"name": corpus.name, "synthetic": corpus.synthetic},
         "data_sha256": {
-            split.name: [split.checksum(name, library) for name in split.files]
+            split.name: [split.checksum(name, archive) for name in split.files]
             for split in plan.splits
         },
         "evaluations": {
@@ -85,11 +85,11 @@ def _planned_provenance(plan: Plan, library: Library) -> dict[str, Any]:
     }
 
 
-def _finish(plan: Plan, folder: Path, library: Library) -> None:
+def _finish(plan: Plan, folder: Path, archive: Archive) -> None:
     run, store, folders = Run(folder), plan.store, plan.folders
     training = read_json(folders.trained / TRAINING_FILE)
     decoded = next(iter(plan.evaluations.values())).settings.checkpoint
-    provenance = _planned_provenance(plan, library) | {
+    provenance = _planned_provenance(plan, archive) | {
         "device": training["device"],
         "precision": training["precision"],
         "weights_sha256": training["checkpoints"][decoded]["weights_sha256"],

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.config.schema import Evaluation, Experiment
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import Corpus, Split, find_split, load_corpus
-from harness.corpora.library import Library
 from harness.engines.onmt.engine import OnmtEngine
 from harness.engines.protocol import Engine, Folders, Script
 from harness.errors import UserError
@@ -110,11 +110,11 @@ def settle_language(experiment: Experiment, splits: Splits) -> str:
     return language
 
 
-def make_plan(experiment: Experiment, store: Store, library: Library) -> Plan:
+def make_plan(experiment: Experiment, store: Store, archive: Archive) -> Plan:
     splits = find_splits(experiment)
     language = settle_language(experiment, splits)
     engine = engine_for(experiment)
-    corpora = {split.name: corpus_stage(split, library) for split in splits}
+    corpora = {split.name: corpus_stage(split, archive) for split in splits}
 
     def annotated(split: Split) -> tuple[Stage, bool]:
         stage = annotate_stage(store, corpora[split.name], experiment.masking, language)
@@ -137,7 +137,7 @@ def make_plan(experiment: Experiment, store: Store, library: Library) -> Plan:
             (corpora[split.name], turned),
             language,
             evaluation.score,
-            library.offline,
+            archive.offline,
         )
         evaluations[name] = PlannedEvaluation(evaluation, split, decode, score)
     return Plan(experiment, language, splits, engine, store, folders, evaluations)

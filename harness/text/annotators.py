@@ -1,7 +1,7 @@
 """Finding the names and numbers in a line: by rule, with spaCy or with Stanza."""
 
+import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Protocol
 
 from harness.config.schema import Masking
@@ -58,7 +58,7 @@ def download_annotator(masking: Masking, language: str) -> None:
     try:
         load_annotator(masking, language)
     except UserError as missing:
-        if masking.model and Path(masking.model).is_absolute():
+        if masking.model and (masking.annotator == "stanza" or os.sep in masking.model):
             raise
         try:
             if masking.annotator == "stanza":

@@ -132,6 +132,10 @@ def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
             "lstm_baseline --pairs two --test-source two --test-refs two evaluations=[valid]",
             "Your test files would not be used",
         ),
+        (
+            "lstm_baseline --source ten --target ten --valid-source long --valid-refs long",
+            "Line 2 of the validation set",
+        ),
         ("tabs.yaml", "tabs.yaml, line 2: broken YAML"),
         ("twice.yaml", "twice.yaml, line 3: broken YAML: the key 'seed' appears twice"),
         ("loop", "extends itself"),
@@ -141,6 +145,8 @@ def test_bad_input_is_refused_before_any_training(cli, monkeypatch, argv, messag
     monkeypatch.setattr(profiles, "has_gpu", lambda: False)
     write("three", "a", "b", "c")
     write("two", "a", "b")
+    write("ten", *"abcdefghij")
+    write("long", "a", "b " * 2001)
     write("latin", "a", "été", "c", encoding="latin-1")
     write("tabs.yaml", "train:", "\tsteps: 3")
     write("twice.yaml", "extends: lstm_baseline", "seed: 1", "seed: 2")

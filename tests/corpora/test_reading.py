@@ -8,10 +8,10 @@ import pytest
 from harness import UserError
 from harness.config.schema import Filters, Masking
 from harness.corpora import demo
+from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
 from harness.corpora.examples import Example
 from harness.corpora.filters import select_pairs
-from harness.corpora.library import Library
 from harness.corpora.readers import READERS, read_pairs
 from harness.corpora.splits import cut_split, fingerprint
 from harness.text.chain import Annotated, MentionFinder, TextChain
@@ -146,6 +146,6 @@ def test_the_demo_test_set_is_new_even_when_masked():
     ],
 )
 def test_the_shipped_manifests_read_the_real_files(name, examples, references):
-    read = find_split(name).read(Library.open(DATA))
+    read = find_split(name).read(Archive.open(DATA))
     assert (len(read), max(len(example.references) for example in read)) == (examples, references)
     assert not any("-LRB-" in example.source for example in read)

@@ -116,9 +116,10 @@ def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
     )
 
 
-def test_a_tie_is_no_improvement():
+def test_a_tie_is_no_improvement_and_copying_costs_no_patience():
     state = State(validation=[{"step": step, "perplexity": 2} for step in (1, 2, 3)])
     assert (state.steps_by_merit()[0], state.validations_since_best()) == (1, 2)
+    assert state.validations_since_best(copy_steps=2) == 1
 
 
 def test_epochs_become_steps(tiny):

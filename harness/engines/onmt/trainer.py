@@ -41,8 +41,9 @@ class State:
         ranked = sorted(self.validation, key=lambda point: point["perplexity"])
         return [int(point["step"]) for point in ranked]
 
-    def validations_since_best(self) -> int:
-        best = next(iter(self.steps_by_merit()), 0)
+    def validations_since_best(self, copy_steps: int = 0) -> int:
+        """Those of the copying phase do not count: it is not meant to improve them."""
+        best = max([copy_steps, *self.steps_by_merit()[:1]])
         return sum(point["step"] > best for point in self.validation)
 
 
@@ -95,9 +96,9 @@ class Trainer:
         self._conclude()
 
     def _finished(self) -> bool:
-        patience = self._settings.patience
-        out_of_patience = patience is not None and self._state.validations_since_best() >= patience
-        return out_of_patience or self._state.step >= self._options.train_steps
+        patience = self._settings.patience or math.inf
+        waited = self._state.validations_since_best(self._settings.copy_steps)
+        return waited >= patience or self._state.step >= self._options.train_steps
 
     def _read(self, name: str) -> list[Pair]:
         corpus, vocabulary = self._options.data[name], self._vocabs["src"]

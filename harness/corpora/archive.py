@@ -18,14 +18,14 @@ DOWNLOAD_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Library:
+class Archive:
     data_dir: Path | None
     cache_dir: Path
     offline: bool
 
     @classmethod
-    def open(cls, data_dir: str | Path | None = None, offline: bool = False) -> "Library":
-        """The library of these arguments, or failing them of the environment."""
+    def open(cls, data_dir: str | Path | None = None, offline: bool = False) -> "Archive":
+        """The archive of these arguments, or failing them of the environment."""
         folder = data_dir or os.environ.get("HARNESS_DATA")
         if folder and not Path(folder).is_dir():
             raise UserError(
