@@ -97,11 +97,12 @@ def _print_summary(finished: "Run") -> None:
     from harness.report.scores import summary_grid
     from harness.report.tables import as_text
 
+    print(f"\n{finished.experiment.name}: {finished.origin}")
     for name, metrics in finished.results["metrics"].items():
         rows = {finished.experiment.name: metrics, **finished.results["baselines"][name]}
         test_set = finished.test_set(name)
         label = "" if name == test_set.name else f"{name}: "
-        print(f"\n{label}{test_set.title} ({finished.origin})")
+        print(f"\n{label}{test_set.title}")
         print(as_text(summary_grid(rows, "system")))
         lines = list(zip(test_set.sources, finished.outputs(name), strict=True))
         changed = [(source, output) for source, output in lines if source != output]

@@ -73,7 +73,9 @@ def test_a_report_of_several_runs(cli, tiny, demo, page):
 def test_no_text_leaves_every_sentence_out(cli, run):
     cli("report", run.folder, "-o", "with.html")
     cli("report", run.folder, "-o", "without.html", "--no-text")
-    private = ["again and again", "Although", *run.test_set("demo_test").sources]
+    # The page would write an apostrophe as an escape.
+    sources = [source.partition("'s ")[2] or source for source in run.test_set("demo_test").sources]
+    private = ["again and again", "Although", *sources]
     assert all(text in Path("with.html").read_text() for text in private)
     assert not any(text in Path("without.html").read_text() for text in private)
 
