@@ -7,6 +7,9 @@ train:
 
 profiles:
   cpu:
-    train: {copy_steps: 600, steps: 4200}
+    data:
+      # Trained on copies too, it gives back nine validation sentences in ten unchanged.
+      filters: {drop_copies: true}
+    train: {copy_steps: 600, steps: 3400}
   demo:
     train: {copy_steps: 0, steps: 800, average: 1}

@@ -41,8 +41,8 @@ profiles:
     learning_rate: 0.5
     warmup_steps: 300
     learning_rate_decay: 0.5
-    start_decay_steps: 3600
-    decay_steps: 500
+    start_decay_steps: 2800
+    decay_steps: 400
     batch_size: 1024
     accum_count: [1]
   demo:
