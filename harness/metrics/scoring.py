@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
 from harness.errors import UserError, suggest
 from harness.files import digest
 from harness.machine import installed_version
 from harness.metrics import checks, damage, meaning, overlap, readability, real_easse, sari, surface
+from harness.metrics.counting import count_all
 from harness.metrics.family import Array, Family, Formula, Line
 
 log = logging.getLogger(__name__)
@@ -155,8 +154,8 @@ class Scorer:
         position = {line: row for row, line in enumerate(together)}
         rows = [[position[line] for line in lines] for lines in systems]
         counts: list[dict[str, Array]] = [{} for _ in systems]
-        for family in {id(self._families[n]): self._families[n] for n in self.formulas}.values():
-            table = np.array(family.count(together), dtype=float)
+        families = list({id(self._families[n]): self._families[n] for n in self.formulas}.values())
+        for family, table in zip(families, count_all(families, together), strict=True):
             for own_rows, own in zip(rows, counts, strict=True):
                 own |= dict.fromkeys(family.formulas, table[own_rows])
         return list(map(self._conclude, systems, counts))
