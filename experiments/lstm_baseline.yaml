@@ -1,6 +1,6 @@
 # "paper" marks what "Text Embellishment using Attention Based Encoder-Decoder Model" states.
 # Every other value is ours.
-description: The embellishment paper's LSTM, 3 layers of 300 units
+description: The embellishment paper's LSTM baseline
 direction: embellish        # paper: WikiLarge, simple to complex
 recipe: lstm
 data:

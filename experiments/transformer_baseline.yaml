@@ -1,5 +1,5 @@
 # The data, masking, subwords and beam are those of lstm_baseline, as in the paper.
-description: The embellishment paper's Transformer, 6 + 6 layers, 512 wide, 8 heads
+description: The embellishment paper's Transformer baseline
 extends: lstm_baseline
 recipe: transformer
 train:
