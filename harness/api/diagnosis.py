@@ -40,8 +40,7 @@ def diagnose(archive: Archive) -> Iterator[Finding]:
     for name, advice in OPTIONAL_PACKAGES.items():
         here = find_spec(name) is not None
         yield Finding(name, "ok" if here else "note", (here and installed_version(name)) or advice)
-    splits = find_splits(load_experiment("lstm_baseline", "cpu"))
-    if any(split.missing_files(archive) for split in splits):
+    if not find_splits(load_experiment("lstm_baseline", "cpu")).are_here(archive):
         advice = "harness corpora fetch --for lstm_baseline --profile cpu, or set HARNESS_DATA"
         yield Finding("data", "note", f"For the cpu profile: {advice}")
     else:

@@ -21,7 +21,7 @@ def choose_profile(
             "paper",
             "Profile paper: this machine has a GPU. For a quick look, add --profile demo.",
         )
-    if not any(split.missing_files(archive) for split in find_splits(load("cpu"))):
+    if find_splits(load("cpu")).are_here(archive):
         return "cpu", (
             "Profile cpu: there is no GPU, and the data is here. "
             "The paper's size is --profile paper, which wants a GPU."

@@ -58,8 +58,7 @@ def run(
     archive = Archive.open(data_dir, offline)
     if not isinstance(overrides, Mapping | None):
         raise UserError('Give the overrides as a mapping, as in {"train.steps": 200}.')
-    changes = {**(overrides or {}), **({"language": lang} if lang else {})}
-    settings = resolve(str(experiment), changes, profile, own, archive)
+    settings = resolve(str(experiment), overrides, lang, profile, own, archive)
     return carry_out(settings, archive, runs_folder(runs_dir))
 
 
@@ -78,12 +77,15 @@ def load(
 def resolve(
     name: str,
     overrides: Mapping[str, Any] | None,
+    lang: str | None,
     profile: str | None,
     own_data: Manifest | None,
     archive: Archive,
 ) -> Experiment:
+    changes = {**(overrides or {}), **({"language": lang} if lang else {})}
+
     def load_for(size: Profile) -> Experiment:
-        return load_experiment(name, size, overrides, own_data)
+        return load_experiment(name, size, changes, own_data)
 
     chosen, explanation = choose_profile(name, profile, load_for, archive)
     experiment = load_for(chosen)

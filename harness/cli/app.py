@@ -26,8 +26,7 @@ from harness.cli import (
 from harness.errors import RunError, UserError
 
 FLAGS_WITH_SEVERAL_VALUES = {"--refs", "--valid-refs", "--test-refs", "--metrics", "--raters"}
-# Counting n-grams makes millions of small tuples and no cycles. At Python's default of 700, looking
-# for cycles takes a fifth of the time of `score`.
+# Scoring makes many small objects and no cycles, and Python looks for cycles after every 700.
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(

@@ -49,8 +49,9 @@ def run(
     archive = Archive.open(data_dir, offline)
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
     own = own_corpus(source, target, pairs, valid, test, encoding)
-    changes = parse_overrides(overrides or []) | ({"language": lang} if lang else {})
-    experiment = running.resolve(name, changes, profile, own, archive)
+    experiment = running.resolve(
+        name, parse_overrides(overrides or []), lang, profile, own, archive
+    )
     if dry_run:
         _print_plan(make_plan(experiment, Store(runs_folder(runs_dir)), archive), as_json)
         return

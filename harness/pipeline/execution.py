@@ -4,6 +4,7 @@ import platform
 import shutil
 import subprocess
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,12 +35,14 @@ def execute(
     """Build what is missing. Gives the finished run, and for each kind of stage whether it ran."""
     folder = plan.store.root.parent / plan.run_id
     outcomes: dict[str, Outcome] = {}
+    # It hashes the user's files, so a run does it once, and a cached run not at all.
+    planned = cache(lambda: _planned_provenance(plan, archive))
     with plan.store.locked(plan.run_id):
         # The folder names its stages before they exist, so that `gc` leaves them alone.
         with plan.store.locked(CLAIMS_LOCK):
             if not Run(folder).finished:
                 write_text(folder / runs.CONFIG_FILE, dump_yaml(plan.experiment.as_file()))
-                write_json(folder / runs.PROVENANCE_FILE, _planned_provenance(plan, archive))
+                write_json(folder / runs.PROVENANCE_FILE, planned())
         try:
             for stage in plan.stages():
                 if plan.store.ensure(stage):
@@ -50,7 +53,7 @@ def execute(
                 shutil.rmtree(folder)
             raise
         if "ran" in outcomes.values() or not Run(folder).finished:
-            _finish(plan, folder, archive)
+            _finish(plan, folder, planned())
             (folder / runs.REPORT_FILE).unlink(missing_ok=True)
         if not (folder / runs.REPORT_FILE).is_file():
             write_report(Run(folder))
@@ -85,11 +88,11 @@ def _planned_provenance(plan: Plan, archive: Archive) -> dict[str, Any]:
     }
 
 
-def _finish(plan: Plan, folder: Path, archive: Archive) -> None:
+def _finish(plan: Plan, folder: Path, provenance: dict[str, Any]) -> None:
     run, store, folders = Run(folder), plan.store, plan.folders
     training = read_json(folders.trained / TRAINING_FILE)
     decoded = next(iter(plan.evaluations.values())).settings.checkpoint
-    provenance = _planned_provenance(plan, archive) | {
+    provenance = provenance | {
         "device": training["device"],
         "precision": training["precision"],
         "weights_sha256": training["checkpoints"][decoded]["weights_sha256"],

@@ -33,6 +33,9 @@ class Splits:
     def __iter__(self) -> Iterator[Split]:
         return iter({split.name: split for split in [self.train, *self.held_out]}.values())
 
+    def are_here(self, archive: Archive) -> bool:
+        return not any(split.missing_files(archive) for split in self)
+
 
 @dataclass(frozen=True)
 class PlannedEvaluation:
