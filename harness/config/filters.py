@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from harness.config.records import Record
 
@@ -24,6 +24,9 @@ class Cleaning(Record):
     max_similarity: float = Field(default=1, ge=0, le=1)
     harder_source: bool = False
     max_level: Annotated[Level | None, BeforeValidator(_upper)] = None
+    max_words_added: NonNegativeInt | None = None
+    max_words_lost: NonNegativeInt | None = None
+    min_fkgl_rise: float | None = None
     # True goes by the mentions that masking found.
     drop_new_entities: bool | Literal["rules", "natasha"] = False
 

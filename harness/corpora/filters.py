@@ -11,8 +11,11 @@ from harness.controls.attributes import lev_sim
 from harness.controls.meter import Meter
 from harness.corpora.splits import fingerprint
 from harness.errors import UserError
-from harness.metrics.damage import stems
+from harness.metrics import readability
+from harness.metrics.damage import content_words_gained, stems
+from harness.metrics.family import only_in
 from harness.progress import in_batches
+from harness.text import lexicon
 from harness.text.annotators import load_annotator
 from harness.text.chain import Annotated, normalise
 from harness.text.masking import follow_source
@@ -66,6 +69,7 @@ def select_pairs(
     if filters.needs_grades:
         _select_by_level(selection, filters, meter)
     # After the turning, which changes what counts as new.
+    _select_by_content(selection, filters, meter.language)
     if filters.drop_new_entities is True:
         selection.drop("new_entity", _adds_a_mention)
     elif annotator := filters.drop_new_entities:
@@ -124,6 +128,22 @@ def _select_by_level(selection: Selection, filters: Cleaning, meter: Meter) -> N
     if filters.max_level:
         top = grader.LEVELS.index(filters.max_level) + 0.5
         selection.drop("level", lambda _, target: scores[target.text] > top)
+
+
+def _select_by_content(selection: Selection, filters: Cleaning, language: str) -> None:
+    def gained(source: Annotated, target: Annotated) -> int:
+        if not lexicon.has_word_list(language):
+            raise UserError(f"max_words_added and max_words_lost have no words of '{language}'.")
+        return content_words_gained(source.text, target.text, language)
+
+    if (most_added := filters.max_words_added) is not None:
+        selection.drop("words_added", lambda *pair: gained(*pair) > most_added)
+    if (most_lost := filters.max_words_lost) is not None:
+        selection.drop("words_lost", lambda *pair: -gained(*pair) > most_lost)
+    if (rise := filters.min_fkgl_rise) is not None:
+        if reason := only_in(list(readability.LANGUAGES), language):
+            raise UserError(f"min_fkgl_rise is {reason}.")
+        selection.drop("fkgl", lambda s, t: readability.fkgl_rise(s.text, t.text, language) < rise)
 
 
 def _adds_a_mention(source: Annotated, target: Annotated) -> bool:

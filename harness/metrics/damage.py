@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from operator import eq
 
 from harness.metrics.family import Family, Line, each, means, ratio
+from harness.text.lexicon import is_content_word
 from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
 
 # A source comes up once for each system, in a row, so small caches do.
@@ -32,15 +33,15 @@ def families(language: str) -> list[Family]:
 
 
 @lru_cache(RECENT)
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return _WORD.findall(_THOUSANDS.sub("", text).lower().replace("−", "-"))
 
 
 def stems(text: str, language: str) -> set[str]:
     """Words, less the case endings of Russian, so that Москве is still Москва."""
     if language != "ru":
-        return set(_words(text))
-    return {_RUSSIAN_ENDING.sub("", word.replace("ё", "е")) for word in _words(text)}
+        return set(words_of(text))
+    return {_RUSSIAN_ENDING.sub("", word.replace("ё", "е")) for word in words_of(text)}
 
 
 @lru_cache(RECENT)
@@ -57,6 +58,15 @@ def _count_entities(line: Line, language: str) -> list[int]:
     return [len(given & output_words), len(given), len(written - source_words), len(written)]
 
 
+def content_words_gained(source: str, output: str, language: str) -> int:
+    """Less those lost, so that a word put in another's place counts for nothing."""
+    before, after = (
+        sum(is_content_word(word, language) for word in set(words_of(text)))
+        for text in (source, output)
+    )
+    return after - before
+
+
 def loops(source: str, output: str) -> bool:
     return bool(_repeats(output) - _repeats(source))
 
@@ -64,7 +74,7 @@ def loops(source: str, output: str) -> bool:
 @lru_cache(RECENT)
 def _repeats(text: str) -> Counter[tuple[str, ...]]:
     """Phrases that stand twice in a row, and longer ones that keep coming back."""
-    words = _words(text)
+    words = words_of(text)
     phrases = Counter(zip(*(words[shift:] for shift in range(SCATTERED_PHRASE)), strict=False))
     repeats = Counter({phrase: n for phrase, n in phrases.items() if n >= SCATTERED_TIMES})
     for length in range(1, LONGEST_LOOP + 1):

@@ -78,6 +78,13 @@ def family(language: str) -> Family:
     )
 
 
+def fkgl_rise(source: str, output: str, language: str) -> float:
+    formulas = LANGUAGES[language]
+    counts = np.array([formulas.count_text(text) for text in (source, output)], np.float64)
+    before, after = _scores(counts, formulas)[:, SCALES.index("fkgl")]
+    return float(after - before)
+
+
 def _count(lines: Sequence[Line], formulas: Formulas) -> list[list[float]]:
     counted = {text: formulas.count_text(text) for text in {t for line in lines for t in line[:2]}}
     before = np.array([counted[line.source] for line in lines], np.float64)

@@ -1,0 +1,26 @@
+"""What wordfreq knows of a language's words."""
+
+from functools import cache
+
+RANKED_WORDS = 100_000
+# The commonest words stand in for a list of stop words.
+STOP_WORDS = 100
+
+
+@cache
+def has_word_list(language: str) -> bool:
+    from wordfreq import available_languages
+
+    # Words are told apart by the spaces between them, which these two lack.
+    return language in set(available_languages()) - {"ja", "zh"}
+
+
+@cache
+def ranks(language: str) -> dict[str, int]:
+    from wordfreq import top_n_list
+
+    return {word: rank for rank, word in enumerate(top_n_list(language, RANKED_WORDS))}
+
+
+def is_content_word(word: str, language: str) -> bool:
+    return ranks(language).get(word, RANKED_WORDS) >= STOP_WORDS
