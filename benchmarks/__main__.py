@@ -14,16 +14,14 @@ from typing import Any
 import torch
 
 import harness
-from benchmarks import eole
+from benchmarks import eole, training
 from benchmarks.processes import Measurement, run, take_turns
 from harness.config.documents import dump_yaml
-from harness.config.loading import load_experiment
 from harness.config.schema import Decoding, Training
 from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
 from harness.engines.onmt import configuration
 from harness.engines.onmt.child import KEEP_MEMORY
-from harness.engines.onmt.options import check_recipe
 from harness.engines.precision import settle_precision
 from harness.files import stored_lines, write_json, write_lines, write_text
 from harness.machine import has_bf16, has_gpu
@@ -31,9 +29,6 @@ from harness.pipeline.runs import Run, find_run, runs_folder
 from harness.report.tables import Grid, as_text
 
 MODELS = ("lstm", "transformer")
-BATCH_TOKENS = 2048
-CPU_STEPS = {"lstm": 10, "transformer": 3}
-GPU_STEPS = 100
 FLOPS_FOR_EACH_WEIGHT_AND_TOKEN = 6
 
 Row = dict[str, Any]
@@ -52,10 +47,8 @@ def product_rate(device: str, precision: str) -> float:
 
 
 def training_row(model: str, data: Run, options: argparse.Namespace, folder: Path) -> Row:
-    recipe = check_recipe(load_experiment(f"{model}_baseline", "paper").onmt)
-    recipe |= {"batch_size": BATCH_TOKENS, "accum_count": [1]}
-    steps = GPU_STEPS if options.device == "cuda" else CPU_STEPS[model]
-    onmt = configuration.for_train(data.model_folders(), recipe, 1, steps, steps)
+    steps = (training.GPU_STEPS if options.device == "cuda" else training.CPU_STEPS)[model]
+    onmt = training.paper_size(model, data, steps)
     weights = []
 
     def train(tuned: bool) -> Measurement:

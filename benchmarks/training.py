@@ -6,19 +6,33 @@ python -m benchmarks.training SETUP.json
 import json
 import sys
 import time
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from harness.config.loading import load_experiment
 from harness.config.schema import Training
-from harness.engines import batching
+from harness.engines.batching import BatchSize, Pair, shuffled
+from harness.engines.onmt.configuration import for_train
 from harness.engines.onmt.learner import OnmtLearner
+from harness.engines.onmt.options import check_recipe
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.files import read_json, stored_lines
+from harness.pipeline.runs import Run
 
-WARM_UP_STEPS = 1
+BATCH_TOKENS = 2048
+WARM_UP_STEPS = 2
+CPU_STEPS = {"lstm": 10, "transformer": 3}
+GPU_STEPS = {"lstm": 60, "transformer": 60}
+
+
+def paper_size(model: str, data: Run, steps: int) -> dict[str, Any]:
+    recipe = check_recipe(load_experiment(f"{model}_baseline", "paper").onmt)
+    recipe |= {"batch_size": BATCH_TOKENS, "accum_count": [1]}
+    return for_train(data.model_folders(), recipe, 1, steps, steps)
 
 
 def build_learner(configuration: dict[str, Any], settings: Training) -> OnmtLearner:
@@ -33,19 +47,22 @@ def build_learner(configuration: dict[str, Any], settings: Training) -> OnmtLear
     return OnmtLearner(stock, options, vocabs, settings)
 
 
-def main(setup_file: str) -> None:
-    setup = read_json(Path(setup_file))
-    configuration, settings = setup["configuration"], Training(**setup["settings"])
-    learner = build_learner(configuration, settings)
+def batches(learner: OnmtLearner, configuration: dict[str, Any]) -> Iterator[list[Pair]]:
     files = (Path(path) for path in configuration["data"]["train"].values())
     pairs = [
         (learner.ids(source.split()), learner.ids(target.split()))
         for source, target in zip(*map(stored_lines, files), strict=True)
     ]
-    limit = batching.BatchSize(configuration["batch_size"])
-    batches = batching.shuffled(pairs, limit, seed=1, skip=0)
+    return shuffled(pairs, BatchSize(configuration["batch_size"]), seed=1, skip=0)
+
+
+def main(setup_file: str) -> None:
+    setup = read_json(Path(setup_file))
+    configuration, settings = setup["configuration"], Training(**setup["settings"])
+    learner = build_learner(configuration, settings)
+    stream = batches(learner, configuration)
     tokens, started = 0, time.perf_counter()
-    for step, batch in enumerate(islice(batches, WARM_UP_STEPS + (settings.steps or 0)), 1):
+    for step, batch in enumerate(islice(stream, WARM_UP_STEPS + (settings.steps or 0)), 1):
         tokens += learner.learn([batch], step).tokens
         if step == WARM_UP_STEPS:
             tokens, started = 0, time.perf_counter()

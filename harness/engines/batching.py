@@ -90,8 +90,11 @@ def by_length(
     size: int,
     apply: Callable[..., Iterable[list[Result]]] = map,
 ) -> list[Result]:
-    """A result for each line, worked out in batches of lines that need little padding."""
-    order = sorted(range(len(lines)), key=lambda position: len(lines[position]))
+    """A result for each line, worked out in batches of lines that need little padding.
+
+    The longest come first, so that no core is left alone with them at the end.
+    """
+    order = sorted(range(len(lines)), key=lambda position: -len(lines[position]))
     batches = (
         [lines[p] for p in order[start : start + size]] for start in range(0, len(lines), size)
     )

@@ -19,7 +19,7 @@ from harness.text.tokens import is_placeholder
 
 log = logging.getLogger(__name__)
 
-LINES_AT_ONCE = 1024
+LINES_AT_ONCE = 4096
 
 # What can happen to a line, and how a user is told.
 INCIDENTS = {

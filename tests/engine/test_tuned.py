@@ -9,7 +9,7 @@ import torch
 from harness.config.loading import load_experiment
 from harness.config.schema import Decoding, Training
 from harness.engines.onmt import configuration, lstm_training, transformer_training, tuned
-from harness.engines.onmt.decoder import LstmDecoder, OnmtDecoder
+from harness.engines.onmt.decoder import OnmtDecoder, TunedDecoder
 from harness.engines.onmt.dropout import QuickDropout
 from harness.engines.onmt.learner import OnmtLearner
 from harness.engines.onmt.options import check_recipe
@@ -101,22 +101,30 @@ def test_quick_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
     assert not torch.equal(result, dropout(ones)) and torch.equal(dropout.eval()(ones), ones)
 
 
-@pytest.mark.parametrize("changes", [{}, {"input_feed": 0, "encoder_type": "brnn"}])
+@pytest.mark.parametrize(
+    ("experiment", "changes"),
+    [
+        ("lstm_baseline", {}),
+        ("lstm_baseline", {"input_feed": 0, "encoder_type": "brnn"}),
+        ("transformer_baseline", {"decay_method": "none"}),
+    ],
+)
 @pytest.mark.parametrize(
     "search",
     [
+        {},
         {"beam_size": 1},
         {"n_best": 3},
         {"length_penalty": "wu"},
         {"length_penalty": "none", "alpha": 0},
     ],
 )
-def test_the_lstm_search_finds_what_the_stock_search_does(changes, search):
-    learner = learner_of("lstm_baseline", changes | {"learning_rate": 0.02})
+def test_our_search_finds_what_the_stock_search_does(experiment, changes, search):
+    learner = learner_of(experiment, changes | {"learning_rate": 0.02})
     for step in range(1, 30):
         learner.learn(batches(step), step)
     learner.publish(learner.checkpoint(), "best")
     decoding = Decoding(max_length=6, batch_size=7, **search)
     options = configuration.for_translate("best.pt", "-", "-", decoding)
     lines = [list(map(str, line)) for line in sentences(30, 0)]
-    assert LstmDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)
+    assert TunedDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)

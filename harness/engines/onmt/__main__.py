@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from types import ModuleType
 
 from harness import signals
 
@@ -10,10 +9,6 @@ signals.exit_with_parent()
 stop = signals.StopRequest()
 for number in signals.STOPPING:
     signal.signal(number, stop)
-
-# OpenNMT-py imports these for transforms that we never use, which takes a second or two.
-for name in ("spacy", "fasttext", "ahocorasick"):
-    sys.modules[name] = ModuleType(name)
 
 from harness.engines.onmt.launcher import main  # noqa: E402
 

@@ -3,13 +3,16 @@
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from operator import call
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
 from harness.config.schema import Decoding
 from harness.engines.batching import by_length
-from harness.engines.onmt.lstm_search import LstmSearch
+from harness.engines.onmt.networks import Lstm, Transformer
+from harness.engines.onmt.search import BeamSearch
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.onmt.subwords import NOT_TEXT
 from harness.engines.onmt.tensors import Batch, source_batch
@@ -26,9 +29,11 @@ class OnmtDecoder:
         options = parse_options("translate", configuration)
         self._batch_size: int = options.batch_size
         self._device = torch.device("cuda" if options.gpu >= 0 else "cpu")
-        self._translator = onmt.translate.translator.build_translator(
-            options, report_score=False, out_file=io.StringIO()
-        )
+        # Skipping the embeddings' first values imports torch's compiler, which takes far longer.
+        with patch("onmt.modules.embeddings.skip_init", call):
+            self._translator = onmt.translate.translator.build_translator(
+                options, report_score=False, out_file=io.StringIO()
+            )
         self._vocabulary = self._translator.vocabs["src"]
         self.pieces: list[str] = self._vocabulary.ids_to_tokens
 
@@ -50,12 +55,18 @@ class OnmtDecoder:
         return Candidate(text, cut_short=pieces[-1] != "</s>")
 
 
-class LstmDecoder(OnmtDecoder):
-    name = "lstm"
+class TunedDecoder(OnmtDecoder):
+    """OpenNMT-py's model under our own search."""
+
+    name = "tuned"
 
     def __init__(self, configuration: dict[str, Any], decoding: Decoding) -> None:
         super().__init__(configuration)
-        self._lstm_search = LstmSearch(self._translator.model, self._vocabulary, decoding)
+        model = self._translator.model
+        network = Transformer if hasattr(model.decoder, "transformer_layers") else Lstm
+        self._beam_search = BeamSearch(network(model), model.generator, self._vocabulary, decoding)
+        # As many rows as OpenNMT-py has, since most sentences keep only one.
+        self._batch_size *= decoding.beam_size if decoding.n_best == 1 else 1
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
         """A batch for each core is quicker than every core on one batch."""
@@ -69,4 +80,4 @@ class LstmDecoder(OnmtDecoder):
             torch.set_num_threads(threads)
 
     def _search(self, batch: Batch) -> list[list[list[int]]]:
-        return self._lstm_search(batch)
+        return self._beam_search(batch)

@@ -78,13 +78,12 @@ class OnmtEngine:
             _check_vocabulary(read_json(folder / "shared_vocabulary.json"), folder, folders)
             conventions = converted.Conventions(not_text=NOT_TEXT)
             return converted.ConvertedDecoder(folder, conventions, decoding)
-        from harness.engines.onmt.decoder import LstmDecoder, OnmtDecoder
+        from harness.engines.onmt.decoder import OnmtDecoder, TunedDecoder
 
         model = folders.trained / f"{checkpoint}.pt"
         options = configuration.for_translate(str(model), "-", "-", decoding)
-        is_plain = shortcuts.is_plain_lstm(self._recipe) and not decoding.block_ngram_repeat
-        is_quick = is_plain and decoding.decoder == "auto"
-        decoder = LstmDecoder(options, decoding) if is_quick else OnmtDecoder(options)
+        is_quick = decoding.decoder == "auto" and shortcuts.has_own_search(self._recipe, decoding)
+        decoder = TunedDecoder(options, decoding) if is_quick else OnmtDecoder(options)
         _check_vocabulary(decoder.pieces, model, folders)
         return decoder
 

@@ -1,7 +1,6 @@
 """One step of an OpenNMT-py LSTM decoder, in fewer and larger matrix products.
 
-Training and search both take it. Rows are grouped by sentence, so that the beams of one sentence
-share its encoding, where OpenNMT-py copies that for each.
+Training and search both take it.
 """
 
 from collections.abc import Callable
@@ -23,6 +22,10 @@ class Memory(NamedTuple):
     values: Tensor
     # 0 at each word, and minus infinity at padding.
     bias: Tensor
+
+    def read(self, queries: Tensor) -> Tensor:
+        """For any number of queries by each sentence."""
+        return torch.baddbmm(self.bias, queries, self.keys).softmax(dim=2) @ self.values
 
 
 class State(NamedTuple):
@@ -80,7 +83,9 @@ class LstmStep:
         bias = torch.zeros_like(padding, dtype=keys.dtype).masked_fill(padding, -torch.inf)
         return Memory(keys.transpose(1, 2).contiguous(), encoded.contiguous(), bias[:, None])
 
-    def __call__(self, word_gates: Tensor, state: State, memory: Memory) -> State:
+    def __call__(
+        self, word_gates: Tensor, state: State, attend: Callable[[Tensor], Tensor]
+    ) -> State:
         hidden: list[Tensor] = []
         cells = []
         for depth, product in enumerate(self._products):
@@ -94,7 +99,5 @@ class LstmStep:
             )
             hidden.append(top)
             cells.append(cell)
-        queries = hidden[-1].view(len(memory.keys), -1, hidden[-1].shape[1])
-        context = torch.baddbmm(memory.bias, queries, memory.keys).softmax(dim=2) @ memory.values
-        output = self._combine(torch.cat([context.flatten(0, 1), hidden[-1]], dim=1)).tanh()
+        output = self._combine(torch.cat([attend(hidden[-1]), hidden[-1]], dim=1)).tanh()
         return State(hidden, cells, self._decoder.dropout(output))

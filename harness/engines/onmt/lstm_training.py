@@ -1,5 +1,6 @@
 """The forward pass of an OpenNMT-py LSTM with input feeding, with no work on padding."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -62,6 +63,10 @@ def _decode(
                 [part[:going] for part in parts] for parts in (state.hidden, state.cells)
             )
             state = State(hidden, cells, state.output[:going])
-        state = step(gates, state, memory)
+        state = step(gates, state, partial(_attend, memory))
         outputs.append(state.output)
     return torch.cat(outputs)
+
+
+def _attend(memory: Memory, queries: Tensor) -> Tensor:
+    return memory.read(queries[:, None])[:, 0]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from harness.config.schema import Decoding
 from harness.engines.onmt.options import known_options, with_defaults
 
 # CTranslate2's converter passes over these in silence.
@@ -26,6 +27,11 @@ def conversion_obstacle(recipe: Mapping[str, Any]) -> str | None:
 
 def is_plain_transformer(recipe: Mapping[str, Any]) -> bool:
     return not (conversion_obstacle(recipe) or _first_set(with_defaults(recipe), _OTHER_DECODERS))
+
+
+def has_own_search(recipe: Mapping[str, Any], decoding: Decoding) -> bool:
+    is_plain = is_plain_lstm(recipe) or is_plain_transformer(recipe)
+    return is_plain and not decoding.block_ngram_repeat
 
 
 def has_plain_loss(recipe: Mapping[str, Any]) -> bool:

@@ -1,9 +1,11 @@
 """OpenNMT-py, imported so that its last release works quietly on any torch since 2.2."""
 
 import argparse
+import sys
 import tempfile
 import warnings
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from harness.config.documents import dump_yaml
@@ -11,10 +13,16 @@ from harness.engines.onmt import safe_loading
 from harness.files import write_text
 
 warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning)
+# It imports these for transforms that we never use, which takes a second.
+_UNUSED = {"spacy", "fasttext", "ahocorasick"} - sys.modules.keys()
+sys.modules.update({name: ModuleType(name) for name in _UNUSED})
 
 import onmt.bin.build_vocab  # noqa: E402
 import onmt.bin.train  # noqa: E402
 import onmt.bin.translate  # noqa: E402
+
+for _name in _UNUSED:
+    del sys.modules[_name]
 
 __all__ = ["onmt", "parse_options"]
 

@@ -4,10 +4,35 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from harness.engines.batching import Ids, Pair
 
-Batch = dict[str, torch.Tensor]
+Batch = dict[str, Tensor]
+
+
+class Layout:
+    """Between the rows that are real, and a padded batch. `real` says where they stand in it."""
+
+    def __init__(self, real: Tensor, device: torch.device) -> None:
+        self._shape = real.shape
+        self._places = real.flatten().nonzero()[:, 0].to(device, non_blocking=True)
+        # As a mask for attention.
+        self.visible = real[:, None, None].to(device, non_blocking=True)
+
+    @classmethod
+    def of_lengths(cls, lengths: Tensor, device: torch.device) -> "Layout":
+        return cls(torch.arange(int(lengths.max())) < lengths.cpu()[:, None], device)
+
+    def rows(self, padded: Tensor) -> Tensor:
+        return padded.reshape(self._shape.numel(), -1).index_select(0, self._places)
+
+    def padded(self, rows: Tensor, filling: float = 0) -> Tensor:
+        padded = rows.new_full((self._shape.numel(), rows.shape[1]), filling)
+        return padded.index_copy_(0, self._places, rows).view(*self._shape, -1)
+
+    def heads(self, rows: Tensor, count: int) -> Tensor:
+        return self.padded(rows).unflatten(2, (count, -1)).transpose(1, 2)
 
 
 def source_batch(sources: Sequence[Ids], vocabulary: Any, device: torch.device) -> Batch:
@@ -26,12 +51,7 @@ def pair_batch(pairs: Sequence[Pair], vocabulary: Any, device: torch.device) -> 
     return sources | {"tgt": targets, "tgtlen": lengths}
 
 
-def real_positions(lengths: torch.Tensor, width: int) -> torch.Tensor:
-    """Where the words are in a flattened batch."""
-    return (torch.arange(width) < lengths.cpu()[:, None]).flatten().nonzero()[:, 0]
-
-
-def _padded(rows: Sequence[Ids], vocabulary: Any, device: torch.device) -> torch.Tensor:
+def _padded(rows: Sequence[Ids], vocabulary: Any, device: torch.device) -> Tensor:
     longest, padding = max(map(len, rows)), [vocabulary["<blank>"]]
     ids = [[*row, *padding * (longest - len(row))] for row in rows]
     return torch.tensor(ids, device=device).unsqueeze(-1)

@@ -7,40 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from harness.engines.onmt.tensors import Batch, real_positions
+from harness.engines.onmt.tensors import Batch, Layout
 
 
-class _Layout:
-    """Between the rows of real words, and a padded batch split into heads."""
-
-    def __init__(self, lengths: Tensor, width: int, device: torch.device) -> None:
-        self._shape = (len(lengths), width)
-        self._real = real_positions(lengths, width).to(device)
-        self.visible = (torch.arange(width) < lengths.cpu()[:, None])[:, None, None].to(device)
-
-    def rows(self, padded: Tensor) -> Tensor:
-        return padded.reshape(math.prod(self._shape), -1).index_select(0, self._real)
-
-    def heads(self, rows: Tensor, count: int) -> Tensor:
-        padded = rows.new_zeros(math.prod(self._shape), rows.shape[1]).index_copy_(
-            0, self._real, rows
-        )
-        return padded.view(*self._shape, count, -1).transpose(1, 2)
-
-
-def forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
-    """The decoder's output at each real target position, and the word that is due there."""
-    sources, inputs, device = batch["src"], batch["tgt"][:, :-1], batch["src"].device
-    source = _Layout(batch["srclen"], sources.shape[1], device)
-    target = _Layout(batch["tgtlen"], inputs.shape[1], device)
-
-    rows = source.rows(model.encoder.embeddings(sources))
+def encode(model: Any, batch: Batch) -> tuple[Tensor, Layout]:
+    source = Layout.of_lengths(batch["srclen"], batch["src"].device)
+    rows = source.rows(model.encoder.embeddings(batch["src"]))
     for layer in model.encoder.transformer:
         normed = layer.layer_norm(rows)
         attended = _attend(layer.self_attn, (normed, source), (normed, source), source.visible)
         rows = layer.feed_forward(rows + layer.dropout(attended))
-    encoded = (model.encoder.layer_norm(rows), source)
+    return model.encoder.layer_norm(rows), source
 
+
+def forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
+    """The decoder's output at each real target position, and the word that is due there."""
+    inputs, device = batch["tgt"][:, :-1], batch["src"].device
+    encoded = _, source = encode(model, batch)
+    target = Layout.of_lengths(batch["tgtlen"], device)
     earlier = torch.ones(inputs.shape[1], inputs.shape[1], dtype=torch.bool, device=device).tril()
     rows = target.rows(model.decoder.embeddings(inputs))
     for layer in model.decoder.transformer_layers:
@@ -53,7 +37,7 @@ def forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 def _attend(
-    attention: Any, asking: tuple[Tensor, _Layout], read: tuple[Tensor, _Layout], visible: Tensor
+    attention: Any, asking: tuple[Tensor, Layout], read: tuple[Tensor, Layout], visible: Tensor
 ) -> Tensor:
     (queries, own), (memory, theirs), heads = asking, read, attention.head_count
     queries = own.heads(attention.linear_query(queries), heads)

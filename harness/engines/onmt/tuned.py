@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 from harness.engines.loop import Tally
 from harness.engines.onmt import lstm_training, shortcuts, transformer_training
 from harness.engines.onmt.dropout import use_quick_dropout
-from harness.engines.onmt.tensors import Batch, real_positions
+from harness.engines.onmt.tensors import Batch, Layout
 
 Forward = Callable[[Any, Batch], tuple[Tensor, Tensor]]
 
@@ -31,8 +31,8 @@ def choose_forward(options: Namespace, device: torch.device) -> Forward:
 def _stock_forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
     outputs, _ = model(batch["src"], batch["tgt"], batch["srclen"])
     model.decoder.state.clear()
-    real = real_positions(batch["tgtlen"], outputs.shape[1]).to(outputs.device)
-    return outputs.flatten(0, 1).index_select(0, real), batch["tgt"][:, 1:].flatten()[real]
+    target = Layout.of_lengths(batch["tgtlen"], outputs.device)
+    return target.rows(outputs), target.rows(batch["tgt"][:, 1:])[:, 0]
 
 
 class TunedStep:
@@ -45,6 +45,10 @@ class TunedStep:
         self._forward = choose_forward(options, self._device)
         if self._device.type == "cpu":
             use_quick_dropout(stock.model)
+        else:
+            # cuDNN's attention makes a new plan for each shape, and ours differ at every step.
+            getattr(torch.backends.cuda, "enable_cudnn_sdp", bool)(False)
+            torch.backends.cuda.matmul.allow_tf32 = True
         if options.optim == "adam" and (self._device.type == "cuda" or torch.__version__ >= "2.4"):
             for group in stock.optim._optimizer.param_groups:
                 group["fused"] = True
