@@ -8,10 +8,9 @@ Scarton and Specia (2021): 600 outputs, each the mean of 15 raters on a scale fr
 
 import numpy as np
 
-from harness.config.scoring import Scoring
+from harness.config.scoring import MEANING_LOST_BELOW, Scoring
 from harness.corpora.archive import Archive
 from harness.metrics.family import Array
-from harness.metrics.meaning import MEANING_LOST_BELOW
 from harness.metrics.scoring import Scorer, TestSet
 from harness.report.tables import Grid, as_markdown
 from harness.text.tables import read_table

@@ -12,6 +12,7 @@ _PROTOCOL_FLAGS = {
     "sari": "--sari",
     "cased": "--cased or --uncased",
     "meaning_model": "--meaning-model",
+    "language_model": "--language-model",
 }
 
 

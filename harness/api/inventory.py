@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from harness.api.running import fetch_annotators, fetch_encoders
+from harness.api.running import fetch_annotators, fetch_judges
 from harness.config.documents import available
 from harness.config.loading import PROFILES, check_profile, load_experiment, pinned_profile
 from harness.corpora.archive import Archive
@@ -52,7 +52,7 @@ def fetch_experiment(name: str, profile: str | None, archive: Archive) -> list[P
         language = settle_language(experiment, splits)
         fetch_annotators(experiment, language, archive)
         engine_for(experiment, language).fetch(archive.offline)
-        fetch_encoders(experiment, archive)
+        fetch_judges(experiment, language, archive.offline)
     return files
 
 

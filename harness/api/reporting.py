@@ -6,6 +6,7 @@ from pathlib import Path
 from harness.api.comparing import scorer_for
 from harness.api.systems import gather_runs
 from harness.metrics.comparison import compare
+from harness.metrics.scoring import ON_REQUEST
 from harness.pipeline.runs import Run
 from harness.report.page import Section, write_page
 
@@ -14,8 +15,8 @@ def write_report(runs: Sequence[Run], path: Path, offline: bool, with_text: bool
     sections = {}
     for name in dict.fromkeys(name for run in runs for name in run.evaluations):
         field = gather_runs([run for run in runs if name in run.evaluations], name)
-        with_meaning = all("meaning" in protocol.metrics for protocol in field.protocols)
-        scorer = scorer_for(field, offline, metrics=["default", *["meaning"] * with_meaning])
+        named = [m for m in ON_REQUEST if all(m in p.metrics for p in field.protocols)]
+        scorer = scorer_for(field, offline, metrics=["default", *named])
         members = [system.members for system in field.systems]
         sections[name] = Section(compare(scorer, field.systems), scorer, members)
     write_page(path, runs, sections, with_text)

@@ -15,11 +15,12 @@ from harness.config.schema import Experiment, Profile
 from harness.corpora.archive import Archive
 from harness.corpora.catalogue import OWN, CorpusFile
 from harness.errors import UserError
-from harness.metrics import meaning
+from harness.metrics import inspection, meaning, usefulness
 from harness.pipeline import exported
 from harness.pipeline.execution import Outcome, execute
-from harness.pipeline.model import Model, Rewriter
+from harness.pipeline.model import Model
 from harness.pipeline.plan import Plan, engine_for, find_splits, make_plan
+from harness.pipeline.rewriter import Rewriter
 from harness.pipeline.runs import REPORT_FILE, Run, find_run, runs_folder
 from harness.pipeline.store import Store
 from harness.text.annotators import check_annotator, download_annotator
@@ -66,7 +67,11 @@ def run(
 
 
 def load(
-    run: File | RunResult, *, evaluation: str | None = None, runs_dir: File | None = None
+    run: File | RunResult,
+    *,
+    evaluation: str | None = None,
+    runs_dir: File | None = None,
+    offline: bool = False,
 ) -> Model:
     """An exported model, or a finished run's, which decodes as that evaluation does.
 
@@ -83,7 +88,15 @@ def load(
         trained = exported.open_exported(Path(name))
     experiment, language, folders, settings, controls = trained
     engine = engine_for(experiment, language)
-    rewriter = Rewriter(experiment, language, engine, folders, settings.checkpoint, settings.decode)
+    rewriter = Rewriter(
+        experiment,
+        language,
+        engine,
+        folders,
+        settings.checkpoint,
+        settings.decode,
+        Archive.open(None, offline).offline,
+    )
     return Model(MentionFinder(experiment.masking, language), rewriter, controls)
 
 
@@ -151,7 +164,7 @@ def fetch_for_plans(plans: Sequence[Plan], archive: Archive) -> bool:
             loaded = [model.model, model.language_code, sorted(model.config), plan.language]
             fetches[repr(loaded)] = partial(plan.engine.fetch, archive.offline)
         if "score" in kinds:
-            fetch_encoders(experiment, archive)
+            fetch_judges(experiment, plan.language, archive.offline)
     for file in missing:
         file.path(archive)
     for fetch in fetches.values():
@@ -166,7 +179,11 @@ def fetch_annotators(experiment: Experiment, language: str, archive: Archive) ->
         download_parser(name, language, experiment.parser.model)
 
 
-def fetch_encoders(experiment: Experiment, archive: Archive) -> None:
-    for evaluation in experiment.evaluations:
-        if "meaning" in evaluation.score.metrics:
-            meaning.load_encoder(evaluation.score.meaning_model, archive.offline)
+def fetch_judges(experiment: Experiment, language: str, offline: bool) -> None:
+    if experiment.is_guarded:
+        inspection.Inspector(experiment.guard, language, experiment.direction, offline).load()
+    for scoring in (evaluation.score for evaluation in experiment.evaluations):
+        if "meaning" in scoring.metrics:
+            meaning.load_encoder(scoring.meaning_model, offline)
+        if usefulness.NAME in scoring.metrics and language in inspection.LANGUAGES:
+            usefulness.inspector_for(scoring, language, experiment.direction, offline).load()

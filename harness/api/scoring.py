@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from harness.api.own_data import File
 from harness.config.manifest import Direction, Language
 from harness.config.records import Record, validate
-from harness.config.scoring import MEANING_MODEL, Scoring
+from harness.config.scoring import Scoring
 from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
 from harness.corpora.examples import evaluation_examples
@@ -46,12 +46,13 @@ def score(
     test_set: str | None = None,
     lang: str | None = None,
     direction: str | None = None,
-    metrics: str | Sequence[str] = "default",
-    sari: str = "easse",
-    cased: bool = False,
+    metrics: str | Sequence[str] | None = None,
+    sari: str | None = None,
+    cased: bool | None = False,
     scorer: str = "harness",
-    meaning_model: str = MEANING_MODEL,
-    baselines: str | Sequence[str] = (),
+    meaning_model: str | None = None,
+    language_model: str | None = None,
+    baselines: str | Sequence[str] | None = None,
     allow_encoded: bool = False,
     sentences: File | None = None,
     encoding: str = "utf-8",
@@ -69,6 +70,7 @@ def score(
         cased=cased,
         scorer=scorer,
         meaning_model=meaning_model,
+        language_model=language_model,
         baselines=baselines,
     )
     archive = Archive.open(data_dir, offline)
@@ -78,7 +80,7 @@ def score(
     if data is None:
         raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
     outputs = fit_output(written, data, allow_encoded)
-    if data.direction:
+    if test_set and data.direction:
         log.info("Scoring on %s. --direction chooses which way round.", data.title)
     judge = Scorer(data, settings, archive.offline)
     scores, scored = judge.score_one(outputs)
@@ -116,11 +118,11 @@ def load_test_set(
         if source is not None or given:
             raise UserError("Give either --test-set, or --source and --refs, but not both.")
         return _named_test_set(choice.test_set, choice, archive)
-    if choice.direction:
-        raise UserError("--direction turns a named --test-set round. Leave it out here.")
     if source is None:
-        if given or choice.lang:
-            raise UserError("--refs and --lang go with --source, the input that was rewritten.")
+        if given or choice.lang or choice.direction:
+            raise UserError(
+                "--refs, --lang and --direction go with --source, the input that was rewritten."
+            )
         return None
     if not isinstance(source, str | os.PathLike) and any(
         isinstance(text, str) and not os.path.exists(text) for text in given
@@ -136,7 +138,9 @@ def load_test_set(
         if lines == sources:
             log.warning("The reference %s is the same as the source.", stream.name)
     by_line = list(zip(*references, strict=True)) or [() for _ in sources]
-    return TestSet(streams[0].name, choice.lang or "en", sources, by_line)
+    return TestSet(
+        streams[0].name, choice.lang or "en", sources, by_line, direction=choice.direction
+    )
 
 
 def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> list[str]:

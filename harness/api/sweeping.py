@@ -17,7 +17,7 @@ from harness.pipeline.execution import claim
 from harness.pipeline.plan import Plan, make_plan
 from harness.remembering import remembering
 from harness.sweeps.executor import Executor, Work
-from harness.sweeps.expansion import LoadedSweep, describe, expand
+from harness.sweeps.expansion import LoadedSweep, describe
 from harness.sweeps.ledger import Ledger, Member, new_token
 from harness.sweeps.local import LocalExecutor
 from harness.sweeps.slurm import SlurmExecutor
@@ -40,12 +40,12 @@ class PlannedSweep:
 
 
 def plan_sweep(loaded: LoadedSweep, archive: Archive, runs_dir: Path) -> PlannedSweep:
-    sweep, profile, folder = loaded
+    sweep, profile, folder, variants = loaded
     ledger = Ledger.of(sweep.name, profile, runs_dir)
     members: dict[str, Member] = {}
     plans = {}
     with remembering():
-        for variant in expand(sweep):
+        for variant in variants:
             try:
                 experiment = load_experiment(
                     variant.experiment, profile, variant.overrides, folder=folder

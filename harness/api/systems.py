@@ -14,7 +14,7 @@ from harness.errors import UserError
 from harness.files import digest
 from harness.metrics.comparison import System
 from harness.metrics.scoring import TestSet
-from harness.pipeline.runs import Run, find_run
+from harness.pipeline.runs import PAPERS_FOLDER, Run, find_run
 from harness.pipeline.store import Store
 from harness.sweeps.expansion import describe
 from harness.sweeps.ledger import SWEEPS_FOLDER, look_up_sweep
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 # What two seeds of one experiment may differ in.
 _NOT_THE_METHOD = {"seed", "description", "changes_from_paper", "evaluations", "decode", "score"}
+_NOT_RUNS = (Store.FOLDER, SWEEPS_FOLDER, PAPERS_FOLDER)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:
             if len(finished) < len(members):
                 log.warning("Only %d of %d runs have finished.", len(finished), len(members))
             runs += finished
-        # These two are passed over, so that the shell pattern runs/* works.
-        elif not (Path(name).is_dir() and Path(name).name in (Store.FOLDER, SWEEPS_FOLDER)):
+        # These are passed over, so that the shell pattern runs/* works.
+        elif not (Path(name).is_dir() and Path(name).name in _NOT_RUNS):
             runs.append(find_run(name, runs_dir))
     return list(dict.fromkeys(runs))
 
@@ -124,6 +125,7 @@ def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None =
             _origin(group, evaluation),
             tuple(run.id for run in group),
             _apart_from_seed(group[0]),
+            group[0].unguarded_outputs(evaluation),
         )
         for group in groups.values()
     ]

@@ -19,6 +19,7 @@ from harness.cli import (
     human,
     listing,
     report,
+    reproduce,
     rewrite,
     run,
     score,
@@ -33,6 +34,7 @@ FLAGS_WITH_SEVERAL_VALUES = {
     "--metrics",
     "--baselines",
     "--raters",
+    "--ratings",
 }
 # Scoring makes many small objects and no cycles, and Python looks for cycles after every 700.
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -48,6 +50,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("rewrite")(rewrite.rewrite)
 app.command("export")(export.export)
+app.command("reproduce")(reproduce.reproduce)
 app.command("sweep")(sweep.sweep)
 app.command("status")(sweep.status)
 app.command("cancel")(sweep.cancel)

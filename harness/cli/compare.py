@@ -26,6 +26,7 @@ def compare(
     sari: shared.Sari = None,
     cased: shared.Cased = None,
     meaning_model: shared.MeaningModel = None,
+    language_model: shared.LanguageModel = None,
     allow_encoded: shared.AllowEncoded = False,
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
@@ -55,7 +56,8 @@ def compare(
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
-    scorer = scorer_for(field, archive.offline, **asked, meaning_model=meaning_model)
+    judges = {"meaning_model": meaning_model, "language_model": language_model}
+    scorer = scorer_for(field, archive.offline, **asked, **judges)
     result = comparison.compare(scorer, field.systems, baseline, resamples, seed)
     if plot:
         from harness.report.plots import save_pdf

@@ -4,13 +4,20 @@ from harness.cli.shared import AsJson, RunsDir, print_json
 
 
 def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
-    """List the experiments, sweeps, model recipes and runs."""
+    """List the experiments, sweeps, papers, model recipes and runs."""
     from harness.config.documents import available, read_document
+    from harness.config.paper import PREFIX
     from harness.pipeline.runs import all_runs, runs_folder
     from harness.report.tables import Grid, as_text
 
     documents = {name: read_document(path) for name, path in available("experiments").items()}
-    descriptions = {name: str(found.get("description", "")) for name, found in documents.items()}
+    papers = {
+        name: str(found.get("title")) for name, found in documents.items() if "exhibits" in found
+    }
+    descriptions = {
+        n: str(d.get("description", "")) for n, d in documents.items() if n not in papers
+    }
+    papers = {name.removeprefix(PREFIX): title for name, title in papers.items()}
     sweeps = {name: text for name, text in descriptions.items() if "base" in documents[name]}
     experiments = {name: text for name, text in descriptions.items() if name not in sweeps}
     recipes = list(available("onmt_configs"))
@@ -19,11 +26,18 @@ def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
     if as_json:
         described = [{"id": run.id, "state": states[run], "run_dir": run.folder} for run in runs]
         print_json(
-            {"experiments": experiments, "sweeps": sweeps, "recipes": recipes, "runs": described}
+            {
+                "experiments": experiments,
+                "sweeps": sweeps,
+                "papers": papers,
+                "recipes": recipes,
+                "runs": described,
+            }
         )
         return
     print(as_text(Grid(["experiment", "description"], list(experiments.items()), text_columns=2)))
     print("\n" + as_text(Grid(["sweep", "description"], list(sweeps.items()), text_columns=2)))
+    print("\n" + as_text(Grid(["paper", "title"], list(papers.items()), text_columns=2)))
     print(f"\nRecipes: {', '.join(recipes)}\n")
     rows = [[run.id, states[run], run.origin, str(run.experiment.seed)] for run in runs]
     grid = Grid(["run", "state", "trained with", "seed"], rows, text_columns=3)

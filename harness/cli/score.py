@@ -20,6 +20,7 @@ def score(
     cased: shared.Cased = None,
     scorer: Annotated[str, Option(help="harness, or easse for the real library.")] = "harness",
     meaning_model: shared.MeaningModel = None,
+    language_model: shared.LanguageModel = None,
     allow_encoded: shared.AllowEncoded = False,
     sentences: Annotated[Path | None, Option(help="Write each line's scores to this CSV.")] = None,
     encoding: shared.Encoding = "utf-8",
@@ -35,14 +36,6 @@ def score(
     from harness.report.scores import score_grid
     from harness.report.tables import as_text
 
-    settings = scoring.scoring_settings(
-        metrics=metrics,
-        sari=sari,
-        cased=cased,
-        scorer=scorer,
-        meaning_model=meaning_model,
-        baselines=baselines,
-    )
     scores = scoring.score(
         output,
         source,
@@ -50,12 +43,18 @@ def score(
         test_set=test_set,
         lang=lang,
         direction=direction,
+        metrics=metrics,
+        sari=sari,
+        cased=cased,
+        scorer=scorer,
+        meaning_model=meaning_model,
+        language_model=language_model,
+        baselines=baselines,
         allow_encoded=allow_encoded,
         sentences=sentences,
         encoding=encoding,
         data_dir=data_dir,
         offline=offline,
-        **settings.plain(),
     )
     if as_json:
         shared.print_json(scores._asdict())

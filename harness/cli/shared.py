@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -18,15 +18,23 @@ EvaluationName = Annotated[str | None, Option(help="Which of a run's evaluations
 Seed = Annotated[int, Option(min=0, help="The seed of the random draws.")]
 Resamples = Annotated[int, Option(min=10, max=1_000_000, help="Bootstrap resamples.")]
 
+ExecutorName = Annotated[Literal["local", "slurm"], Option(help="Where the runs go.")]
+Retry = Annotated[bool, Option("--retry", help="Also take up the failed runs.")]
+Wait = Annotated[bool, Option("--wait", help="Return when Slurm's jobs have ended.")]
+Site = Annotated[
+    Path | None, Option(help="The cluster's settings. [default: HARNESS_SITE, or your own]")
+]
+
 Source = Annotated[Path | None, Option(help="The input that was rewritten.")]
 References = Annotated[list[Path] | None, Option(help="One or more files of references.")]
 TestSetName = Annotated[str | None, Option(help="In place of --source and --refs: asset_test, ...")]
 Lang = Annotated[str | None, Option(help="An ISO language code. [default: the test set's, or en]")]
 Direction = Annotated[
-    str | None, Option(help="embellish or simplify: which way round to take --test-set.")
+    str | None,
+    Option(help="embellish or simplify: the way that was asked. It turns --test-set round."),
 ]
 Metrics = Annotated[
-    list[str] | None, Option(help="Names of metrics; 'default' is all but meaning.")
+    list[str] | None, Option(help="Names of metrics; 'default' is all that need no neural model.")
 ]
 Sari = Annotated[
     str | None, Option(help="easse (default), deletion_precision, paper, legacy or rsse.")
@@ -36,6 +44,7 @@ Cased = Annotated[
     Option("--cased/--uncased", help="Whether case counts in BLEU and EASSE's features."),
 ]
 MeaningModel = Annotated[str | None, Option(help="The sentence encoder of the metric 'meaning'.")]
+LanguageModel = Annotated[str | None, Option(help="The reader of the metric 'useful_rewrites'.")]
 AllowEncoded = Annotated[
     bool, Option("--allow-encoded", help="Score text that is still masked or segmented.")
 ]

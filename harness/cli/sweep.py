@@ -1,12 +1,22 @@
 """`harness sweep`, `harness status` and `harness cancel`."""
 
 from collections import Counter
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from harness.cli.shared import AsJson, DataDir, Offline, ProfileName, RunsDir, print_json
+from harness.cli.shared import (
+    AsJson,
+    DataDir,
+    ExecutorName,
+    Offline,
+    ProfileName,
+    Retry,
+    RunsDir,
+    Site,
+    Wait,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from harness.api.sweeping import PlannedSweep
@@ -18,14 +28,12 @@ FAILURES_SHOWN = 10
 
 def sweep(
     name: SweepName,
-    executor: Annotated[Literal["local", "slurm"], Option(help="Where the runs go.")] = "local",
+    executor: ExecutorName = "local",
     profile: ProfileName = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the runs and stages.")] = False,
-    retry: Annotated[bool, Option("--retry", help="Also take up the failed runs.")] = False,
-    wait: Annotated[bool, Option("--wait", help="Return when Slurm's jobs have ended.")] = False,
-    site: Annotated[
-        Path | None, Option(help="The cluster's settings. [default: HARNESS_SITE, or your own]")
-    ] = None,
+    retry: Retry = False,
+    wait: Wait = False,
+    site: Site = None,
     runs_dir: RunsDir = None,
     data_dir: DataDir = None,
     offline: Offline = False,

@@ -91,6 +91,8 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
     own = dict(_sized(path, profile))
     if "base" in own:
         raise UserError(f"{path} is a sweep. Start it with `harness sweep`.")
+    if "exhibits" in own:
+        raise UserError(f"{path} is a paper. Start it with `harness reproduce`.")
     inherited = {}
     if parent := own.pop("extends", None):
         parent_path = find_document("experiments", str(parent))
@@ -128,11 +130,18 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
     if isinstance(data, dict) and isinstance(data.get("corpus"), dict):
         manifest = validate(Manifest, data["corpus"], "data.corpus")
         data["corpus"] = manifest.anchored(folder).plain()
-    for section in map(settings.get, ("masking", "parsing", "pretrained")):
-        if isinstance(section, dict) and isinstance(section.get("model"), str):
-            model = folder / Path(section["model"]).expanduser()
-            section["model"] = str(model) if model.is_dir() else section["model"]
+    for section, key in named_models(settings):
+        if (model := folder / Path(section[key]).expanduser()).is_dir():
+            section[key] = str(model)
     return settings
+
+
+def named_models(settings: Settings) -> Iterator[tuple[Settings, str]]:
+    """Each section and key that holds the name of a model, or its folder."""
+    for section in map(settings.get, ("masking", "parsing", "pretrained", "guard", "score")):
+        for key in ("model", "meaning_model", "language_model"):
+            if isinstance(section, dict) and isinstance(section.get(key), str):
+                yield section, key
 
 
 def _merge(base: Settings, layer: Settings) -> Settings:

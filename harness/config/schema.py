@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 
 from harness.config.controls import Choice, Controls, ParserName
 from harness.config.filters import Filters
+from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
 from harness.config.pretrained import Pretrained
 from harness.config.records import Record
@@ -102,6 +103,7 @@ class Decoding(Record):
     beam_size: PositiveInt = 5
     n_best: PositiveInt = 1
     choose: Literal["likeliest", "obedient"] = "likeliest"
+    guard: bool = False
     batch_size: PositiveInt = 32
     max_length: PositiveInt = 250
     length_penalty: Literal["avg", "wu", "none"] = "avg"
@@ -109,6 +111,11 @@ class Decoding(Record):
     block_ngram_repeat: NonNegativeInt = 0
     decoder: Literal["auto", "ctranslate2", "stock"] = "auto"
     precision: Literal["fp32", "int8"] = "fp32"
+
+    @property
+    def candidates(self) -> int:
+        """A guard is to choose, so with none stated it takes the whole beam."""
+        return self.beam_size if self.guard and self.n_best == 1 else self.n_best
 
     @model_validator(mode="after")
     def _beam_holds_the_candidates(self) -> Self:
@@ -158,6 +165,7 @@ class Experiment(Record):
     pretrained: Pretrained | None = None
     train: Training
     decode: Decoding = Decoding()
+    guard: Guard = Guard()
     score: Scoring = Scoring()
     evaluations: tuple[Evaluation, ...] = Field(default=(Evaluation(),), min_length=1)
     changes_from_paper: dict[str, tuple[Any, Any]] = {}
@@ -211,6 +219,10 @@ class Experiment(Record):
         if self.pretrained or not model:
             return None
         return f"a small OpenNMT-py model in place of {model}"
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.decode.guard or any(e.decode.guard for e in self.evaluations)
 
     @property
     def needs_parser(self) -> bool:

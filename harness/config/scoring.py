@@ -8,6 +8,8 @@ from harness.config.records import Record
 
 SariVariant = Literal["easse", "deletion_precision", "paper", "legacy", "rsse"]
 MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Under that model, human raters find the meaning lost below this: see docs/metrics.md.
+MEANING_LOST_BELOW = 0.92
 
 
 def _names(value: object) -> object:
@@ -26,6 +28,7 @@ class Scoring(Record):
     cased: bool = False
     scorer: Literal["harness", "easse"] = "harness"
     meaning_model: str = MEANING_MODEL
+    language_model: str | None = None
     # Beside copying, the first half and the references, which are always there.
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from matplotlib.figure import Figure
+
 from harness.human.measures import FIGURES, MEASURES, Measure, Merge, agreement, measure_systems
 from harness.human.ratings import PROPER_SOURCE, Ratings
 from harness.report import plots
@@ -17,7 +19,9 @@ class Results(NamedTuple):
     merge: Merge
 
 
-def evaluate(ratings: Ratings, merge: Merge, resamples: int, seed: int) -> Results:
+def evaluate(
+    ratings: Ratings, merge: Merge = "pool", resamples: int = 1000, seed: int = 1
+) -> Results:
     rated = ratings.complete
     counts = {
         "rated": len(rated),
@@ -30,12 +34,16 @@ def evaluate(ratings: Ratings, merge: Merge, resamples: int, seed: int) -> Resul
     return Results(measure_systems(rated, merge, resamples, seed), agreement(rated), counts, merge)
 
 
-def save_figures(results: Results, folder: Path) -> None:
+def figure(results: Results, name: str) -> Figure:
     bars = {
-        s: {name: m and m[:3] for name, m in found.items()} for s, found in results.systems.items()
+        s: {key: m and m[:3] for key, m in found.items()} for s, found in results.systems.items()
     }
-    for name, measures in FIGURES.items():
-        plots.save_pdf(plots.grouped_bars(bars, measures), folder / f"{name}.pdf")
+    return plots.grouped_bars(bars, FIGURES[name])
+
+
+def save_figures(results: Results, folder: Path) -> None:
+    for name in FIGURES:
+        plots.save_pdf(figure(results, name), folder / f"{name}.pdf")
 
 
 def as_document(results: Results) -> dict[str, Any]:

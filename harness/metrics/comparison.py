@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.errors import UserError, suggest
 from harness.metrics import significance
-from harness.metrics.scoring import COPY, Scored, Scorer, TestSet
+from harness.metrics.scoring import COPY, UNGUARDED, Scored, Scorer, TestSet
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class System:
     members: tuple[str, ...] = ()
     # In a sweep, the settings that set it apart.
     swept: Mapping[str, Any] = field(default_factory=dict)
+    # With a guard, what the first seed would have written without it.
+    unguarded: Sequence[str] | None = None
 
     def by_label(self) -> dict[str, Sequence[str]]:
         if len(self.outputs) == 1:
@@ -66,7 +68,10 @@ def compare(
 ) -> Comparison:
     """The baseline is the first system unless named; a lone system is tested against copying."""
     signatures = _shared_signatures(scorer, systems)
-    scored, trivial = scorer.score({k: v for s in systems for k, v in s.by_label().items()})
+    scored, trivial = scorer.score(
+        {k: v for s in systems for k, v in s.by_label().items()},
+        {f"{next(iter(s.by_label()))}, {UNGUARDED}": s.unguarded for s in systems if s.unguarded},
+    )
     rows = [
         Row(s.name, s.origin, False, [scored[k] for k in s.by_label()], {}, s.swept)
         for s in systems
@@ -78,7 +83,9 @@ def compare(
     ]
     for row, samples in zip(rows, resampled, strict=True):
         for name in scorer.formulas:
-            values = [run.values[name] or 0 for run in row.runs]
+            values = [value for run in row.runs if (value := run.values[name]) is not None]
+            if not values:
+                continue
             deviation = stdev(values) if len(values) > 1 else None
             row.estimates[name] = Estimate(
                 fmean(values), *significance.interval(samples[name]), deviation

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from operator import eq
 
 from harness.metrics.family import Family, Line, each, means, ratio
-from harness.text.lexicon import is_content_word
+from harness.text.lexicon import is_content_word, is_word
 from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
 
 # A source comes up once for each system, in a row, so small caches do.
@@ -56,6 +56,21 @@ def _count_entities(line: Line, language: str) -> list[int]:
     given, source_words = _entities_and_words(line.source, language)
     written, output_words = _entities_and_words(line.output, language)
     return [len(given & output_words), len(given), len(written - source_words), len(written)]
+
+
+def changes_entities(source: str, output: str, language: str) -> bool:
+    kept, given, invented, _ = _count_entities(Line(source, output, ()), language)
+    return kept < given or invented > 0
+
+
+def doubles_a_word(source: str, output: str, language: str) -> bool:
+    before, after = Counter(words_of(source)), Counter(words_of(output))
+    return any(after[word] > 1 and is_content_word(word, language) for word in after - before)
+
+
+def brings_a_non_word(source: str, output: str, language: str) -> bool:
+    new = set(words_of(output)) - set(words_of(source))
+    return not all(is_word(word, language) for word in new if word.isalpha())
 
 
 def content_words_gained(source: str, output: str, language: str) -> int:

@@ -1,17 +1,14 @@
 """How much of the input's meaning an output keeps: the cosine of their sentence embeddings."""
 
-import importlib.util
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from harness.errors import UserError
+from harness.metrics import neural
 from harness.metrics.family import Array, Family, Line, means
 
-# Under the default model, human raters find the meaning lost below this: see docs/metrics.md.
-MEANING_LOST_BELOW = 0.92
 BATCH_SIZE = 64
 LINES_AT_ONCE = 4096
 
@@ -21,35 +18,25 @@ def family(model: str, offline: bool) -> Family:
     return Family(count, means("meaning"), {"model": model, "pooling": "mean"})
 
 
-@cache
 def load_encoder(model: str, offline: bool) -> tuple[Any, Any]:
-    if importlib.util.find_spec("transformers") is None:
-        raise UserError("The metric 'meaning' needs transformers. Run `pip install transformers`.")
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        tokeniser = transformers.AutoTokenizer.from_pretrained(model, local_files_only=offline)
-        return tokeniser, transformers.AutoModel.from_pretrained(model, local_files_only=offline)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"Cannot load '{model}' for the metric 'meaning': {str(error).splitlines()[0]} "
-            "Check the name, or load it once on a machine with internet."
-        ) from None
+    return neural.load(model, "AutoModel", offline)
 
 
 def _count(lines: Sequence[Line], model: str, offline: bool) -> list[list[float]]:
-    counts = []
-    for start in range(0, len(lines), LINES_AT_ONCE):
-        chunk = lines[start : start + LINES_AT_ONCE]
-        texts = sorted({text for line in chunk for text in line[:2]}, key=lambda t: (len(t), t))
+    return [[1, value] for value in similarities([line[:2] for line in lines], model, offline)]
+
+
+def similarities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:
+    found = []
+    for start in range(0, len(pairs), LINES_AT_ONCE):
+        chunk = pairs[start : start + LINES_AT_ONCE]
+        texts = sorted({text for pair in chunk for text in pair}, key=lambda t: (len(t), t))
         vectors = dict(zip(texts, _embed(texts, model, offline), strict=True))
-        for source, output, _ in chunk:
+        for source, output in chunk:
             # A model gives even no text a direction.
             one_is_blank = bool(source) != bool(output)
-            counts.append([1, 0 if one_is_blank else float(vectors[source] @ vectors[output])])
-    return counts
+            found.append(0 if one_is_blank else float(vectors[source] @ vectors[output]))
+    return found
 
 
 def _embed(texts: Sequence[str], model: str, offline: bool) -> Array:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from harness.config.manifest import Direction
@@ -12,7 +12,17 @@ from harness.config.scoring import Scoring
 from harness.errors import UserError, suggest
 from harness.files import digest
 from harness.machine import installed_version
-from harness.metrics import checks, damage, meaning, overlap, readability, real_easse, sari, surface
+from harness.metrics import (
+    checks,
+    damage,
+    meaning,
+    overlap,
+    readability,
+    real_easse,
+    sari,
+    surface,
+    usefulness,
+)
 from harness.metrics.counting import count_all
 from harness.metrics.family import Array, Family, Formula, Line
 
@@ -20,9 +30,10 @@ log = logging.getLogger(__name__)
 
 # In every signature. Raised by hand whenever any metric comes to give another value.
 VERSION = 1
-ON_REQUEST = ("meaning",)
+ON_REQUEST = ("meaning", usefulness.NAME, "commonest_edit")
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
+OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class Scorer:
             self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
         self._reference_counts = set(map(len, self._references))
         self.settings = settings
-        self._families = choose_metrics(settings, test_set.language, offline)
+        self._families = choose_metrics(settings, test_set.language, test_set.direction, offline)
         self.unavailable = self._find_unavailable()
         self.formulas: dict[str, Formula] = {
             name: family.formulas[name]
@@ -89,23 +100,33 @@ class Scorer:
         }
 
     def score(
-        self, systems: Mapping[str, Sequence[str]]
+        self, systems: Mapping[str, Sequence[str]], beside: Mapping[str, Sequence[str]] = {}
     ) -> tuple[dict[str, Scored], dict[str, Scored]]:
-        """The results of the systems, each given as its outputs, and those of the baselines."""
+        """The results of the systems, each given as its outputs, and those of the baselines.
+
+        `beside` are outputs that stand first among the baselines.
+        """
         sources = self.test_set.sources
         for name, outputs in systems.items():
             if len(outputs) != len(sources):
                 raise UserError(f"{name} has {len(outputs)} lines, for {len(sources)} sources.")
         own = [list(map(Line, sources, outputs, self._references)) for outputs in systems.values()]
-        baselines = self._baselines(dict(zip(systems, own, strict=True)))
+        baselines = {n: list(map(Line, sources, o, self._references)) for n, o in beside.items()}
+        baselines |= self._baselines(dict(zip(systems, own, strict=True)))
         scored = self._score([*own, *baselines.values()])
-        return (
-            dict(zip(systems, scored[: len(own)], strict=True)),
-            dict(zip(baselines, scored[len(own) :], strict=True)),
-        )
+        trivial = dict(zip(baselines, scored[len(own) :], strict=True))
+        if REFERENCES in trivial and self._reference_counts == {1}:
+            # Against itself, a lone reference would be perfect.
+            bound = [name for name, family in self._families.items() if family.needs_references]
+            trivial[REFERENCES].values.update(dict.fromkeys(bound))
+        return dict(zip(systems, scored[: len(own)], strict=True)), trivial
 
-    def score_one(self, outputs: Sequence[str]) -> tuple[Scores, Scored]:
-        systems, baselines = self.score({"The output": outputs})
+    def score_one(
+        self, outputs: Sequence[str], unguarded: Sequence[str] | None = None
+    ) -> tuple[Scores, Scored]:
+        systems, baselines = self.score(
+            {"The output": outputs}, {UNGUARDED: unguarded} if unguarded else {}
+        )
         (scored,) = systems.values()
         values = {name: baseline.values for name, baseline in baselines.items()}
         return Scores(scored.values, self.signatures(outputs), self.unavailable, values), scored
@@ -131,7 +152,7 @@ class Scorer:
         reasons = {name: f.unavailable for name, f in self._families.items() if f.unavailable}
         if not checks.fits_script(self.test_set.sources, language):
             log.warning("The text is not in the script of '%s'. Set the language.", language)
-            elsewhere = choose_metrics(self.settings, "und")
+            elsewhere = choose_metrics(self.settings, "und", self.test_set.direction)
             bound = [name for name, family in elsewhere.items() if family.unavailable]
             reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
         if self._reference_counts <= {0}:
@@ -158,8 +179,14 @@ class Scorer:
                 line._replace(output=copies[number - len(copies) // 2].source)
                 for number, line in enumerate(copies)
             ]
+        is_judged = usefulness.NAME in self.formulas
+        if is_judged and self.test_set.direction == "embellish":
+            opened = partial(usefulness.with_opening_word, language=self.test_set.language)
+            baselines[OPENING_WORD] = [c._replace(output=opened(c.source)) for c in copies]
         if several := [line for line in copies if len(line.references) > 1]:
             baselines[REFERENCES] = [_held_out(line, number) for number, line in enumerate(several)]
+        elif is_judged and self._reference_counts == {1}:
+            baselines[REFERENCES] = [line._replace(output=line.references[0]) for line in copies]
         return baselines
 
     def _score(self, systems: Sequence[Sequence[Line]]) -> list[Scored]:
@@ -186,7 +213,9 @@ class Scorer:
         return {name: formula(scored.counts[name]) for name, formula in self.formulas.items()}
 
 
-def choose_metrics(settings: Scoring, language: str, offline: bool = False) -> dict[str, Family]:
+def choose_metrics(
+    settings: Scoring, language: str, direction: Direction | None, offline: bool = False
+) -> dict[str, Family]:
     families = [
         sari.family(settings.sari),
         *overlap.families(settings.cased),
@@ -194,6 +223,7 @@ def choose_metrics(settings: Scoring, language: str, offline: bool = False) -> d
         *surface.families(language, settings.cased),
         *damage.families(language),
         meaning.family(settings.meaning_model, offline),
+        usefulness.family(settings, language, direction, offline),
     ]
     known = {name: family for family in families for name in family.formulas}
     chosen: dict[str, Family] = {}
@@ -204,6 +234,8 @@ def choose_metrics(settings: Scoring, language: str, offline: bool = False) -> d
             chosen[name] = known[name]
         else:
             raise UserError(f"Unknown metric '{name}'. {suggest(name, [*known, 'default'])}")
+    if usefulness.NAME in chosen:
+        chosen |= {name: known[name] for name in usefulness.COMPANIONS}
     return chosen
 
 

@@ -22,7 +22,13 @@ from harness.files import (
 from harness.machine import installed_version
 from harness.pipeline import runs
 from harness.pipeline.data_stages import EXAMPLES_FILE
-from harness.pipeline.model_stages import ASKED_FILE, DECODING_FILE, INCIDENTS_FILE, OUTPUT_FILE
+from harness.pipeline.model_stages import (
+    ASKED_FILE,
+    DECODING_FILE,
+    INCIDENTS_FILE,
+    OUTPUT_FILE,
+    UNGUARDED_FILE,
+)
 from harness.pipeline.obedience_stages import OBEDIENCE_FILE
 from harness.pipeline.plan import Plan
 from harness.pipeline.prepare_stage import COUNTS_FILE
@@ -100,7 +106,7 @@ def _planned_provenance(plan: Plan, archive: Archive) -> dict[str, Any]:
             name: {
                 "test_set": planned.split.name,
                 "synthetic": planned.split.corpus.synthetic,
-                "direction": planned.split.corpus.manifest.direction and plan.experiment.direction,
+                "direction": planned.direction,
             }
             for name, planned in plan.evaluations.items()
         },
@@ -136,6 +142,8 @@ def _finish(plan: Plan, folder: Path, provenance: dict[str, Any]) -> None:
     for name, planned in plan.evaluations.items():
         decode, score = store.folder(planned.decode), store.folder(planned.score)
         copy_file(decode / OUTPUT_FILE, run.outputs_file(name))
+        if planned.settings.decode.guard:
+            copy_file(decode / UNGUARDED_FILE, run.unguarded_file(name))
         copy_file(score / EXAMPLES_FILE, run.test_set_file(name))
         found = read_json(score / SCORES_FILE)
         found["incidents"] = read_json(decode / INCIDENTS_FILE)

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.config.loading import named_models
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.tokens import Values
@@ -12,6 +13,7 @@ from harness.engines.converted import NAME as CONVERTED
 from harness.engines.protocol import TRAINING_FILE, Folders
 from harness.errors import UserError
 from harness.files import copy_file, read_json, write_json, write_text
+from harness.metrics.inspection import Inspector
 from harness.pipeline.plan import engine_for
 from harness.pipeline.runs import Run
 
@@ -19,6 +21,7 @@ FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
 CARD_FILE = "README.md"
 ANNOTATOR_FOLDER = "annotator"
+GUARD_FOLDER = "guard"
 # Beside the chain, a prepared folder holds the corpus, which is not ours to pass on.
 _NOT_THE_CHAIN = ("*.src", "*.tgt", "counts.json", "stage.json")
 
@@ -49,6 +52,8 @@ def open_exported(folder: Path) -> Trained:
         raise UserError(f"{folder} was written by a newer harness. Upgrade this one.")
     if (folder / ANNOTATOR_FOLDER).is_dir():
         stored["experiment"]["masking"]["model"] = str(folder / ANNOTATOR_FOLDER)
+    for judge in (folder / GUARD_FOLDER).glob("*_model"):
+        stored["experiment"]["guard"][judge.name] = str(judge.absolute())
     experiment = validate(Experiment, stored["experiment"], str(folder / MODEL_FILE))
     evaluation = experiment.evaluations[0]
     return Trained(experiment, stored["language"], _folders(folder), evaluation, stored["controls"])
@@ -81,7 +86,14 @@ def _write(trained: Trained, folder: Path, converted: bool) -> None:
     copy_file(source.trained / TRAINING_FILE, target.trained / TRAINING_FILE)
     if (annotator := experiment.masking.model) and Path(annotator).is_dir():
         shutil.copytree(annotator, folder / ANNOTATOR_FOLDER)
-    settings = _without_paths(experiment.plain()) | {"evaluations": [evaluation.plain()]}
+    if evaluation.decode.guard:
+        inspector = Inspector(experiment.guard, language, experiment.direction)
+        for key, parts in inspector.load().items():
+            for part in parts:
+                part.save_pretrained(folder / GUARD_FOLDER / key)
+    # It scores nothing, and the scorer's models may be paths.
+    decodes = evaluation.model_dump(mode="json", exclude={"score"})
+    settings = _without_paths(experiment.plain()) | {"evaluations": [decodes]}
     document = {"language": language, "controls": controls, "experiment": settings}
     write_json(folder / MODEL_FILE, {"format_version": FORMAT_VERSION, **document})
 
@@ -89,9 +101,9 @@ def _write(trained: Trained, folder: Path, converted: bool) -> None:
 def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
     corpus = settings["data"]["corpus"]
     settings["data"]["corpus"] = Path(corpus).stem if isinstance(corpus, str) else "own"
-    for section in filter(None, map(settings.get, ("masking", "parsing", "pretrained"))):
-        if Path(section["model"] or "").is_absolute():
-            section["model"] = Path(section["model"]).name
+    for section, key in named_models(settings):
+        if Path(section[key]).is_absolute():
+            section[key] = Path(section[key]).name
     return settings | {"changes_from_paper": {}}
 
 

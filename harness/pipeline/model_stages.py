@@ -16,7 +16,7 @@ from harness.errors import RunError, UserError
 from harness.files import write_json, write_json_lines, write_lines
 from harness.machine import has_bf16, has_gpu
 from harness.pipeline.data_stages import AnnotatedSplit
-from harness.pipeline.model import INCIDENTS, LINES_AT_ONCE, Rewriter, report_incidents
+from harness.pipeline.rewriter import INCIDENTS, LINES_AT_ONCE, Rewriter, report_incidents
 from harness.pipeline.store import Stage, Store
 from harness.progress import in_batches
 
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 INPUT_FILE = "input.txt"
 OUTPUT_FILE = "output.txt"
+UNGUARDED_FILE = "unguarded.txt"
 ASKED_FILE = "asked.jsonl"
 INCIDENTS_FILE = "incidents.json"
 DECODING_FILE = "decoding.json"
@@ -40,10 +41,21 @@ class Training:
     prepare: Stage
     train: Stage
     folders: Folders
+    offline: bool
+
+    def decisive(self, decoding: Decoding) -> dict[str, Any]:
+        """Everything that decides how it decodes."""
+        return decoding.plain() | {"guard": decoding.guard and self.experiment.guard.plain()}
 
     def load(self, checkpoint: str, decoding: Decoding) -> Rewriter:
         return Rewriter(
-            self.experiment, self.language, self.engine, self.folders, checkpoint, decoding
+            self.experiment,
+            self.language,
+            self.engine,
+            self.folders,
+            checkpoint,
+            decoding,
+            self.offline,
         )
 
 
@@ -56,7 +68,12 @@ class Asking(NamedTuple):
 
 
 def training_stages(
-    store: Store, experiment: Experiment, language: str, engine: Engine, prepare: Stage
+    store: Store,
+    experiment: Experiment,
+    language: str,
+    engine: Engine,
+    prepare: Stage,
+    offline: bool,
 ) -> Training:
     vocab = Stage("vocab", 1, {}, [prepare], lambda here: engine.build_vocabulary(folders, here))
 
@@ -79,7 +96,7 @@ def training_stages(
 
     train = Stage("train", 1, engine.training_settings(), [prepare, vocab], build, resumes=True)
     folders: Folders = Folders(*map(store.folder, (prepare, vocab, train)))
-    return Training(experiment, language, engine, store, prepare, train, folders)
+    return Training(experiment, language, engine, store, prepare, train, folders, offline)
 
 
 def decode_stage(
@@ -94,6 +111,8 @@ def decode_stage(
         inputs = (rewriter.chain.encode(*line, as_tokens(values))[0] for line, values in requests)
         write_lines(workspace / INPUT_FILE, map(" ".join, inputs))
         write_lines(workspace / OUTPUT_FILE, (result.text for result in results))
+        if evaluation.decode.guard:
+            write_lines(workspace / UNGUARDED_FILE, (result.first_choice for result in results))
         write_json_lines(workspace / ASKED_FILE, asked)
         incidents = Counter(result.incident for result in results)
         write_json(workspace / INCIDENTS_FILE, {name: incidents[name] for name in INCIDENTS})
@@ -105,7 +124,7 @@ def decode_stage(
         "checkpoint": evaluation.checkpoint,
         "turned": test.turned,
         "controls": asking.settings,
-        **evaluation.decode.plain(),
+        **training.decisive(evaluation.decode),
     }
     inputs = [training.train, test.annotate, *asking.inputs]
     return Stage("decode", 1, settings, inputs, build, evaluation.name or "")

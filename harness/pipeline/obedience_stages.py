@@ -59,5 +59,5 @@ def curve_stage(training: Training, valid: AnnotatedSplit, tune: Stage) -> Stage
         }
         write_json(workspace / OBEDIENCE_FILE, curve)
 
-    settings = {"curve_lines": controls.curve_lines, **experiment.decode.plain()}
+    settings = {"curve_lines": controls.curve_lines, **training.decisive(experiment.decode)}
     return Stage("decode", 1, settings, [training.train, tune], build, "response curve")

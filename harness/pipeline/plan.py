@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.config.manifest import Direction
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.attributes import why_unmeasurable
 from harness.corpora.archive import Archive
@@ -14,6 +15,8 @@ from harness.engines.pretrained.engine import PretrainedEngine
 from harness.engines.protocol import Engine, Folders, Parent, Script
 from harness.errors import UserError
 from harness.files import digest
+from harness.metrics import inspection, usefulness
+from harness.metrics.family import only_in
 from harness.pipeline.ancestry import find_parent
 from harness.pipeline.data_stages import AnnotatedSplit, annotate_stage, corpus_stage
 from harness.pipeline.model_stages import INPUT_FILE, Asking, decode_stage, training_stages
@@ -49,6 +52,7 @@ class Splits:
 class PlannedEvaluation:
     settings: Evaluation
     split: Split
+    direction: Direction | None
     asking: Asking
     decode: Stage
     score: Stage
@@ -143,6 +147,8 @@ def settle_language(experiment: Experiment, splits: Splits) -> str:
     for name in (*experiment.controls.tokens, *graded):
         if reason := why_unmeasurable(name, language):
             raise UserError(f"{name} cannot be measured: {reason}. Leave it out.")
+    if experiment.is_guarded and (reason := only_in(inspection.LANGUAGES, language)):
+        raise UserError(f"The guard's checks are {reason}. Set decode.guard=false.")
     return language
 
 
@@ -169,15 +175,20 @@ def make_plan(experiment: Experiment, store: Store, archive: Archive) -> Plan:
 
     valid, held_out = annotated(splits.valid), list(map(corpus, splits.held_out))
     prepare = prepare_stage(experiment, engine, annotated(splits.train), valid, held_out, parent)
-    training = training_stages(store, experiment, language, engine, prepare)
+    training = training_stages(store, experiment, language, engine, prepare, archive.offline)
     evaluations = {}
     for name, (evaluation, split) in splits.tests.items():
         test = annotated(split)
         asking = asking_for(evaluation.controls, training, valid, test)
         decode = decode_stage(training, evaluation, test, asking)
-        score = score_stage(decode, test, evaluation.score, archive.offline)
+        # A user's own pairs face no stated way, unless a metric must know which.
+        is_directed = split.corpus.manifest.direction or usefulness.NAME in evaluation.score.metrics
+        direction = experiment.direction if is_directed else None
+        score = score_stage(decode, test, evaluation, direction, archive.offline)
         obedience = obedience_stage(training, decode, test) if controls.tokens else None
-        evaluations[name] = PlannedEvaluation(evaluation, split, asking, decode, score, obedience)
+        evaluations[name] = PlannedEvaluation(
+            evaluation, split, direction, asking, decode, score, obedience
+        )
     tune = tune_stage(training, valid, controls.values) if controls.tokens else None
     curve = curve_stage(training, valid, tune) if tune and controls.curve_lines else None
     return Plan(

@@ -24,6 +24,8 @@ CONTROLS_FILE = "controls.json"
 # Written last: a run is finished when this is there.
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"
+# In a runs folder, beside the runs.
+PAPERS_FOLDER = "papers"
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ class Run:
     def decoding_note(self, evaluation: str) -> str:
         usual = {"decoder": "stock", "precision": "fp32"}
         how = self.results.get("decoding", {}).get(evaluation, usual)
-        return f"{how['decoder']} decoder, {how['precision']}"
+        guarded = ", guarded" * self.evaluations[evaluation].decode.guard
+        return f"{how['decoder']} decoder, {how['precision']}{guarded}"
 
     def controls_note(self, evaluation: str) -> str:
         if not self.controls:
@@ -114,6 +117,13 @@ class Run:
 
     def outputs_file(self, evaluation: str) -> Path:
         return self.folder / "outputs" / f"{evaluation}.txt"
+
+    def unguarded_file(self, evaluation: str) -> Path:
+        return self.folder / "outputs" / "unguarded" / f"{evaluation}.txt"
+
+    def unguarded_outputs(self, evaluation: str) -> list[str] | None:
+        is_guarded = self.evaluations[evaluation].decode.guard
+        return list(stored_lines(self.unguarded_file(evaluation))) if is_guarded else None
 
     def test_set_file(self, evaluation: str) -> Path:
         return self.folder / "test_sets" / f"{evaluation}.jsonl"

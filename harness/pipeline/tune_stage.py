@@ -14,8 +14,8 @@ from harness.engines.protocol import CHAIN_FILE
 from harness.files import read_json, write_json
 from harness.metrics import scoring
 from harness.pipeline.data_stages import AnnotatedSplit
-from harness.pipeline.model import read_repertoire
 from harness.pipeline.model_stages import Asking, Training
+from harness.pipeline.rewriter import read_repertoire
 from harness.pipeline.store import Stage
 from harness.progress import progress_bar
 
@@ -53,7 +53,7 @@ def tune_stage(training: Training, valid: AnnotatedSplit, choice: Choice) -> Sta
         return Stage("tune", 1, settings, [training.prepare], build, method)
     decisive = {
         "search": experiment.controls.search.plain(),
-        "decode": experiment.decode.plain(),
+        "decode": training.decisive(experiment.decode),
         "score": [experiment.score.sari, scoring.VERSION],
     }
     return Stage("tune", 1, decisive, [training.train], build, f"search on {valid.corpus.subject}")

@@ -41,7 +41,11 @@ def level_distribution(controls: Mapping[str, Any]) -> Figure | None:
         points = curve["points"]["CEFRgrade"]
         series = {f"CEFRgrade={point['asked']:g}": point["levels"] for point in points}
         series = {"input": curve["input_levels"], **series}
-    if not all(series.values()):
+    return level_bars(series)
+
+
+def level_bars(series: Mapping[str, Mapping[str, float]]) -> Figure | None:
+    if not (series and all(series.values())):
         return None
     width = 0.8 / len(series)
     with new_figure(height=3.2) as figure:

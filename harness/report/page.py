@@ -10,12 +10,13 @@ from harness.controls.tokens import describe
 from harness.files import write_text
 from harness.metrics.comparison import Comparison
 from harness.metrics.scoring import COPY, Scored, Scorer
-from harness.pipeline.model import INCIDENTS
+from harness.pipeline.rewriter import INCIDENTS
 from harness.pipeline.runs import Run
 from harness.report import controls, html, plots, scores, sentences
 from harness.report.sweeps import setting_plots
+from harness.text.edits import differences
 
-SHOWN_METRICS = (*scores.HEADLINE, "entities_kept", "entities_invented", "repetition", "meaning")
+SHOWN_METRICS = ("entities_kept", "entities_invented", "repetition", "meaning")
 SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning")
 FILTER_STEPS = {
     "empty": "with an empty side",
@@ -48,8 +49,7 @@ def write_page(
     path: Path, runs: Sequence[Run], sections: Mapping[str, Section], with_text: bool
 ) -> None:
     def publish(figure: Figure, name: str) -> str:
-        plots.save_pdf(figure, path.with_name(f"{path.stem}_plots") / f"{name}.pdf")
-        return plots.as_data_url(figure)
+        return plots.publish(figure, path, name)
 
     def control_figures(run: Run, found: Mapping[str, Any]) -> dict[str, str]:
         figures = {
@@ -112,7 +112,7 @@ def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[
         own = {name: float(values[position]) for name, values in by_line.items()}
         described.append(
             {
-                "diff": sentences.differences(line.source, line.output),
+                "diff": differences(line.source, line.output),
                 "flags": sentences.suspicions(line, own, scorer.settings.meaning_model),
                 "scores": [round(own[name], 3) for name in metrics],
             }

@@ -48,7 +48,9 @@ def save_pdf(figure: Figure, path: Path) -> None:
         figure.savefig(draft, format="pdf", metadata={"CreationDate": None})
 
 
-def as_data_url(figure: Figure) -> str:
+def publish(figure: Figure, page: Path, name: str) -> str:
+    """Writes it as a PDF beside the page, and gives it as an address for the page to hold."""
+    save_pdf(figure, page.with_name(f"{page.stem}_plots") / f"{name}.pdf")
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
         figure.savefig(buffer, format="svg", metadata={"Date": None})

@@ -1,6 +1,6 @@
 """Scores and comparisons, laid out as tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +9,7 @@ from harness.metrics.scoring import Scores
 from harness.report.tables import Grid
 
 HEADLINE = ("sari", "bleu", "bleu_source", "fkgl", "exact_copies")
+USEFULNESS = ("useful_rewrites", "commonest_edit", "sari_add")
 MISSING = "–"
 
 _IN_POINTS = {"sari", "sari_add", "sari_keep", "sari_del", "bleu", "bleu_source", "chrf"}
@@ -28,12 +29,16 @@ def score_grid(scores: Scores) -> Grid:
     )
 
 
+def headline(computed: Collection[str]) -> list[str]:
+    wanted = [*(USEFULNESS if USEFULNESS[0] in computed else ()), *HEADLINE]
+    return [name for name in wanted if name in computed]
+
+
 def summary_grid(systems: Mapping[str, Mapping[str, float | None]], title: str) -> Grid:
     """The headline metrics, with a row for each system."""
     computed = next(iter(systems.values()))
-    metrics = [m for m in HEADLINE if computed.get(m) is not None] or list(computed)[
-        : len(HEADLINE)
-    ]
+    metrics = headline([name for name, value in computed.items() if value is not None])
+    metrics = metrics or list(computed)[: len(HEADLINE)]
     rows = [[name, *(number(m, values[m]) for m in metrics)] for name, values in systems.items()]
     return Grid([title, *metrics], rows)
 
@@ -72,7 +77,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
             row.name,
             *[row.origin] * with_origin,
             "" if row.trivial else str(len(row.runs)),
-            *(cell for metric in metrics for cell in _cells(metric, row.estimates[metric])),
+            *(cell for metric in metrics for cell in _cells(metric, row.estimates.get(metric))),
         ]
         for row in comparison.rows
     ]
@@ -95,7 +100,9 @@ def method_note(comparison: Comparison) -> str:
     )
 
 
-def mean_text(metric: str, estimate: Estimate) -> str:
+def mean_text(metric: str, estimate: Estimate | None) -> str:
+    if not estimate:
+        return MISSING
     spread = "" if estimate.deviation is None else f" ± {number(metric, estimate.deviation)}"
     return number(metric, estimate.value) + spread
 
@@ -104,7 +111,9 @@ def interval_text(metric: str, low: float | None, high: float | None) -> str:
     return f"[{number(metric, low)}, {number(metric, high)}]"
 
 
-def _cells(metric: str, estimate: Estimate) -> tuple[str, str]:
+def _cells(metric: str, estimate: Estimate | None) -> tuple[str, str]:
+    if not estimate:
+        return MISSING, ""
     text = f"{mean_text(metric, estimate)} {interval_text(metric, estimate.low, estimate.high)}"
     return text, "" if estimate.p_holm is None else f"{estimate.p_holm:.3f}"
 

@@ -1,7 +1,7 @@
 """From a sweep's file to the settings of each of its runs."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,10 +29,10 @@ class LoadedSweep(NamedTuple):
     profile: Profile
     # Its file's, from which paths count.
     folder: Path
+    variants: Sequence[Variant]
 
 
 def load_sweep(name: str, profile: str | None, site: Path | None) -> LoadedSweep:
-    """The sweep with the site's settings beneath its own, and nothing left for a job to choose."""
     path = find_document("experiments", name)
     document = read_document(path)
     if "base" not in document:
@@ -40,6 +40,11 @@ def load_sweep(name: str, profile: str | None, site: Path | None) -> LoadedSweep
     for key in sorted(document.keys() & Resources.model_fields.keys()):
         raise UserError(f"{path}: '{key}' belongs under 'resources'.")
     sweep = validate(Sweep, {"name": name_of(path)} | document, str(path))
+    return settle(sweep, profile, site, path)
+
+
+def settle(sweep: Sweep, profile: str | None, site: Path | None, path: Path) -> LoadedSweep:
+    """The sweep with the site's settings beneath its own, and nothing left for a job to choose."""
     if not (profile := profile or sweep.profile):
         raise UserError(f"{path} names no 'profile'. Add one, or give --profile.")
     size = check_profile(profile)
@@ -53,18 +58,21 @@ def load_sweep(name: str, profile: str | None, site: Path | None) -> LoadedSweep
         "resources": resources.model_copy(update={"gpus": gpus}),
         "precision": precision,
     }
-    return LoadedSweep(sweep.model_copy(update=settled), size, path.parent)
+    sweep = sweep.model_copy(update=settled)
+    return LoadedSweep(sweep, size, path.parent, list(_expand(sweep)))
 
 
-def expand(sweep: Sweep) -> Iterator[Variant]:
+def _expand(sweep: Sweep) -> Iterator[Variant]:
     axes = sweep.grid | ({"seed": list(sweep.seeds)} if sweep.seeds else {})
+    # With no GPU, auto is fp32. Left so, a training is shared with `run`.
+    precision = sweep.precision if sweep.resources.gpus else "auto"
     for base, listed, values in product(sweep.base, sweep.runs, product(*axes.values())):
         own = listed | dict(zip(axes, values, strict=True))
         named = {"experiment": Path(base).stem if is_path(base) else base}
         yield Variant(
             base,
             named | own if len(sweep.base) > 1 else own,
-            sweep.overrides | own | {"train.precision": sweep.precision},
+            sweep.overrides | own | {"train.precision": precision},
         )
 
 

@@ -5,6 +5,8 @@ from functools import cache
 RANKED_WORDS = 100_000
 # The commonest words stand in for a list of stop words.
 STOP_WORDS = 100
+# On the Zipf scale: once in ten million words. Common misspellings lie just below.
+RAREST_WORD = 2
 
 
 @cache
@@ -24,3 +26,9 @@ def ranks(language: str) -> dict[str, int]:
 
 def is_content_word(word: str, language: str) -> bool:
     return ranks(language).get(word, RANKED_WORDS) >= STOP_WORDS
+
+
+def is_word(word: str, language: str) -> bool:
+    from wordfreq import zipf_frequency
+
+    return zipf_frequency(word, language) >= RAREST_WORD

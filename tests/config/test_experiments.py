@@ -10,7 +10,9 @@ from harness.config.loading import PROFILES, load_experiment, parse_overrides
 from tests.support import DATA, needs_data, write
 
 EXPERIMENTS = [
-    n for n, path in available("experiments").items() if "base" not in read_document(path)
+    n
+    for n, path in available("experiments").items()
+    if not {"base", "exhibits"} & set(read_document(path))
 ]
 
 

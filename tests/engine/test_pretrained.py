@@ -18,8 +18,8 @@ from harness.engines.pretrained import hub
 from harness.engines.pretrained.embeddings import add_controls
 from harness.engines.pretrained.learner import PretrainedLearner
 from harness.engines.pretrained.pieces import Pieces
-from harness.pipeline.model import Rewriter
 from harness.pipeline.plan import engine_for
+from harness.pipeline.rewriter import Rewriter
 from harness.pipeline.runs import Run
 from harness.text.chain import Annotated, TextChain, normalise
 from tests.support import awkward_lines, modules_imported_by, write
@@ -97,7 +97,9 @@ def assert_both_decoders_agree(run, lines):
     outputs = {}
     for decoder in ("stock", "auto"):
         greedy = Decoding(beam_size=1, max_length=60, decoder=decoder)
-        rewriter = Rewriter(run.experiment, language, engine, run.model_folders(), "best", greedy)
+        rewriter = Rewriter(
+            run.experiment, language, engine, run.model_folders(), "best", greedy, True
+        )
         outputs[rewriter.decoder.name] = rewriter(requests)
     assert outputs["stock"] == outputs["ctranslate2"]
 

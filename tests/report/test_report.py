@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.pipeline.runs import Run
-from harness.report.sentences import differences
+from harness.text.edits import differences
 from tests.support import HOSTILE, awkward_lines, write
 
 

@@ -67,7 +67,7 @@ def for_translate(model: str, source: str, output: str, decoding: Decoding) -> C
         "model": model,
         "src": source,
         "output": output,
-        **decoding.model_dump(exclude={"choose", "decoder", "precision"}),
+        **decoding.model_dump(exclude={"choose", "guard", "decoder", "precision"}),
         "max_length_ratio": 0,  # By default an output may be only 1.25 times as long as its input.
         "ban_unk_token": True,
         "self_attn_type": "scaled-dot",

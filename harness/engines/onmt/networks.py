@@ -69,11 +69,16 @@ class Transformer:
                 for project in (own.linear_query, own.linear_keys, own.linear_values)
             )
             grown += [torch.cat(parts, dim=2) for parts in zip(state[here], new, strict=True)]
-            context = scaled_dot_product_attention(queries, *grown[here])
+            context = _attend(queries, grown[here])
             rows = rows + own.final_linear(context.flatten(1))
             queries = beams.heads(other.linear_query(layer.layer_norm_2(rows)), self._heads)
-            context = scaled_dot_product_attention(queries, *encoded[here], visible)
+            context = _attend(queries, encoded[here], visible)
             rows = layer.feed_forward(
                 rows + other.final_linear(beams.rows(context.transpose(1, 2)))
             )
         return decoder.layer_norm(rows), grown
+
+
+def _attend(queries: Tensor, read: list[Tensor], visible: Tensor | None = None) -> Tensor:
+    keys, values = read
+    return scaled_dot_product_attention(queries, keys, values, visible)

@@ -54,7 +54,7 @@ class BeamSearch:
         # The runners-up lie below the floor. And on a GPU, more hypotheses cost no more time.
         prunes = self._decoding.n_best == 1 and device.type == "cpu"
         floors = dict.fromkeys(range(len(memory[0])), torch.inf if prunes else -torch.inf)
-        found = {}
+        found: dict[int, Outcome] = {}
         while floors:
             open_ = torch.tensor(list(floors), device=device)
             limits = torch.tensor(list(floors.values()), device=device)

@@ -32,7 +32,7 @@ class Layout:
         return padded.index_copy_(0, self._places, rows).view(*self._shape, -1)
 
     def heads(self, rows: Tensor, count: int) -> Tensor:
-        return self.padded(rows).unflatten(2, (count, -1)).transpose(1, 2)
+        return self.padded(rows).view(*self._shape, count, -1).transpose(1, 2)
 
 
 def source_batch(sources: Sequence[Ids], vocabulary: Any, device: torch.device) -> Batch:

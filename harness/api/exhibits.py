@@ -1,0 +1,192 @@
+"""Filling in a paper's tables and figures from our runs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from harness.api.reproducing import Reproduction, evaluation_name, kept_checkpoints
+from harness.api.running import load
+from harness.config.controls import ATTRIBUTES
+from harness.config.paper import Count, Example, Exhibit, Score
+from harness.controls.tokens import describe
+from harness.corpora.examples import training_pairs
+from harness.errors import UserError
+from harness.files import digest
+from harness.human import results, sheets, study
+from harness.human.measures import FIGURES
+from harness.human.ratings import read_ratings
+from harness.pipeline.masked import masked_bleu_source
+from harness.pipeline.plan import find_splits
+from harness.pipeline.runs import PAPERS_FOLDER, REPORT_FILE, Run
+from harness.report import controls, plots
+from harness.report.paper import Cell, Filled, write_page
+
+STUDY_FOLDER = "human_study"
+# As in the embellishment paper.
+GROUPS, RATERS, ITEMS = 3, 12, 90
+
+
+@dataclass(frozen=True)
+class Findings:
+    reproduction: Reproduction
+    # By experiment: at the checkpoint that validation chose, and at every one that was kept.
+    chosen: Mapping[str, Run]
+    kept: Mapping[str, Run]
+
+    @property
+    def folder(self) -> Path:
+        """Other runs get another, so that no rating is put down to a model that it is not of."""
+        work, ids = self.reproduction, [run.id for run in self.chosen.values()]
+        return work.runs_dir / PAPERS_FOLDER / f"{work.name}-{work.profile}-{digest(ids)[:8]}"
+
+    def write_report(
+        self, rated: Sequence[Path] | None, key: Path | None, encoding: str
+    ) -> tuple[list[Filled], Path]:
+        paper, path = self.reproduction.paper, self.folder / REPORT_FILE
+        if rated and not any(exhibit.plot in FIGURES for exhibit in paper.exhibits):
+            raise UserError("This paper has no human evaluation. Leave out --ratings.")
+        own_key = self.folder / STUDY_FOLDER / sheets.KEY_FILE
+        key = key or (own_key if own_key.is_file() else None)
+        ratings = results.evaluate(read_ratings(rated, key, encoding)) if rated else None
+        filled = [self._fill(exhibit, ratings) for exhibit in paper.exhibits]
+        write_page(path, paper, filled, self.chosen)
+        return filled, path
+
+    def _fill(self, exhibit: Exhibit, ratings: results.Results | None) -> Filled:
+        cells = [
+            *(self._score(exhibit, score) for score in exhibit.scores),
+            *(self._counts(exhibit) if exhibit.counts else ()),
+            *self._examples(exhibit),
+        ]
+        if not exhibit.plot:
+            return Filled(exhibit, cells)
+        runs = self.chosen.values()
+        unlike = ["the paper prints no values", *(r for run in runs for r in self._unlike(run))]
+        unlike = list(filter(None, dict.fromkeys([*unlike, exhibit.unlike])))
+        if exhibit.plot not in FIGURES:
+            return Filled(exhibit, cells, self._plot(exhibit.plot), unlike)
+        if ratings:
+            return Filled(exhibit, cells, results.figure(ratings, exhibit.plot), unlike)
+        return Filled(exhibit, cells, absent=self._write_study())
+
+    def _unlike(self, run: Run, *own: str | None) -> list[str]:
+        experiment, corpus = run.experiment, run.provenance["corpus"]
+        reasons = [
+            experiment.profile != "paper" and f"the {experiment.profile} profile",
+            "data.corpus" in experiment.changes_from_paper
+            and f"the {corpus['name']} corpus" + " (synthetic)" * corpus["synthetic"],
+            experiment.stand_in,
+            (changed := self.reproduction.overrides.keys() - {"seed"})
+            and f"overrides of {', '.join(sorted(changed))}",
+        ]
+        return [reason for reason in (*reasons, *own) if isinstance(reason, str)]
+
+    def _score(self, exhibit: Exhibit, score: Score) -> Cell:
+        run = self.chosen[score.experiment]
+        cell = Cell(
+            score.label, score.published, None, self._unlike(run, exhibit.unlike, score.unlike)
+        )
+        kept = kept_checkpoints(run) if exhibit.oracle or score.checkpoint else []
+        at = {
+            name: _value(self.kept[score.experiment], evaluation_name(score.condition, name), score)
+            for name in kept
+        }
+        if score.checkpoint:
+            if score.checkpoint > len(kept):
+                return cell._replace(detail="training ended before it")
+            name = kept[score.checkpoint - 1]
+            return cell._replace(ours=at[name], detail=name)
+        at["best"] = _value(run, score.condition, score)
+        cell, best = cell._replace(ours=at["best"]), max(at, key=at.__getitem__)
+        return cell._replace(oracle=at[best], oracle_checkpoint=best) if kept else cell
+
+    def _counts(self, exhibit: Exhibit) -> Iterator[Cell]:
+        run, archive = next(iter(self.chosen.values())), self.reproduction.archive
+        splits = find_splits(run.experiment)
+        test = splits.corpus.split("test", run.experiment.data.seed)
+        roles = {
+            role: _pairs(split.read(archive).examples)
+            for role, split in (("train", splits.train), ("dev", splits.valid), ("test", test))
+        }
+
+        def count(row: Count) -> list[int | None]:
+            if not row.part:
+                return [len(pairs) for pairs in roles.values()]
+            if row.part not in splits.train.included:
+                return [None] * len(roles)
+            own = set(_pairs(splits.train.included[row.part].read(archive).examples))
+            return [sum(pair in own for pair in pairs) for pairs in roles.values()]
+
+        unlike = self._unlike(run, exhibit.unlike)
+        for row in exhibit.counts:
+            for role, published, ours in zip(roles, row.published, count(row), strict=True):
+                detail = "not in this corpus" if ours is None else None
+                yield Cell(f"{row.label}, {role}", published, ours, unlike, detail)
+
+    def _examples(self, exhibit: Exhibit) -> Iterator[Cell]:
+        offline = self.reproduction.archive.offline
+        used = {example.experiment for example in exhibit.examples}
+        models = {name: load(self.chosen[name].folder, offline=offline) for name in used}
+        for example in exhibit.examples:
+            run = self.chosen[example.experiment]
+            line = _whole_line(example, run)
+            (ours,) = models[example.experiment].rewrite([line], example.controls)
+            published = example.published
+            if line != example.input:
+                published = f"{example.input} → {published}"
+            yield Cell(
+                example.label, published, ours, self._unlike(run, exhibit.unlike), input=line
+            )
+
+    def _plot(self, kind: str) -> Figure | None:
+        if kind == "readability":
+            firsts = {
+                name: next(iter(r.results["metrics"].values())) for name, r in self.chosen.items()
+            }
+            return plots.readability_shifts(firsts)
+        return controls.level_bars(self._levels())
+
+    def _levels(self) -> dict[str, Any]:
+        return {
+            describe(found["values"]): found["levels"]
+            for run in self.chosen.values()
+            if run.controls and "CEFRgrade" in run.experiment.controls.tokens
+            for found in run.controls["evaluations"].values()
+            if not found["oracle"]
+        }
+
+    def _write_study(self) -> str:
+        """A study that is there may be with its raters, so it is never written again."""
+        runs = {name: (run, next(iter(run.evaluations))) for name, run in self.chosen.items()}
+        outputs = {name: run.outputs(evaluation) for name, (run, evaluation) in runs.items()}
+        test_set = Run.test_set(*next(iter(runs.values())))
+        if not (folder := self.folder / STUDY_FOLDER).exists():
+            raters = study.name_raters(None, RATERS)
+            design = study.design_study(test_set.sources, outputs, ITEMS, raters, GROUPS, seed=1)
+            sheets.write_study(design, folder, test_set.language)
+        return (
+            f"There are no ratings. Blind sheets are in {STUDY_FOLDER}/, beside this report. "
+            "When they are back, give the same command with --ratings and the files."
+        )
+
+
+def _value(run: Run, evaluation: str, score: Score) -> float:
+    if score.metric == "masked_bleu_source":
+        return masked_bleu_source(run, evaluation)
+    if run.controls and score.metric in ATTRIBUTES:
+        attributes = run.controls["evaluations"][evaluation]["attributes"]
+        return float(attributes[score.metric]["achieved"])
+    return float(run.results["metrics"][evaluation][score.metric])
+
+
+def _pairs(examples: Iterable[Any]) -> list[frozenset[str]]:
+    """Either way round, since a corpus's filters may turn a pair."""
+    return list(map(frozenset, training_pairs(examples, turned=False)))
+
+
+def _whole_line(example: Example, run: Run) -> str:
+    lines = (line for name in run.evaluations for line in run.test_set(name).sources)
+    return next((line for line in lines if example.input in line), example.input)

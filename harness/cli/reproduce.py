@@ -1,0 +1,97 @@
+"""`harness reproduce`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from harness.cli import shared
+
+if TYPE_CHECKING:
+    from harness.api.reproducing import Reproduction
+    from harness.api.sweeping import PlannedSweep
+
+log = logging.getLogger(__name__)
+
+
+def reproduce(
+    name: Annotated[str, Argument(help="embellishment or russian.")],
+    overrides: Annotated[list[str] | None, Argument(help="For every run, as in seed=2.")] = None,
+    profile: shared.ProfileName = None,
+    executor: shared.ExecutorName = "local",
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be trained.")] = False,
+    ratings: Annotated[list[Path] | None, Option(help="The raters' returned files.")] = None,
+    key: Annotated[Path | None, Option(help="Their key. [default: that of our sheets]")] = None,
+    retry: shared.Retry = False,
+    wait: shared.Wait = False,
+    site: shared.Site = None,
+    encoding: shared.Encoding = "utf-8",
+    runs_dir: shared.RunsDir = None,
+    data_dir: shared.DataDir = None,
+    offline: shared.Offline = False,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Run what a paper needs, and write its tables and figures, ours beside the published."""
+    from harness.api.reproducing import prepare
+    from harness.config.loading import parse_overrides
+    from harness.corpora.archive import Archive
+    from harness.pipeline.runs import runs_folder
+    from harness.report.tables import as_text
+
+    archive, changes = Archive.open(data_dir, offline), parse_overrides(overrides or [])
+    work = prepare(name, profile, executor, changes, site, archive, runs_folder(runs_dir))
+    planned = work.trainings()
+    costs = _costs(work, planned)
+    document: dict[str, object] = {
+        "profile": work.profile,
+        "runs": costs,
+        "path": None,
+        "exhibits": {},
+    }
+    if dry_run:
+        if as_json:
+            shared.print_json(document)
+        else:
+            print(_cost_table(costs))
+        return
+    from harness.api.exhibits import Findings
+    from harness.report import paper
+
+    log.info(_cost_table(costs))
+    if not (runs := work.advance(planned, executor, retry, wait)):
+        log.info("Jobs are under way: see `harness status`. Then give this command again.")
+        if as_json:
+            shared.print_json(document)
+        return
+    filled, path = Findings(work, *runs).write_report(ratings, key, encoding)
+    if as_json:
+        exhibits = {found.exhibit.name: paper.as_document(found) for found in filled}
+        shared.print_json(document | {"path": path, "exhibits": exhibits})
+        return
+    for found in filled:
+        if found.cells and not found.exhibit.examples:
+            print(as_text(paper.as_grid(found)), end="\n\n")
+    print(f"Report: {path}")
+
+
+def _costs(work: "Reproduction", planned: "PlannedSweep") -> list[dict[str, str]]:
+    costs, trainers = [], dict[Path, str]()
+    for member in planned.members:
+        name, trained = member.swept["experiment"], planned.plans[member.id].folders.trained
+        cost = work.paper.experiments[name].get(work.profile, "unknown")
+        if trained.is_dir():
+            cost = "none: it is trained"
+        elif (first := trainers.setdefault(trained, name)) != name:
+            cost = f"none: it shares the model of {first}"
+        elif work.overrides:
+            cost += ", without the overrides"
+        costs.append({"experiment": name, "id": member.id, "cost": cost})
+    return costs
+
+
+def _cost_table(costs: list[dict[str, str]]) -> str:
+    from harness.report.tables import Grid, as_text
+
+    rows = [[cost["id"], cost["cost"]] for cost in costs]
+    return as_text(Grid(["run", "rough cost of training"], rows, text_columns=2))

@@ -1,0 +1,86 @@
+"""The schema of a paper: what it published, and which of our runs answers each number."""
+
+from typing import Literal
+
+from pydantic import PositiveInt
+
+from harness.config.controls import Choice
+from harness.config.records import Record
+from harness.config.schema import Profile
+
+# An experiments folder holds the paper NAME as paper_NAME.yaml.
+PREFIX = "paper_"
+
+
+class Condition(Record):
+    """One way of decoding a test set."""
+
+    test_set: str
+    controls: Choice | None = None
+
+
+class Score(Record):
+    label: str
+    published: float
+    experiment: str
+    condition: str
+    # One of ours, `masked_bleu_source`, or a control for the mean value achieved.
+    metric: str = "sari"
+    # The first, second, … that was kept. By default, the one that validation chose.
+    checkpoint: PositiveInt | None = None
+    # Why ours does not compare even at the paper's size.
+    unlike: str | None = None
+
+
+class Count(Record):
+    """The pairs of one part of the corpus in its training, validation and test splits."""
+
+    label: str
+    part: str | None = None
+    published: tuple[int, int, int]
+
+
+class Example(Record):
+    label: str
+    experiment: str
+    # It stands for the first line of the test sets that holds it, if any does.
+    input: str
+    controls: dict[str, float] = {}
+    published: str
+
+
+class Exhibit(Record):
+    """A table or a figure."""
+
+    name: str
+    caption: str
+    scores: tuple[Score, ...] = ()
+    # The paper reports its best checkpoint on the test set.
+    oracle: bool = False
+    counts: tuple[Count, ...] = ()
+    examples: tuple[Example, ...] = ()
+    # A plot of which the paper prints no values, and what it says of it.
+    plot: Literal["readability", "levels", "figure_2", "figure_3"] | None = None
+    claim: str | None = None
+    # Beside the reasons of single cells.
+    unlike: str | None = None
+
+
+class Paper(Record):
+    title: str
+    citation: str
+    # Each experiment, with the rough cost of its training under each profile.
+    experiments: dict[str, dict[Profile, str]]
+    overrides: dict[str, object] = {}
+    conditions: dict[str, Condition]
+    exhibits: tuple[Exhibit, ...]
+
+    def conditions_of(self, experiment: str, oracle: bool = False) -> list[str]:
+        """Those that it is scored under; with `oracle`, those that take every kept checkpoint."""
+        names = (
+            score.condition
+            for exhibit in self.exhibits
+            for score in exhibit.scores
+            if score.experiment == experiment and (exhibit.oracle or score.checkpoint or not oracle)
+        )
+        return list(dict.fromkeys(names))

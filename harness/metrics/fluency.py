@@ -1,0 +1,34 @@
+"""How a text reads to a language model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from harness.metrics import neural
+
+BATCH_SIZE = 16
+LONGEST = 512
+IGNORED = -100
+
+
+def load_reader(model: str, offline: bool) -> tuple[Any, Any]:
+    return neural.load(model, "AutoModelForCausalLM", offline)
+
+
+def surprises(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
+    """The loss of each whole text, in nats. A mean for each word would favour padding."""
+    tokeniser, reader = load_reader(model, offline)
+    import torch
+    from torch.nn.utils.rnn import pad_sequence
+
+    ordered, found = sorted(set(texts), key=lambda text: (len(text), text)), {}
+    for start in range(0, len(ordered), BATCH_SIZE):
+        batch = ordered[start : start + BATCH_SIZE]
+        encoded = tokeniser(batch, add_special_tokens=False, split_special_tokens=True)
+        rows = [torch.tensor([tokeniser.eos_token_id, *ids[:LONGEST]]) for ids in encoded.input_ids]
+        ids = pad_sequence(rows, batch_first=True, padding_value=IGNORED)
+        with torch.inference_mode():
+            # No word sees a later one, so padding at the end needs no mask.
+            scores = reader(ids[:, :-1].clamp(min=0), use_cache=False).logits
+        for text, own, wanted in zip(batch, scores, ids[:, 1:], strict=True):
+            found[text] = float(torch.nn.functional.cross_entropy(own, wanted, reduction="sum"))
+    return found

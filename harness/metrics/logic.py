@@ -1,0 +1,56 @@
+"""The small words on which a sentence's truth turns, and which its embedding hardly shows."""
+
+import re
+from collections import Counter
+
+from harness.metrics.damage import words_of
+
+# One of a group may take the place of another.
+_GROUPS = {
+    "en": {
+        "negation": "not no never none nor neither nobody nothing nowhere without cannot",
+        "all": "all every each everyone everybody everything everywhere always both",
+        "most": "most majority",
+        "many": "many much numerous multiple lot lots plenty",
+        "some": "some several sometimes occasionally",
+        "few": "few rarely seldom hardly scarcely",
+        "often": "often frequently usually commonly generally typically normally",
+        "only": "only just solely merely exclusively",
+        "almost": "almost nearly virtually",
+        "less": "less fewer least",
+        "maybe": "may might could perhaps maybe possibly probably likely",
+        **{
+            number: number
+            for number in """half two three four five six seven eight nine ten eleven twelve twenty
+            hundred thousand million billion first second third""".split()
+        },
+    },
+    "ru": {
+        "negation": "не нет ни без нельзя никогда никто ничто ничего нигде",
+        "all": "все всё всех всем всеми весь вся всю всей всегда каждый каждая каждое оба обе",
+        "most": "большинство большинства большинстве",
+        "many": "много многие многих многим множество",
+        "some": "некоторые некоторых несколько нескольких иногда",
+        "few": "мало немногие редко",
+        "often": "часто обычно зачастую",
+        "only": "только лишь исключительно",
+        "almost": "почти практически",
+        "less": "меньше менее",
+        "maybe": "возможно вероятно",
+    },
+}
+_GROUP_OF = {
+    language: {word: group for group, words in groups.items() for word in words.split()}
+    for language, groups in _GROUPS.items()
+}
+_CONTRACTED_NOT = re.compile(r"n['’]t\b", re.IGNORECASE)
+
+
+def flips(source: str, output: str, language: str) -> bool:
+    """Whether a negation or a quantifier has come, gone or become another."""
+    group_of = _GROUP_OF[language]
+    before, after = (
+        Counter(group_of[w] for w in words_of(_CONTRACTED_NOT.sub(" not", text)) if w in group_of)
+        for text in (source, output)
+    )
+    return before != after

@@ -1,0 +1,29 @@
+"""Loading the pretrained models that judge text."""
+
+import importlib.util
+from functools import cache
+from typing import Any, Literal
+
+from harness.errors import UserError
+
+Kind = Literal["AutoModel", "AutoModelForCausalLM"]
+
+
+@cache
+def load(model: str, kind: Kind, offline: bool) -> tuple[Any, Any]:
+    """Its tokeniser, and the model."""
+    if importlib.util.find_spec("transformers") is None:
+        raise UserError(f"'{model}' needs transformers. Run `pip install transformers`.")
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokeniser = transformers.AutoTokenizer.from_pretrained(model, local_files_only=offline)
+        network = getattr(transformers, kind).from_pretrained(model, local_files_only=offline)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Cannot load '{model}', which is to judge the text: {str(error).splitlines()[0]} "
+            "Check the name, or load it once on a machine with internet."
+        ) from None
+    return tokeniser, network

@@ -1,0 +1,74 @@
+"""`useful_rewrites`, and the share of them that one edit is part of."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from harness.config.guard import Guard
+from harness.config.manifest import Direction
+from harness.config.scoring import Scoring
+from harness.metrics.family import Array, Family, Line, divide, only_in, ratio
+from harness.metrics.inspection import LANGUAGES, Inspector
+from harness.text.edits import edits
+from harness.text.lexicon import is_content_word
+
+NAME = "useful_rewrites"
+# It is easy to fool, so these come with it.
+COMPANIONS = ("commonest_edit", "sari_add")
+# Each has a column of counts.
+EDITS_COUNTED = 500
+OPENING_WORDS = {"en": "Additionally", "ru": "Действительно"}
+
+
+def family(settings: Scoring, language: str, direction: Direction | None, offline: bool) -> Family:
+    inspector = inspector_for(settings, language, direction or "embellish", offline)
+    reason = only_in(LANGUAGES, language)
+    signature = {
+        "direction": direction,
+        "meaning": settings.meaning_model,
+        "lm": None if reason else inspector.limits.language_model_for(language),
+    }
+    return Family(
+        partial(_count, inspector=inspector),
+        {NAME: ratio(1, 0), "commonest_edit": _commonest_share},
+        signature,
+        unavailable=reason or (None if direction else "needs --direction"),
+    )
+
+
+def inspector_for(
+    settings: Scoring, language: str, direction: Direction, offline: bool
+) -> Inspector:
+    limits = Guard(meaning_model=settings.meaning_model, language_model=settings.language_model)
+    return Inspector(limits, language, direction, offline)
+
+
+def with_opening_word(source: str, language: str) -> str:
+    """The cheapest way to a higher grade."""
+    if not (words := source.split()):
+        return source
+    may_be_a_name = is_content_word(words[0].lower(), language) or words[0] == "I"
+    rest = source if may_be_a_name else source[0].lower() + source[1:]
+    return f"{OPENING_WORDS[language]}, {rest}"
+
+
+def _count(lines: Sequence[Line], inspector: Inspector) -> Array:
+    """1, whether the line is useful, and whether it is so with each of the commonest edits."""
+    faults = inspector.faults([line[:2] for line in lines])
+    # A change of punctuation alone is an edit too.
+    made = [
+        set() if fault else edits(line.source, line.output) or {("", "")}
+        for line, fault in zip(lines, faults, strict=True)
+    ]
+    times = Counter(edit for own in made for edit in sorted(own))
+    counted = [edit for edit, count in times.most_common(EDITS_COUNTED) if count > 1]
+    return np.array([[1, bool(own), *(edit in own for edit in counted)] for own in made], float)
+
+
+def _commonest_share(counts: Array) -> Array:
+    useful = counts[..., 1]
+    # An edit with no column was made only once.
+    commonest = np.maximum(counts[..., 2:].max(axis=-1, initial=0), np.minimum(useful, 1))
+    return divide(commonest, useful)
