@@ -1,8 +1,8 @@
 description: Makes English sentences richer, under control tokens and a guard of their meaning
 direction: embellish
 recipe: t5_small
-data:
-  corpus: en_pairs
+data: &data
+  corpus: en_large
   # WikiLarge's own validation pairs often add a fact, and would reward invention.
   valid: turkcorpus_valid
   # Pairs that say the same in harder words.
@@ -24,8 +24,26 @@ controls:
 train:
   epochs: 5
   validate_every: epoch
+decode:
+  beam_size: 8
+  guard: true
+  max_length: 100
+score:
+  metrics: [default, meaning, useful_rewrites]
 evaluations: [wikilarge_test]
 
 profiles:
   cpu:
+    data: {<<: *data, corpus: en_pairs}
     train: {steps: 700, validate_every: 700}
+  demo:
+    recipe: transformer
+    data: {corpus: demo}
+    masking: {annotator: rules}
+    subwords: {size: 500}
+    controls: {values: mean}
+    train: {steps: 800, validate_every: 200}
+    # The guard and these metrics download models, and the demo downloads nothing.
+    decode: {guard: false}
+    score: {metrics: default}
+    evaluations: [test]

@@ -8,6 +8,8 @@ import pytest
 
 import harness
 from harness.cli.app import main
+from harness.config.guard import Guard
+from harness.metrics.inspection import Inspector
 from tests import support
 
 # Two threads on busy cores are far slower than one.
@@ -84,6 +86,15 @@ def tiny(runs_dir):
         return harness.run("lstm_baseline", settings, profile="demo", runs_dir=runs_dir)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def judges():
+    """Downloads the guard's two models, so that the tests can stay offline."""
+    try:
+        Inspector(Guard(), "en", "embellish").load()
+    except harness.UserError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

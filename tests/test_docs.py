@@ -1,7 +1,13 @@
 import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
 
 from harness.config.pretrained import Pretrained
 from harness.config.records import Record
+from harness.config.reference import reference
 from harness.config.schema import Experiment
 from harness.config.sweep import Sweep
 from tests.support import ROOT, write
@@ -26,10 +32,11 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-def test_every_key_of_an_experiment_is_described():
-    page = (ROOT / "docs" / "experiments.md").read_text()
-    assert [key for key in keys(Experiment) if f"`{key}`" not in page] == []
-    assert [key for key in keys(Pretrained) if f"`{key}`" not in page] == []
+def test_the_reference_is_that_of_the_schema():
+    page = (ROOT / "docs" / "reference.md").read_text()
+    assert page == reference() + "\n"
+    described = [*keys(Experiment), *keys(Pretrained, "pretrained.")]
+    assert [key for key in described if f"`{key}`" not in page] == ["pretrained"]
 
 
 def test_every_key_of_a_sweep_is_described():
@@ -61,3 +68,35 @@ def test_the_python_example_runs(demo, runs_dir, monkeypatch):
     names = {}
     exec(example("runs.md", "python"), names)
     assert names["outputs"] == ["Approximately 12 people discovered the ancient vessel near Oslo."]
+
+
+def steps(page):
+    """Each block of commands, and each file that the page has the reader write."""
+    for language, block in re.findall("```(\\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "sh":
+            yield from (shlex.split(line, comments=True) for line in block.splitlines())
+        elif name := re.match(r"# (\S+\.\w+)\n", block):
+            Path(name[1]).write_text(block)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_commands_run(cli, demo, runs_dir, page):
+    """Those that need real data or a cluster are planned; the demo stands in for their models."""
+    shutil.copytree(runs_dir / "store", "runs/store")
+    shutil.copytree(demo.run_dir, Path("runs", demo.run_dir.name))
+    write("pairs.csv", "source,target", *(f"plain {n},rich {n}" for n in range(30)))
+    write("story.txt", "The doctor found the old boat. The boat was big.")
+    ran = 0
+    for words in steps(ROOT / page):
+        if words[:1] == ["echo"]:
+            words = [*words[3:], "-i", write("piped", words[1])]
+        if words[:1] != ["harness"]:
+            continue
+        if {"cpu", "paper", "slurm", "--pairs"} & set(words):
+            words = [*words, "--dry-run"]
+        elif words[1] == "rewrite":
+            words = [w if w != "controlled_embellishment" else "lstm_baseline" for w in words]
+        outcome = cli(*words[1:])
+        assert outcome.status == 0 and outcome.out, (words, outcome.err)
+        ran += 1
+    assert ran >= 6

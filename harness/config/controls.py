@@ -64,19 +64,29 @@ Choice = Annotated[Method | Request, BeforeValidator(_as_choice)]
 
 class Search(Record):
     trials: PositiveInt = 64
+    """The budget."""
     lines: PositiveInt = 500
+    """The validation lines that each trial decodes."""
     max_entities_invented: float = Field(default=0.05, ge=0, le=1)
+    """A bound: trials outside any rank below all trials inside."""
     max_repetition: float = Field(default=0.02, ge=0, le=1)
+    """A bound."""
     min_compression_ratio: float = Field(default=0.5, ge=0)
+    """A bound."""
 
 
 class Controls(Record):
     tokens: Annotated[tuple[str, ...], BeforeValidator(_as_attributes)] = ()
+    """Any of the [controls](controls.md)."""
     form: Literal["reserved", "text"] = "reserved"
+    """`text` lets the subword model cut them up."""
     granularity: Annotated[Granularity, BeforeValidator(str)] = "6"
+    """Of `CEFRgrade`."""
     values: Choice = "mean"
+    """`mean`, `search`, `oracle`, or a value for each token."""
     search: Search = Search()
     curve_lines: NonNegativeInt = 200
+    """Validation lines for the response curve. 0 leaves it out."""
 
     @model_validator(mode="after")
     def _values_fit_the_tokens(self) -> Self:

@@ -17,18 +17,31 @@ class Cleaning(Record):
     """The steps that need no model's subwords, in the order in which they run."""
 
     min_tokens: PositiveInt = 1
+    """Words and punctuation marks, on both sides."""
     min_alignment: float | None = None
+    """An aligner's score, from the pairs' own column, lies strictly above it."""
     max_alignment: float | None = None
+    """And strictly below this."""
     drop_copies: bool = False
+    """Pairs that differ only in case, spacing and punctuation."""
     min_similarity: float = Field(default=0, ge=0, le=1)
+    """Levenshtein similarity of the lower-cased sides."""
     max_similarity: float = Field(default=1, ge=0, le=1)
+    """The same."""
     harder_source: bool = False
+    """Turn a pair round if its target has the higher CEFR grade, to 0.1."""
     max_level: Annotated[Level | None, BeforeValidator(_upper)] = None
+    """The highest CEFR level of a target. Only grades that you bring reach far beyond `C2`."""
     max_words_added: NonNegativeInt | None = None
+    """How many more distinct words the target may have, the 100 commonest aside. A word put in
+    another's place adds none, and a new fact adds several."""
     max_words_lost: NonNegativeInt | None = None
+    """How many fewer."""
     min_fkgl_rise: float | None = None
-    # True goes by the mentions that masking found.
+    """The target's FKGL, less the source's."""
     drop_new_entities: bool | Literal["rules", "natasha"] = False
+    """Pairs whose target has a name or number that the source lacks. `true` goes by the
+    placeholders of masking; `rules` and `natasha` match word by word, in any Russian case."""
 
     @property
     def needs_grades(self) -> bool:
@@ -39,3 +52,4 @@ class Filters(Cleaning):
     """Which training pairs to keep. Validation and test sets are never filtered."""
 
     max_subwords: PositiveInt = 200
+    """On both sides. It is also the longest input that the model is given."""

@@ -10,12 +10,19 @@ LANGUAGE_MODELS = {"en": "distilbert/distilgpt2", "ru": "ai-forever/rugpt3small_
 
 class Guard(Record):
     min_shift: NonNegativeFloat = 0.5
+    """Grades of FKGL that a rewrite must move in the experiment's direction."""
     min_meaning: float = Field(default=MEANING_LOST_BELOW, ge=-1, le=1)
+    """The cosine of the two sentence embeddings."""
     max_surprise: float = 3
+    """Nats by which the language model's loss on the whole line may rise."""
     max_words_added: NonNegativeInt | None = None
+    """As the filter of that name."""
     max_words_lost: NonNegativeInt | None = None
+    """As the filter of that name."""
     meaning_model: str = MEANING_MODEL
+    """A name or a folder."""
     language_model: str | None = None
+    """A name or a folder. By default, [the language's](guard.md#the-checks)."""
 
     def language_model_for(self, language: str) -> str:
         return self.language_model or LANGUAGE_MODELS[language]

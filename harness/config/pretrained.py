@@ -11,20 +11,32 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 class Pretrained(Record):
     model: str
-    # For a multilingual model. By default, the one code that begins with the language.
+    """A name or a folder. A folder is cached by its content, and a name by the name."""
     language_code: str | None = None
-    # Laid over the model's own config.json, as `dropout` is.
+    """Of a multilingual model, as `ru_RU`. By default, the one that begins with the language."""
     config: dict[str, Any] = {}
+    """Settings laid over its `config.json`, as `{dropout: 0.3}`."""
     freeze_embeddings: bool = False
+    """Leave the input and output embeddings as they are."""
     learning_rate: PositiveFloat = 1e-4
+    """Of AdamW. It rises in a line, and falls in a line."""
     warmup_steps: NonNegativeInt = 100
-    # The step at which the rate has fallen to 0. By default, the last.
+    """The step at which it is highest."""
     decay_steps: PositiveInt | None = None
+    """The step at which it reaches 0. By default, the last."""
     adam_betas: tuple[Share, Share] = (0.9, 0.98)
+    """Of AdamW."""
     adam_epsilon: PositiveFloat = 1e-8
+    """Of AdamW."""
     weight_decay: NonNegativeFloat = 0
+    """Of AdamW."""
     max_grad_norm: NonNegativeFloat = 1
+    """0 clips nothing."""
     label_smoothing: Share = 0
+    """Of the training loss."""
     batch_tokens: PositiveInt = 1024
+    """The limit of a batch, padding included."""
     batch_sentences: PositiveInt | None = None
+    """A further limit."""
     accumulate: PositiveInt = 1
+    """The batches of one step."""

@@ -49,7 +49,7 @@ def _explain(error: ErrorDetails, record: type[Record]) -> str:
     for part in map(str, error["loc"]):
         if part in owner.model_fields:
             holder = owner
-            owner = next(_records_in(owner.model_fields[part].annotation), Record)
+            owner = next(records_in(owner.model_fields[part].annotation), Record)
         elif _names_a_type(part, owner):
             continue
         keys.append(part)
@@ -69,8 +69,8 @@ def _names_a_type(part: str, owner: type[Record]) -> bool:
     return "[" in part or part in (owner.__name__, "str", "int", "bool", "constrained-int")
 
 
-def _records_in(annotation: Any) -> Iterator[type[Record]]:
+def records_in(annotation: Any) -> Iterator[type[Record]]:
     if isinstance(annotation, type) and issubclass(annotation, Record):
         yield annotation
     for argument in get_args(annotation):
-        yield from _records_in(argument)
+        yield from records_in(argument)

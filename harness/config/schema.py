@@ -1,4 +1,4 @@
-"""The schema of an experiment. `docs/experiments.md` describes every key."""
+"""The schema of an experiment. `docs/reference.md` is generated from it."""
 
 from typing import Any, Literal, Self
 
@@ -24,21 +24,30 @@ class Augmentation(Record):
     """Made-up pairs, as so many for each distinct training sentence."""
 
     copies: float = Field(default=0, ge=0, le=1)
+    """The share of distinct training sentences that also become [a pair with
+    themselves](data.md#made-up-pairs)."""
     pruned: float = Field(default=0, ge=0, le=10)
+    """How many shortened versions of each training sentence are made up."""
 
 
 class Data(Record):
     corpus: Manifest | str
+    """A [corpus](data.md): a name, a manifest's path, or a manifest in place."""
     valid: str = "valid"
+    """A split of that corpus, or of another, as `asset_valid`."""
     seed: NonNegativeInt = 1
+    """Of the splits that are cut, and of made-up pairs."""
     filters: Filters = Filters()
     augment: Augmentation = Augmentation()
 
 
 class Masking(Record):
     annotator: Literal["none", "rules", "spacy", "stanza", "natasha"] = "rules"
+    """What finds the names and numbers to [mask](experiments.md#masking)."""
     model: str | None = None
+    """spaCy's model, or Stanza's folder of models. By default, the library's usual one."""
     patterns: dict[str, str] = {}
+    """A regular expression for each tag of your own."""
 
     @field_validator("patterns")
     @classmethod
@@ -55,25 +64,41 @@ class Masking(Record):
 
 class Parsing(Record):
     annotator: ParserName | None = None
+    """The parser. By default, the annotator that masks."""
     model: str | None = None
+    """As `masking.model`."""
 
 
 class Subwords(Record):
     size: PositiveInt = 8000
+    """At most: a small corpus gets fewer. A pretrained model has its own."""
 
 
 class Training(Record):
     steps: PositiveInt | None = None
+    """The length of training, after the copying phase."""
     epochs: PositiveInt | None = None
+    """In place of `steps`."""
     copy_steps: NonNegativeInt = 0
+    """Steps of copying noisy spans first, which makes attention form early."""
     start_from: str | None = None
+    """A finished run in the same runs folder, whose best weights and vocabulary are taken over. The
+    network and the control tokens must be the same."""
     validate_every: PositiveInt | Literal["epoch"] = 1000
+    """Steps between validations, or `epoch`. Each saves a checkpoint."""
     keep_checkpoints: bool = False
+    """Keep every one of them, as `step_800` or `epoch_2`, for evaluations to name."""
     criterion: Literal["perplexity"] = "perplexity"
+    """On the validation set. It stops training and picks the checkpoint."""
     patience: PositiveInt | None = None
+    """Validations without a new best before training stops."""
     average: PositiveInt = 1
+    """How many of the best checkpoints are averaged into `best`."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """`auto` is bf16 from Ampere cards on, fp16 on Volta and Turing, else fp32. A processor with
+    bf16 uses it only when named."""
     tuned: bool = True
+    """False takes OpenNMT-py's own training step, in place of [the quicker one](performance.md)."""
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -101,16 +126,28 @@ class Training(Record):
 
 class Decoding(Record):
     beam_size: PositiveInt = 5
+    """Hypotheses kept at each step."""
     n_best: PositiveInt = 1
+    """Candidates to choose from. Any that invents a placeholder is passed over."""
     choose: Literal["likeliest", "obedient"] = "likeliest"
+    """`obedient` prefers the candidate whose measured attributes are nearest to the controls."""
     guard: bool = False
+    """Take the first candidate that passes [the guard](guard.md), or else give the input back. With
+    `n_best` at 1, the whole beam is tried."""
     batch_size: PositiveInt = 32
+    """In sentences."""
     max_length: PositiveInt = 250
+    """In subwords of output."""
     length_penalty: Literal["avg", "wu", "none"] = "avg"
+    """As in OpenNMT-py."""
     alpha: float = Field(default=1.0, ge=0)
+    """The strength of the length penalty."""
     block_ngram_repeat: NonNegativeInt = 0
+    """No run of so many subwords is written twice."""
     decoder: Literal["auto", "ctranslate2", "stock"] = "auto"
+    """`stock` is the toolkit's own. See [performance](performance.md#decoding)."""
     precision: Literal["fp32", "int8"] = "fp32"
+    """int8 needs CTranslate2."""
 
     @property
     def candidates(self) -> int:
@@ -135,11 +172,18 @@ class Decoding(Record):
 
 class Evaluation(Record):
     test_set: str = "test"
+    """A split of the corpus, or of another, as `asset_test`."""
     name: str | None = Field(default=None, pattern=NAME_PATTERN)
+    """By default, the test set's."""
     checkpoint: str = "best"
+    """`best`, `last` or a kept one."""
     controls: Choice | None = None
+    """[Values](controls.md#choosing-values) laid over the run's, or another way of choosing
+    them."""
     decode: Decoding = Decoding()
+    """The keys in which it differs from the experiment."""
     score: Scoring = Scoring()
+    """The keys in which it differs from the experiment."""
 
     @field_validator("checkpoint")
     @classmethod
@@ -151,24 +195,33 @@ class Evaluation(Record):
 
 class Experiment(Record):
     name: str = Field(pattern=NAME_PATTERN)
+    """It begins each run's id. By default, the file's name."""
     description: str = ""
+    """For `list` and the report."""
     profile: Profile
+    """The profile to use without `--profile`."""
     language: Language | None = None
+    """Any ISO code. By default the corpus's, or `en`."""
     direction: Direction = "embellish"
+    """It turns a corpus round if its manifest has the other."""
     seed: int = Field(default=1, ge=0, lt=2**31)
+    """Of training."""
     data: Data
     masking: Masking = Masking()
     parsing: Parsing = Parsing()
     controls: Controls = Controls()
     subwords: Subwords = Subwords()
     onmt: dict[str, Any] = {}
+    """OpenNMT-py's training options, over the recipe's."""
     pretrained: Pretrained | None = None
     train: Training
     decode: Decoding = Decoding()
     guard: Guard = Guard()
     score: Scoring = Scoring()
     evaluations: tuple[Evaluation, ...] = Field(default=(Evaluation(),), min_length=1)
+    """Test sets, each a name or the keys of [an evaluation](#evaluations)."""
     changes_from_paper: dict[str, tuple[Any, Any]] = {}
+    """Written into a run's `config.yaml`, for its report."""
 
     @model_validator(mode="before")
     @classmethod

@@ -24,12 +24,19 @@ class Scoring(Record):
     metrics: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
         default=("default",), min_length=1
     )
+    """Names of [metrics](metrics.md), or `default`."""
     sari: SariVariant = "easse"
+    """The variant of SARI."""
     cased: bool = False
+    """Whether case counts in BLEU and EASSE's features."""
     scorer: Literal["harness", "easse"] = "harness"
+    """`easse` takes the real library's values."""
     meaning_model: str = MEANING_MODEL
+    """The sentence encoder of `meaning` and `useful_rewrites`."""
     language_model: str | None = None
-    # Beside copying, the first half and the references, which are always there.
+    """The reader of `useful_rewrites`. By default, [the language's](guard.md#the-checks)."""
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)
     ] = ()
+    """Further rows: `same_length` cuts each input to its output's length, and `unrelated` answers
+    with another line's input."""

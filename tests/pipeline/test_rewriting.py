@@ -146,3 +146,29 @@ def test_own_data_is_known_by_its_content(cli):
     assert first == run_dir("--pairs", write("elsewhere/two.csv", *rows))
     assert first != run_dir("--pairs", write("one.csv", *rows, "c,d"))
     assert run_dir("data.corpus=data/mine.yaml", "evaluations=[{name: own_test}]") == first
+
+
+PROSE = [
+    "The doctor found the old boat. The boat was big. About 12 people found the old",
+    "boat near Oslo.",
+    "",
+    "  About 12 people found the old boat near Oslo.",
+]
+
+
+def test_paragraphs_are_cut_into_passages_and_keep_their_breaks(cli, demo):
+    passages = ["The doctor found the old boat. The boat was big.", PROSE[-1].strip()]
+    fused, single = harness.load(demo).rewrite(passages)
+    assert fused.count(".") == 1
+    outcome = cli("rewrite", demo.run_dir, "--paragraphs", "-i", write("in", *PROSE))
+    assert outcome.out == f"{fused} {single}\n\n  {single}\n"
+
+
+def test_a_diff_is_coloured_on_a_terminal_and_marked_elsewhere(cli, demo, monkeypatch):
+    command = ["rewrite", demo.run_dir, "--diff", "-i", write("in", PROSE[-1].strip(), "")]
+    assert cli(*command, "-o", "out").out.startswith("[-About-]{+Approximately+} 12 people [-f")
+    assert Path("out").read_text().startswith("Approximately 12 people discovered")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert "\x1b[1;32mApproximately\x1b[0m 12 people" in cli(*command).out

@@ -1,0 +1,41 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.pipeline.runs import Run
+from tests.support import write
+
+PLAIN = "About 12 people found the old boat near Oslo."
+RICH = "Approximately 12 people discovered the ancient vessel near Oslo."
+
+
+def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_dir, judges):
+    shutil.copytree(runs_dir / "store", "runs/store")
+    settings = {"name": "guarded", "decode.guard": True, "score.metrics": "useful_rewrites"}
+    settings |= {"guard.min_meaning": 0.7, "guard.max_surprise": 7}
+    run = Run(harness.run("lstm_baseline", settings, profile="demo").run_dir)
+    assert run.provenance["stages"]["train"] == Run(demo.run_dir).provenance["stages"]["train"]
+
+    sources, outputs = run.test_set("demo_test").sources, run.outputs("demo_test")
+    given_back = run.results["incidents"]["demo_test"]["guarded"]
+    assert 0 < given_back == sum(map(str.__eq__, sources, outputs)) < len(sources)
+    assert run.unguarded_outputs("demo_test") == Run(demo.run_dir).outputs("demo_test")
+    assert "without the guard" in run.results["baselines"]["demo_test"]
+    assert "guarded, without the guard" in (run.folder / "report.html").read_text()
+
+    assert cli("export", "guarded", "-o", "model").status == 0
+    shutil.rmtree("runs")
+    outcome = cli("rewrite", "model", "-i", write("in", PLAIN, "Quantum flux."))
+    assert outcome.out.splitlines() == [RICH, "Quantum flux."]
+    assert "1 of 2 lines: given back unchanged, as no candidate passed" in outcome.err
+    shutil.rmtree("model/guard/language_model/")
+    Path("model/guard/language_model").mkdir()
+    assert "Cannot load" in cli("rewrite", "model", "-i", "in").refusal
+
+
+def test_a_guard_is_refused_where_its_checks_mean_nothing():
+    pairs = write("pairs.tsv", "source\ttarget", *(f"a {n}\tb {n}" for n in range(30)))
+    with pytest.raises(harness.UserError, match="defined for en and ru only"):
+        harness.run("lstm_baseline", {"decode.guard": True}, profile="demo", pairs=pairs, lang="fr")
