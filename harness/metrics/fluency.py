@@ -8,6 +8,10 @@ from harness.metrics import neural
 BATCH_SIZE = 16
 LONGEST = 512
 IGNORED = -100
+MOST_REMEMBERED = 20_000
+
+# By model and text. The guard, the scores and the report each read the same lines.
+_remembered: dict[tuple[str, str], float] = {}
 
 
 def load_reader(model: str, offline: bool) -> tuple[Any, Any]:
@@ -16,6 +20,14 @@ def load_reader(model: str, offline: bool) -> tuple[Any, Any]:
 
 def surprises(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
     """The loss of each whole text, in nats. A mean for each word would favour padding."""
+    if len(_remembered) > MOST_REMEMBERED:
+        _remembered.clear()
+    if new := [text for text in texts if (model, text) not in _remembered]:
+        _remembered.update({(model, t): loss for t, loss in _read(new, model, offline).items()})
+    return {text: _remembered[model, text] for text in texts}
+
+
+def _read(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
     tokeniser, reader = load_reader(model, offline)
     import torch
     from torch.nn.utils.rnn import pad_sequence

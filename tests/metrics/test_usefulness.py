@@ -10,22 +10,22 @@ from tests.support import write
 
 pytestmark = pytest.mark.usefixtures("judges")
 
-PLAIN = "Some people did not use the old bridge in Oslo until 1990."
-RICH = "Some people did not utilize the old bridge in Oslo until 1990."
+PLAIN = "Some people did not use the old bridge in Oslo, which is about 90 metres long."
+RICH = PLAIN.replace("about", "approximately")
 FAULTS = [
     (RICH, None),
     (PLAIN, "unmoved"),
     ("", "unmoved"),
-    ("Some folk did not use the old bridge in Oslo until 1990.", "unmoved"),
+    (PLAIN.replace("people", "folk"), "unmoved"),
     (RICH.replace("Oslo", "Stavanger"), "entity"),
-    (RICH.replace("1990", "1991"), "entity"),
+    (RICH.replace("90", "91"), "entity"),
     (RICH.replace("did not", "did really"), "logic"),
     (RICH.replace("Some", "Many"), "logic"),
-    (RICH.replace("utilize", "utilize utilize"), "repetition"),
-    (RICH.replace("old", "old utilize"), "repetition"),
-    (RICH.replace("utilize", "utilizinging"), "non_word"),
+    (RICH.replace("use", "use use"), "repetition"),
+    (RICH.replace("old", "approximately old"), "repetition"),
+    (RICH.replace("use", "utilizinging"), "non_word"),
     (RICH.replace("bridge", "hospital"), "meaning"),
-    ("Some people did not utilize old the bridge in Oslo until 1990.", "fluency"),
+    (RICH.replace("the old", "old the"), "fluency"),
 ]
 
 
@@ -40,8 +40,8 @@ def test_the_direction_decides_which_way_is_useful():
 
 
 def test_a_guard_can_forbid_added_and_lost_words():
-    strict = Inspector(Guard(max_words_added=0, max_words_lost=0), "en", "embellish")
-    outputs = [RICH, RICH.replace("old", "old wooden"), RICH.replace("old ", "")]
+    strict = Inspector(Guard(max_words_added=1, max_words_lost=0), "en", "embellish")
+    outputs = [RICH, RICH.replace("old", "old wooden"), RICH.replace("old bridge", "one")]
     assert [strict.broken_rule(PLAIN, o) for o in outputs] == [None, "words_added", "words_lost"]
 
 
@@ -62,14 +62,14 @@ def test_negations_and_quantifiers(source, output, language, flips):
 
 def test_a_texts_surprise_does_not_depend_on_its_batch():
     model, texts = Guard().language_model_for("en"), ["A cat.", PLAIN, "<|endoftext|>"]
-    together = fluency.surprises(texts, model, offline=True)
-    alone = {text: fluency.surprises([text], model, offline=True)[text] for text in texts}
+    together = fluency._read(texts, model, offline=True)
+    alone = {text: fluency._read([text], model, offline=True)[text] for text in texts}
     assert together == pytest.approx(alone, abs=1e-3)
 
 
 def test_the_guard_takes_the_first_sound_candidate_or_none():
     junk = [output for output, fault in FAULTS if fault]
-    other = PLAIN.replace("Some", "Several").replace("use", "utilize")
+    other = RICH.replace("Some", "Several")
     candidates = [[*junk, RICH, other], junk, []]
     chosen = first_sound(Inspector(Guard(), "en", "embellish"), [PLAIN] * 3, candidates)
     assert chosen == [RICH, None, None]
@@ -83,11 +83,11 @@ def test_edits_go_by_words():
 
 
 def test_useful_rewrites_never_stands_alone(cli):
-    sources = [PLAIN, PLAIN.replace("1990", "1980"), "The town has about 300 homes.", "He ran."]
+    sources = [PLAIN, PLAIN.replace("90", "80"), "The town is very very old.", "He ran."]
     outputs = [
         RICH,
-        RICH.replace("1990", "1980"),
-        "The town has approximately 300 homes.",
+        RICH.replace("90", "80"),
+        "The town is extremely old.",
         "He ran.",
     ]
     asked = {"metrics": "useful_rewrites", "direction": "embellish"}

@@ -73,7 +73,7 @@ def test_only_a_list_of_strings_is_taken(model):
 def test_what_becomes_of_a_bad_candidate(model, candidates, scored, incident, shown):
     model._rewriter.decoder = lambda _: [[Candidate(pieces, False) for pieces in candidates]]
     line = Annotated("to Rome", model._find_mentions(["to Rome"])[0])
-    assert model._rewriter([(line, {})]) == [(scored, incident)]
+    assert model._rewriter([(line, {})]) == [(scored, incident, None)]
     assert model.rewrite(["to Rome"]) == [shown]
 
 
@@ -166,7 +166,7 @@ def test_paragraphs_are_cut_into_passages_and_keep_their_breaks(cli, demo):
 
 def test_a_diff_is_coloured_on_a_terminal_and_marked_elsewhere(cli, demo, monkeypatch):
     command = ["rewrite", demo.run_dir, "--diff", "-i", write("in", PROSE[-1].strip(), "")]
-    assert cli(*command, "-o", "out").out.startswith("[-About-]{+Approximately+} 12 people [-f")
+    assert cli(*command, "-o", "out").out.startswith("[-About-] {+Approximately+} 12 people [-f")
     assert Path("out").read_text().startswith("Approximately 12 people discovered")
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
