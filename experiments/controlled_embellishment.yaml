@@ -19,15 +19,18 @@ masking:
   annotator: none           # A pretrained model copies names well.
 controls:
   tokens: [NbChars, LevSim, WordRank]
-  values: {NbChars: 1.05, LevSim: 0.85, WordRank: 1.05}
+  values: {NbChars: 1.1, LevSim: 0.9, WordRank: 1.1}
   curve_lines: 0
 train:
   epochs: 5
   validate_every: epoch
 decode:
-  beam_size: 8
+  # Further down the beam, candidates pass the checks and still change the sense.
+  beam_size: 4
   guard: true
   max_length: 100
+# Stricter than useful_rewrites, whose 0.92 lets one wrong word through in a long sentence.
+guard: {min_meaning: 0.992, max_words_added: 1, max_words_lost: 1}
 score:
   metrics: [default, meaning, useful_rewrites]
 evaluations: [wikilarge_test]
