@@ -30,7 +30,7 @@ decode:
   guard: true
   max_length: 100
 # Stricter than useful_rewrites, whose 0.92 lets one wrong word through in a long sentence.
-guard: {min_meaning: 0.992, max_words_added: 1, max_words_lost: 1}
+guard: {min_meaning: 0.992, max_insertions: 0, max_words_lost: 1}
 score:
   metrics: [default, meaning, useful_rewrites]
 evaluations: [wikilarge_test]

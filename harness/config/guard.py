@@ -15,8 +15,8 @@ class Guard(Record):
     """The cosine of the two sentence embeddings."""
     max_surprise: float = 3
     """Nats by which the language model's loss on the whole line may rise."""
-    max_words_added: NonNegativeInt | None = None
-    """As the filter of that name."""
+    max_insertions: NonNegativeInt | None = None
+    """Places where words are put in and nothing is taken out, which is how facts get added."""
     max_words_lost: NonNegativeInt | None = None
     """As the filter of that name."""
     meaning_model: str = MEANING_MODEL

@@ -8,6 +8,7 @@ from harness.config.guard import LANGUAGE_MODELS, Guard
 from harness.config.manifest import Direction
 from harness.metrics import damage, fluency, logic, meaning
 from harness.metrics.readability import TOLERANCE, fkgl_rise
+from harness.text.edits import insertions
 
 LANGUAGES = list(LANGUAGE_MODELS)
 
@@ -48,14 +49,17 @@ class Inspector:
         if source == output or not (source.strip() and output.strip()):
             return "unmoved"
         shift = fkgl_rise(*texts) * (1 if self.direction == "embellish" else -1)
-        gained = damage.content_words_gained(*texts)
         broken = {
             "unmoved": shift < limits.min_shift - TOLERANCE,
             "entity": damage.changes_entities(*texts),
             "logic": logic.flips(*texts),
             "repetition": damage.loops(source, output) or damage.doubles_a_word(*texts),
             "non_word": damage.brings_a_non_word(*texts),
-            "words_added": limits.max_words_added is not None and gained > limits.max_words_added,
-            "words_lost": limits.max_words_lost is not None and -gained > limits.max_words_lost,
+            "insertion": _is_over(insertions(source, output), limits.max_insertions),
+            "words_lost": _is_over(-damage.content_words_gained(*texts), limits.max_words_lost),
         }
         return next((name for name, is_broken in broken.items() if is_broken), None)
+
+
+def _is_over(count: int, limit: int | None) -> bool:
+    return limit is not None and count > limit

@@ -1,7 +1,7 @@
 """What changed between a line and its rewrite, word by word."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Indel
 
@@ -23,6 +23,14 @@ def differences(source: str, output: str) -> list[tuple[str, str]]:
         if stretches[position][0] + stretches[position + 1][0] == "+-":
             stretches[position : position + 2] = stretches[position + 1], stretches[position]
     return stretches
+
+
+def insertions(source: str, output: str) -> int:
+    stretches = [("=", ""), *differences(source, output)]
+    return sum(
+        before + mark == "=+" and any(map(str.isalnum, words))
+        for (before, _), (mark, words) in pairwise(stretches)
+    )
 
 
 def edits(source: str, output: str) -> set[tuple[str, str]]:

@@ -40,9 +40,9 @@ def test_the_direction_decides_which_way_is_useful():
 
 
 def test_a_guard_can_forbid_added_and_lost_words():
-    strict = Inspector(Guard(max_words_added=1, max_words_lost=0), "en", "embellish")
+    strict = Inspector(Guard(max_insertions=0, max_words_lost=0), "en", "embellish")
     outputs = [RICH, RICH.replace("old", "old wooden"), RICH.replace("old bridge", "one")]
-    assert [strict.broken_rule(PLAIN, o) for o in outputs] == [None, "words_added", "words_lost"]
+    assert [strict.broken_rule(PLAIN, o) for o in outputs] == [None, "insertion", "words_lost"]
 
 
 @pytest.mark.parametrize(
