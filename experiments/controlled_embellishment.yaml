@@ -29,8 +29,13 @@ decode:
   beam_size: 4
   guard: true
   max_length: 100
-# Stricter than useful_rewrites, whose 0.92 lets one wrong word through in a long sentence.
-guard: {min_meaning: 0.992, max_insertions: 0, max_words_lost: 1}
+# Stricter than useful_rewrites, which lets one wrong word through in a long sentence.
+guard:
+  min_meaning: 0.98
+  min_entailment: 0.975
+  max_surprise: 2
+  max_insertions: 0
+  max_words_lost: 1
 score:
   metrics: [default, meaning, useful_rewrites]
 evaluations: [wikilarge_test]

@@ -19,10 +19,14 @@ class Guard(Record):
     """Places where words are put in and nothing is taken out, which is how facts get added."""
     max_words_lost: NonNegativeInt | None = None
     """As the filter of that name."""
+    min_entailment: float | None = Field(default=None, ge=0, le=1)
+    """The probability that the rewrite follows from its input, and the input from it."""
     meaning_model: str = MEANING_MODEL
     """A name or a folder."""
     language_model: str | None = None
     """A name or a folder. By default, [the language's](guard.md#the-checks)."""
+    entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    """A name or a folder. This one knows English only."""
 
     def language_model_for(self, language: str) -> str:
         return self.language_model or LANGUAGE_MODELS[language]

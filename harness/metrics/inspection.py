@@ -6,11 +6,14 @@ from typing import Any
 
 from harness.config.guard import LANGUAGE_MODELS, Guard
 from harness.config.manifest import Direction
-from harness.metrics import damage, fluency, logic, meaning
+from harness.metrics import damage, entailment, fluency, logic, meaning
 from harness.metrics.readability import TOLERANCE, fkgl_rise
 from harness.text.edits import insertions
 
 LANGUAGES = list(LANGUAGE_MODELS)
+
+# Each an input and its rewrite.
+Pairs = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -22,26 +25,27 @@ class Inspector:
 
     def load(self) -> dict[str, tuple[Any, Any]]:
         """Each model with its tokeniser, by the key that names it."""
-        reader = self.limits.language_model_for(self.language)
-        return {
-            "meaning_model": meaning.load_encoder(self.limits.meaning_model, self.offline),
-            "language_model": fluency.load_reader(reader, self.offline),
+        limits, offline = self.limits, self.offline
+        models = {
+            "meaning_model": meaning.load_encoder(limits.meaning_model, offline),
+            "language_model": fluency.load_reader(
+                limits.language_model_for(self.language), offline
+            ),
         }
+        if limits.min_entailment:
+            models["entailment_model"] = entailment.load_reasoner(limits.entailment_model, offline)
+        return models
 
-    def faults(self, pairs: Sequence[tuple[str, str]]) -> list[str | None]:
-        """The first check that each rewrite fails. Only what passes the rules meets a model."""
-        limits, found = self.limits, {pair: self.broken_rule(*pair) for pair in pairs}
-        if sound := [pair for pair, fault in found.items() if not fault]:
-            kept = meaning.similarities(sound, limits.meaning_model, self.offline)
-            found |= {
-                p: "meaning" for p, k in zip(sound, kept, strict=True) if k < limits.min_meaning
-            }
-        if sound := [pair for pair, fault in found.items() if not fault]:
-            texts = [text for pair in sound for text in pair]
-            loss = fluency.surprises(texts, limits.language_model_for(self.language), self.offline)
-            found |= {
-                (s, o): "fluency" for s, o in sound if loss[o] - loss[s] > limits.max_surprise
-            }
+    def faults(self, pairs: Pairs) -> list[str | None]:
+        """The first check that each rewrite fails. Only what has passed so far meets a model."""
+        found = {pair: self.broken_rule(*pair) for pair in pairs}
+        checks = {"meaning": self._keep_meaning, "fluency": self._read_well}
+        if self.limits.min_entailment:
+            checks["entailment"] = self._entail
+        for name, check in checks.items():
+            if sound := [pair for pair, fault in found.items() if not fault]:
+                verdicts = zip(sound, check(sound), strict=True)
+                found |= {pair: name for pair, passes in verdicts if not passes}
         return [found[pair] for pair in pairs]
 
     def broken_rule(self, source: str, output: str) -> str | None:
@@ -59,6 +63,19 @@ class Inspector:
             "words_lost": _is_over(-damage.content_words_gained(*texts), limits.max_words_lost),
         }
         return next((name for name, is_broken in broken.items() if is_broken), None)
+
+    def _keep_meaning(self, pairs: Pairs) -> list[bool]:
+        found = meaning.similarities(pairs, self.limits.meaning_model, self.offline)
+        return [similarity >= self.limits.min_meaning for similarity in found]
+
+    def _read_well(self, pairs: Pairs) -> list[bool]:
+        model = self.limits.language_model_for(self.language)
+        loss = fluency.surprises([text for pair in pairs for text in pair], model, self.offline)
+        return [loss[output] - loss[source] <= self.limits.max_surprise for source, output in pairs]
+
+    def _entail(self, pairs: Pairs) -> list[bool]:
+        found = entailment.mutual(pairs, self.limits.entailment_model, self.offline)
+        return [probability >= (self.limits.min_entailment or 0) for probability in found]
 
 
 def _is_over(count: int, limit: int | None) -> bool:

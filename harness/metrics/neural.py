@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from harness.errors import UserError
 
-Kind = Literal["AutoModel", "AutoModelForCausalLM"]
+Kind = Literal["AutoModel", "AutoModelForCausalLM", "AutoModelForSequenceClassification"]
 
 
 @cache

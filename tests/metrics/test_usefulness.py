@@ -34,6 +34,14 @@ def test_each_kind_of_damage_fails_its_own_check():
     assert inspector.faults([(PLAIN, output) for output, _ in FAULTS]) == [f for _, f in FAULTS]
 
 
+def test_entailment_sees_one_wrong_word_that_the_embeddings_miss():
+    pairs = [(PLAIN, RICH), (PLAIN, RICH.replace("long", "wide"))]
+    lenient = Guard(min_meaning=0.9, max_surprise=9)
+    strict = lenient.model_copy(update={"min_entailment": 0.9})
+    assert Inspector(lenient, "en", "embellish").faults(pairs) == [None, None]
+    assert Inspector(strict, "en", "embellish").faults(pairs) == [None, "entailment"]
+
+
 def test_the_direction_decides_which_way_is_useful():
     inspector = Inspector(Guard(), "en", "simplify")
     assert inspector.faults([(RICH, PLAIN), (PLAIN, RICH)]) == [None, "unmoved"]

@@ -11,7 +11,10 @@ LONG = "This sentence goes on for rather more than twelve words before it comes 
     [
         ("One came. Two came. Three came.", ["One came. Two came.", "Three came."]),
         (f"One came. {LONG} Two came.", ["One came.", LONG, "Two came."]),
-        (f"Prof. Ada saw St. Paul on Jan. 3 too. {LONG}", ["Prof. Ada saw St. Paul on Jan. 3 too.", LONG]),
+        (
+            f"Prof. Ada saw St. Paul on Jan. 3 too. {LONG}",
+            ["Prof. Ada saw St. Paul on Jan. 3 too.", LONG],
+        ),
         ("   ", []),
     ],
 )

@@ -1,0 +1,40 @@
+"""Whether two texts follow from each other, by a model of natural language inference."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from harness.errors import UserError
+from harness.metrics import neural
+
+PAIRS_AT_ONCE = 8
+LONGEST = 512
+
+
+def load_reasoner(model: str, offline: bool) -> tuple[Any, Any]:
+    tokeniser, reasoner = neural.load(model, "AutoModelForSequenceClassification", offline)
+    if "entailment" not in _labels(reasoner):
+        raise UserError(f"'{model}' has no label 'entailment'. Name a model of inference (NLI).")
+    return tokeniser, reasoner
+
+
+def mutual(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:
+    """The lower of the two probabilities: one way shows what is added, the other what is lost."""
+    tokeniser, reasoner = load_reasoner(model, offline)
+    import torch
+
+    ordered = sorted(pairs, key=lambda pair: (len(pair[0]), pair))
+    found: dict[tuple[str, str], float] = {}
+    for start in range(0, len(ordered), PAIRS_AT_ONCE):
+        batch = ordered[start : start + PAIRS_AT_ONCE]
+        both_ways = [*batch, *(pair[::-1] for pair in batch)]
+        inputs = tokeniser(
+            both_ways, padding=True, truncation=True, max_length=LONGEST, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            follows = reasoner(**inputs).logits.softmax(dim=1)[:, _labels(reasoner)["entailment"]]
+        found.update(zip(batch, follows.view(2, -1).amin(dim=0).tolist(), strict=True))
+    return [found[pair] for pair in pairs]
+
+
+def _labels(reasoner: Any) -> dict[str, int]:
+    return {label.lower(): number for number, label in reasoner.config.id2label.items()}
