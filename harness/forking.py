@@ -5,8 +5,9 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from harness.errors import RunError
 from harness.machine import usable_threads
@@ -18,34 +19,53 @@ MOST_WORKERS = 8
 ITEMS_WORTH_A_WORKER = 4
 
 
+def can_fork() -> bool:
+    """It is unsafe off Linux, and a pool's worker may not."""
+    return sys.platform == "linux" and not multiprocessing.current_process().daemon
+
+
 def forked_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Like `map`. A fork has no other threads, so `work` must wait on none, as torch would."""
     count = min(usable_threads(), MOST_WORKERS, len(items) // ITEMS_WORTH_A_WORKER)
-    if count < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+    if count < 2 or not can_fork():
         yield from map(work, items)
         return
+    with workers(work, [items[number::count] for number in range(count)]) as next_from:
+        for position in range(len(items)):
+            yield next_from(position % count)
+
+
+@contextmanager
+def workers(
+    work: Callable[[Item], Result], shares: Sequence[Sequence[Item]]
+) -> Iterator[Callable[[int], Result]]:
+    """Starts a process for each share. Gives a function that waits for a share's next result."""
     context = multiprocessing.get_context("fork")
     receivers: list[Connection] = []
-    workers = []
+    started = []
+
+    def next_from(number: int) -> Result:
+        try:
+            result, error = receivers[number].recv()
+        except EOFError:
+            raise RunError("A helper process died. Is there enough memory?") from None
+        if error:
+            raise error
+        return cast(Result, result)
+
     try:
-        for number in range(count):
+        for share in shares:
             receiver, sender = context.Pipe(duplex=False)
             receivers.append(receiver)
-            share = (work, items[number::count], receivers, sender)
-            workers.append(context.Process(target=_serve, args=share, daemon=True))
-            workers[-1].start()
+            arguments = (work, share, receivers, sender)
+            started.append(context.Process(target=_serve, args=arguments, daemon=True))
+            started[-1].start()
             sender.close()
-        for position in range(len(items)):
-            result, error = receivers[position % count].recv()
-            if error:
-                raise error
-            yield result
-    except EOFError:
-        raise RunError("A process that prepared data died. Is there enough memory?") from None
+        yield next_from
     finally:
-        for worker in workers:
-            worker.kill()
-            worker.join()
+        for process in started:
+            process.kill()
+            process.join()
 
 
 def _serve(

@@ -151,7 +151,7 @@ class Decoding(Record):
 
     @property
     def candidates(self) -> int:
-        """A guard is to choose, so with none stated it takes the whole beam."""
+        """A guard needs a choice, so with no `n_best` it takes the whole beam."""
         return self.beam_size if self.guard and self.n_best == 1 else self.n_best
 
     @model_validator(mode="after")

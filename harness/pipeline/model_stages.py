@@ -78,11 +78,8 @@ def training_stages(
     vocab = Stage("vocab", 1, {}, [prepare], lambda here: engine.build_vocabulary(folders, here))
 
     def build(workspace: Path) -> None:
-        if not has_gpu() and (precision := experiment.train.precision) not in (
-            "auto",
-            "fp32",
-            *["bf16"] * has_bf16(),
-        ):
+        on_the_processor = ("auto", "fp32", *["bf16"] * has_bf16())
+        if not has_gpu() and (precision := experiment.train.precision) not in on_the_processor:
             raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")
         # Killed while it tidied up, a training is complete and has nothing to resume from.
         if not (workspace / TRAINING_FILE).is_file():

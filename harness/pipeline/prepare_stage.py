@@ -101,8 +101,8 @@ def _write(
 ) -> dict[str, Any]:
     written = encoder.write_training({"real": selection.pairs, **made_up})
     counts, kept = selection.counts(), written.pop("real")
-    selection.removed["too_long"] = len(selection.pairs) - kept
-    counts |= {"kept": kept, "made_up": written}
+    removed = selection.removed | {"too_long": len(selection.pairs) - kept}
+    counts |= {"removed": removed, "kept": kept, "made_up": written}
     _insist_on_pairs(counts)
     log.info("%9skept %s of %s", "", f"{kept:,}", _describe(counts))
     return counts

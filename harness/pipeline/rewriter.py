@@ -68,8 +68,7 @@ class Rewriter:
             )
         segmenter = engine.load_segmenter(folders.prepared)
         self.chain = TextChain(segmenter, controls_as_text=experiment.controls.form == "text")
-        described = read_json(folders.prepared / CHAIN_FILE)
-        self.repertoire = Repertoire(experiment.controls, described.get("buckets", {}))
+        self.repertoire = read_repertoire(experiment, folders)
         self.direction = experiment.direction
         search = decoding.model_copy(update={"n_best": decoding.candidates})
         self.decoder = engine.load(folders, checkpoint, search)
@@ -78,7 +77,7 @@ class Rewriter:
             if decoding.guard
             else None
         )
-        self._placeholders = set(described["placeholders"])
+        self._placeholders = set(read_json(folders.prepared / CHAIN_FILE)["placeholders"])
         self._controls = experiment.controls
         self._meter = meter_for(experiment, language) if decoding.choose == "obedient" else None
         self._max_subwords = experiment.data.filters.max_subwords

@@ -27,6 +27,12 @@ def model_card(run: Run, evaluation: str) -> str:
         escape_markdown(f"On {run.test_set(evaluation).title}; {run.decoding_note(evaluation)}."),
         as_markdown(summary_grid(rows, "system")),
     ]
+    if run.evaluations[evaluation].decode.guard:
+        parts += [
+            "## Guard",
+            "A line comes back unchanged unless a candidate passes every check. "
+            "The models in `guard/` make them, and keep their own licences.",
+        ]
     if run.controls:
         obedience = as_markdown(obedience_grid(run.controls["evaluations"][evaluation]))
         parts += ["## Controls", "Set one with `--control NAME=VALUE`.", obedience]

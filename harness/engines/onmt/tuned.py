@@ -46,8 +46,6 @@ class TunedStep:
         if self._device.type == "cpu":
             use_quick_dropout(stock.model)
         else:
-            # cuDNN's attention makes a new plan for each shape, and ours differ at every step.
-            getattr(torch.backends.cuda, "enable_cudnn_sdp", bool)(False)
             torch.backends.cuda.matmul.allow_tf32 = True
         if options.optim == "adam" and (self._device.type == "cuda" or torch.__version__ >= "2.4"):
             for group in stock.optim._optimizer.param_groups:
