@@ -39,7 +39,7 @@ exhibits:
     plot: readability
     claim: >-
       The LSTM leaves most scores as they were. The Transformer makes more sentences harder, and
-      more of them easier too.
+      seems to make more of them easier too.
   - name: Figure 2
     caption: Whether raters find the context and the grammar kept.
     plot: figure_2

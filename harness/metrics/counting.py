@@ -16,9 +16,7 @@ LINES_WORTH_A_PROCESS = 1000
 def count_all(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
     """The counts of each family. Matching references, half the work, goes to a forked process."""
     aside = [family for family in families if family.needs_references]
-    # Another thread may hold a lock, which would stay held in the fork.
-    is_alone = threading.active_count() == 1 and len(usable_cores()) > 1
-    if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and is_alone and can_fork()):
+    if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and _can_fork()):
         return _count(families, lines)
     with workers(partial(_count, lines=lines), [[aside]]) as next_from:
         ours = iter(_count([f for f in families if not f.needs_references], lines))
@@ -28,3 +26,8 @@ def count_all(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
 
 def _count(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
     return [np.array(family.count(lines), dtype=float) for family in families]
+
+
+def _can_fork() -> bool:
+    """Another thread may hold a lock, which would stay held in the fork."""
+    return can_fork() and threading.active_count() == 1 and len(usable_cores()) > 1

@@ -43,7 +43,7 @@ class Filled(NamedTuple):
 
 def shown(value: Value) -> str:
     if isinstance(value, float):
-        return f"{value:.{4 if value <= LARGEST_RATIO else 2}f}"
+        return f"{value:.{4 if 0 < value <= LARGEST_RATIO else 2}f}"
     return f"{value:,}" if isinstance(value, int) else value or MISSING
 
 
