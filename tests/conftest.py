@@ -22,7 +22,14 @@ for name in ("HARNESS_DATA", "HARNESS_RUNS", "HARNESS_SITE"):
 
 def pytest_collection_modifyitems(items):
     """The longest files first, so that neither worker is left alone with one at the end."""
-    longest = ("test_slurm", "test_survival", "test_runs", "test_local", "test_training")
+    longest = (
+        "test_slurm",
+        "test_survival",
+        "test_runs",
+        "test_local",
+        "test_training",
+        "test_reproduce",
+    )
     items.sort(key=lambda item: item.path.stem not in longest)
 
 
@@ -71,8 +78,12 @@ def runs_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def demo(runs_dir):
-    """The real demo, as `make run` trains it."""
+def demo(runs_dir, tmp_path_factory):
+    """The real demo, as `make run` trains it. Parallel workers train it once between them."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = tmp_path_factory.getbasetemp().parent / "demo"
+        harness.run("lstm_baseline", profile="demo", runs_dir=shared)
+        shutil.copytree(shared / "store", runs_dir / "store", dirs_exist_ok=True)
     return harness.run("lstm_baseline", profile="demo", runs_dir=runs_dir)
 
 

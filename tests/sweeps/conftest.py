@@ -36,7 +36,7 @@ def watch(cli):
         deadline = time.monotonic() + seconds
         while not holds(runs := cli("status", name, "--json").json["runs"]):
             assert time.monotonic() < deadline, runs
-            time.sleep(0.1)
+            time.sleep(0.2)
         return runs
 
     return until
