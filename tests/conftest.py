@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -7,11 +8,12 @@ from typing import NamedTuple
 import pytest
 
 import harness
-from harness.cli.app import main
+from harness.cli.app import OBJECTS_BETWEEN_COLLECTIONS, main
 from harness.config.guard import Guard
 from harness.metrics.inspection import Inspector
 from tests import support
 
+gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 # Two threads on busy cores are far slower than one.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["HARNESS_OFFLINE"] = "1"

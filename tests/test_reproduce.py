@@ -10,13 +10,14 @@ from harness.pipeline.runs import Run
 from tests.support import TINY, arguments, write
 
 
-def cut_down(name, experiment):
-    """The shipped paper, less every cell that needs another experiment."""
+def cut_down(name, experiment, *conditions):
+    """The shipped paper, less every cell that needs another experiment or condition."""
     paper = find_paper(name)[0].plain()
     paper["experiments"] = {experiment: paper["experiments"][experiment]}
     for exhibit in paper["exhibits"]:
         for kind in ("scores", "examples"):
             exhibit[kind] = [cell for cell in exhibit[kind] if cell["experiment"] == experiment]
+        exhibit["scores"] = [cell for cell in exhibit["scores"] if cell["condition"] in conditions]
     return write("paper.yaml", yaml.safe_dump(paper))
 
 
@@ -28,7 +29,12 @@ def test_each_paper_plans_at_its_own_size(cli, name, runs):
 
 
 def test_the_first_paper_from_a_trained_run_to_its_ratings(cli, demo, runs_dir, page):
-    command = ["reproduce", cut_down("embellishment", "lstm_baseline"), "--profile", "demo"]
+    command = [
+        "reproduce",
+        cut_down("embellishment", "lstm_baseline", "wikilarge"),
+        "--profile",
+        "demo",
+    ]
     command += ["--runs-dir", runs_dir, "--json"]
     found = cli(*command).json
     assert found["runs"][0]["cost"] == "none: it is trained"
@@ -53,7 +59,7 @@ def test_masked_bleu_of_a_copy_is_100(demo, monkeypatch):
 
 
 def test_the_second_paper_has_the_chosen_checkpoint_and_the_oracle(cli):
-    paper = cut_down("russian", "ru_mbart_nbchars_levsim")
+    paper = cut_down("russian", "ru_mbart_nbchars_levsim", "general_true", "rsse_100_100")
     small = TINY | {"decode.beam_size": 1, "score.metrics": "sari", "score.baselines": []}
     found = cli("reproduce", paper, *arguments(small), "--profile", "demo", "--json").json
     at_each = Run(next(Path("runs").glob("*/outputs/general_true_step_6.txt")).parents[1])

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness.controls import attributes, fit, grader
+from harness.text import lexicon
 from harness.text.parsers import Word, tree_depth
 from tests.support import DATA, needs_data, write
 
@@ -48,7 +49,7 @@ def test_what_is_bound_to_a_language_is_null_in_another(measure):
 
 
 def test_word_rank_is_the_upper_quartile_without_stop_words():
-    ranks = attributes._ranks("en")
+    ranks = lexicon.ranks("en")
     low, high = (math.log(1 + ranks[word]) for word in ("house", "residence"))
     assert attributes.word_rank("The House, the residence: qzxqz!", "en") == pytest.approx(
         low + 0.75 * (high - low)

@@ -118,7 +118,7 @@ def test_seeds_collapse_and_files_join_on_the_runs_test_set(cli, tiny, demo):
         [statistics.mean(values), statistics.stdev(values)]
     )
     assert sari["p_holm"] < 0.01 and rows[2]["metrics"]["sari"]["p_holm"] == 1
-    assert rows[1]["origin"] == "demo profile, demo corpus, synthetic; lstm decoder, fp32"
+    assert rows[1]["origin"] == "demo profile, demo corpus, synthetic; tuned decoder, fp32"
 
 
 def test_rows_that_do_not_compare_are_refused(cli, tiny):

@@ -91,13 +91,8 @@ def test_edits_go_by_words():
 
 
 def test_useful_rewrites_never_stands_alone(cli):
-    sources = [PLAIN, PLAIN.replace("90", "80"), "The town is very very old.", "He ran."]
-    outputs = [
-        RICH,
-        RICH.replace("90", "80"),
-        "The town is extremely old.",
-        "He ran.",
-    ]
+    sources = [PLAIN, PLAIN.replace("90", "80"), "Sea snakes live mainly in the ocean.", "He ran."]
+    outputs = [RICH, RICH.replace("90", "80"), sources[2].replace("mainly", "primarily"), "He ran."]
     asked = {"metrics": "useful_rewrites", "direction": "embellish"}
     scores = harness.score(outputs, sources, [[*outputs[:1], *sources[1:]]], **asked)
     assert scores.metrics.keys() == {"useful_rewrites", "commonest_edit", "sari_add"}

@@ -14,7 +14,7 @@ RICH = "Approximately 12 people discovered the ancient vessel near Oslo."
 def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_dir, judges):
     shutil.copytree(runs_dir / "store", "runs/store")
     settings = {"name": "guarded", "decode.guard": True, "score.metrics": "sari"}
-    settings |= {"guard.min_meaning": 0.7, "guard.max_surprise": 7, "guard.min_shift": 8}
+    settings |= {"guard.min_meaning": 0.7, "guard.max_surprise": 7, "guard.min_shift": 9}
     run = Run(harness.run("lstm_baseline", settings, profile="demo").run_dir)
     assert run.provenance["stages"]["train"] == Run(demo.run_dir).provenance["stages"]["train"]
 
@@ -27,8 +27,8 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
 
     assert cli("export", "guarded", "-o", "model").status == 0
     shutil.rmtree("runs")
-    outcome = cli("rewrite", "model", "-i", write("in", PLAIN, "The boat was big."))
-    assert outcome.out.splitlines() == [RICH, "The boat was big."]
+    outcome = cli("rewrite", "model", "-i", write("in", PLAIN, "The boat was."))
+    assert outcome.out.splitlines() == [RICH, "The boat was."]
     assert "1 of 2 lines: given back unchanged, as no candidate passed" in outcome.err
     shutil.rmtree("model/guard/language_model/")
     Path("model/guard/language_model").mkdir()

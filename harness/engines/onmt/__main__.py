@@ -1,15 +1,24 @@
 """Where the child process starts. What must not wait for torch to load comes first."""
 
+import gc
 import signal
 import sys
 
-from harness import signals
+import signals
+
+from harness import gc
 
 signals.exit_with_parent()
 stop = signals.StopRequest()
 for number in signals.STOPPING:
     signal.signal(number, stop)
 
+# Importing makes a million objects that all stay, and looking for garbage among them is slow.
+gc.disable()
+if sys.argv[1] == "train":
+    import torch._dynamo  # noqa: F401  (Every optimiser imports it.)
 from harness.engines.onmt.launcher import main  # noqa: E402
 
+gc.freeze()
+gc.enable()
 main(stop.is_made, *sys.argv[1:])
