@@ -4,6 +4,7 @@ python -m benchmarks.scale RUN
 """
 
 import argparse
+import gc
 import json
 import random
 import sys
@@ -19,6 +20,7 @@ from harness.config.loading import load_experiment
 from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
 from harness.files import write_lines
+from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
 from harness.pipeline.plan import make_plan
 from harness.pipeline.store import Store
 
@@ -41,6 +43,7 @@ def write_pairs(count: int, folder: Path) -> None:
 
 
 def prepare(folder: Path) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # As the command line has it.
     own = own_corpus(folder / "src", folder / "tgt", None, (None, None), (None, None), "utf-8")
     experiment = load_experiment("lstm_baseline", "cpu", own_data=own)
     plan = make_plan(experiment, Store(folder), Archive.open())

@@ -7,6 +7,9 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+# Importing and scoring make many objects and few cycles, which Python looks for after every 700.
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
 
 @cache
 def installed_version(package: str) -> str | None:

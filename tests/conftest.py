@@ -8,8 +8,9 @@ from typing import NamedTuple
 import pytest
 
 import harness
-from harness.cli.app import OBJECTS_BETWEEN_COLLECTIONS, main
+from harness.cli.app import main
 from harness.config.guard import Guard
+from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
 from harness.metrics.inspection import Inspector
 from tests import support
 

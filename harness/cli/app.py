@@ -26,6 +26,7 @@ from harness.cli import (
     sweep,
 )
 from harness.errors import RunError, UserError, explaining_a_full_disk
+from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
 
 FLAGS_WITH_SEVERAL_VALUES = {
     "--refs",
@@ -36,8 +37,6 @@ FLAGS_WITH_SEVERAL_VALUES = {
     "--raters",
     "--ratings",
 }
-# Scoring makes many small objects and no cycles, and Python looks for cycles after every 700.
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 app = typer.Typer(
     help="Train and score models that rewrite text to a chosen difficulty.",

@@ -4,9 +4,7 @@ import gc
 import signal
 import sys
 
-import signals
-
-from harness import gc
+from harness import signals
 
 signals.exit_with_parent()
 stop = signals.StopRequest()
@@ -21,4 +19,5 @@ from harness.engines.onmt.launcher import main  # noqa: E402
 
 gc.freeze()
 gc.enable()
+
 main(stop.is_made, *sys.argv[1:])
