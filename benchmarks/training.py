@@ -24,7 +24,7 @@ from harness.files import read_json, stored_lines
 from harness.pipeline.runs import Run
 
 BATCH_TOKENS = 2048
-WARM_UP_STEPS = 2
+WARM_UP_STEPS = 1
 CPU_STEPS = {"lstm": 10, "transformer": 3}
 GPU_STEPS = {"lstm": 60, "transformer": 60}
 
