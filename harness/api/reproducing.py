@@ -66,6 +66,7 @@ class Reproduction:
     paper: Paper
     path: Path
     profile: Profile
+    where: ExecutorName
     overrides: Mapping[str, Any]
     site: Path | None
     archive: Archive
@@ -82,13 +83,11 @@ class Reproduction:
         }
         return self._plan(self.name, evaluations)
 
-    def advance(
-        self, trainings: PlannedSweep, where: ExecutorName, retry: bool, wait: bool
-    ) -> tuple[Runs, Runs] | None:
+    def advance(self, trainings: PlannedSweep, retry: bool, wait: bool) -> tuple[Runs, Runs] | None:
         """Once all has finished: the runs at their best checkpoints, and at every kept one."""
 
         def finish(planned: PlannedSweep) -> Runs:
-            statuses = sweeping.launch(planned, where, self.archive, retry, wait)
+            statuses = sweeping.launch(planned, self.where, self.archive, retry, wait)
             if failed := next((status for status in statuses if status.state == "failed"), None):
                 raise RunError(
                     f"{failed.id} failed: {failed.error}\nThe job's log is {failed.log}. "
@@ -124,7 +123,8 @@ class Reproduction:
     def _plan(self, name: str, evaluations: Mapping[str, list[Any]]) -> PlannedSweep:
         overrides = {**self.paper.overrides, **self.overrides}
         document = {"name": name, "base": list(evaluations), "overrides": overrides}
-        loaded = settle(validate(Sweep, document, name), self.profile, self.site, Path.cwd() / name)
+        sweep = validate(Sweep, document, name)
+        loaded = settle(sweep, self.profile, self.site, Path.cwd() / name, self.where == "slurm")
         variants = [
             Variant(
                 experiment, {"experiment": experiment}, variant.overrides | {"evaluations": own}
@@ -149,4 +149,4 @@ def prepare(
     first = next(iter(paper.experiments))
     size, explanation = choose_profile(first, profile, partial(load_experiment, first), archive)
     log.info(explanation)
-    return Reproduction(paper, path, size, overrides, site, archive, runs_dir)
+    return Reproduction(paper, path, size, where, overrides, site, archive, runs_dir)

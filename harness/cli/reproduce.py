@@ -59,7 +59,7 @@ def reproduce(
     from harness.report import paper
 
     log.info(_cost_table(costs))
-    if not (runs := work.advance(planned, executor, retry, wait)):
+    if not (runs := work.advance(planned, retry, wait)):
         log.info("Jobs are under way: see `harness status`. Then give this command again.")
         if as_json:
             shared.print_json(document)

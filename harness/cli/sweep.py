@@ -46,9 +46,11 @@ def sweep(
     from harness.sweeps.expansion import load_sweep
 
     archive = Archive.open(data_dir, offline)
-    planned = sweeping.plan_sweep(load_sweep(name, profile, site), archive, runs_folder(runs_dir))
+    on_slurm = executor == "slurm"
+    loaded = load_sweep(name, profile, site, on_slurm)
+    planned = sweeping.plan_sweep(loaded, archive, runs_folder(runs_dir))
     if dry_run:
-        _print_plan(planned, executor == "slurm", retry, as_json)
+        _print_plan(planned, on_slurm, retry, as_json)
         return
     statuses = sweeping.launch(planned, executor, archive, retry, wait)
     _print({planned.ledger.id: statuses}, as_json)
@@ -126,6 +128,7 @@ def _table(statuses: list["Status"]) -> str:
 def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: bool) -> None:
     from harness.api.sweeping import wanted
     from harness.config.shipped import frozen_path
+    from harness.machine import has_bf16
     from harness.pipeline.plan import STAGE_NAMES
     from harness.report.tables import Grid, as_text
     from harness.sweeps.slurm import SlurmExecutor
@@ -149,7 +152,8 @@ def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: b
     rows = [[name, *(str(int(n)) for n in counted.values())] for name, counted in counts.items()]
     print(_table(statuses), end="\n\n")
     print(as_text(Grid(["stage", "distinct", "shared by runs", "cached"], rows)))
-    print(f"\n{starting} of {len(statuses)} runs would start, in {planned.loaded.sweep.precision}.")
+    precision = planned.loaded.sweep.precision or ("bf16" if has_bf16() else "fp32")
+    print(f"\n{starting} of {len(statuses)} runs would start, in {precision}.")
     if script:
         print(
             f"\n# The training jobs' script. The preparation's is the same with no GPU.\n{script}"

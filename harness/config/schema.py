@@ -95,8 +95,8 @@ class Training(Record):
     average: PositiveInt = 1
     """How many of the best checkpoints are averaged into `best`."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """`auto` is bf16 from Ampere cards on, fp16 on Volta and Turing, else fp32. A processor with
-    bf16 uses it only when named."""
+    """`auto` is bf16 from Ampere cards on and on processors that have it, fp16 on Volta and
+    Turing, else fp32."""
     tuned: bool = True
     """False takes OpenNMT-py's own training step, in place of [the quicker one](performance.md)."""
 

@@ -4,20 +4,21 @@ import torch
 
 from harness.config.schema import Training
 from harness.errors import RunError
+from harness.machine import has_bf16
 
 FIRST_CARDS_WITH_BF16 = (8, 0)
 FIRST_CARDS_WITH_FAST_FP16 = (7, 0)
 
 
 def settle_precision(settings: Training, on_gpu: bool, allow_fp16: bool = True) -> Training:
-    """The settings, with the best that the card has in place of `auto`."""
+    """The settings, with the best that the card or processor has in place of `auto`."""
     capability = torch.cuda.get_device_capability() if on_gpu else (0, 0)
     if on_gpu and settings.precision == "bf16" and capability < FIRST_CARDS_WITH_BF16:
         raise RunError("This card has no bf16. Ask for a newer one, or choose another precision.")
     if settings.precision != "auto":
         return settings
     precision = "fp32"
-    if capability >= FIRST_CARDS_WITH_BF16:
+    if capability >= FIRST_CARDS_WITH_BF16 or (not on_gpu and has_bf16()):
         precision = "bf16"
     elif capability >= FIRST_CARDS_WITH_FAST_FP16 and allow_fp16:
         precision = "fp16"

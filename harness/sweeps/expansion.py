@@ -32,7 +32,7 @@ class LoadedSweep(NamedTuple):
     variants: Sequence[Variant]
 
 
-def load_sweep(name: str, profile: str | None, site: Path | None) -> LoadedSweep:
+def load_sweep(name: str, profile: str | None, site: Path | None, on_slurm: bool) -> LoadedSweep:
     path = find_document("experiments", name)
     document = read_document(path)
     if "base" not in document:
@@ -40,19 +40,22 @@ def load_sweep(name: str, profile: str | None, site: Path | None) -> LoadedSweep
     for key in sorted(document.keys() & Resources.model_fields.keys()):
         raise UserError(f"{path}: '{key}' belongs under 'resources'.")
     sweep = validate(Sweep, {"name": name_of(path)} | document, str(path))
-    return settle(sweep, profile, site, path)
+    return settle(sweep, profile, site, path, on_slurm)
 
 
-def settle(sweep: Sweep, profile: str | None, site: Path | None, path: Path) -> LoadedSweep:
+def settle(
+    sweep: Sweep, profile: str | None, site: Path | None, path: Path, on_slurm: bool
+) -> LoadedSweep:
     """The sweep with the site's settings beneath its own, and nothing left for a job to choose."""
     if not (profile := profile or sweep.profile):
         raise UserError(f"{path} names no 'profile'. Add one, or give --profile.")
     size = check_profile(profile)
     resources = _site_settings(site).under(sweep.resources)
     gpus = int(size == "paper") if resources.gpus is None else resources.gpus
-    precision = sweep.precision or ("bf16" if gpus else "fp32")
-    if precision != "fp32" and not gpus:
-        raise UserError(f"{path}: precision {precision} needs resources.gpus: 1.")
+    # A cluster's processors differ. One machine's do not, and left at auto it shares with `run`.
+    precision = sweep.precision or ("bf16" if gpus else "fp32" if on_slurm else None)
+    if precision == "fp16" and not gpus:
+        raise UserError(f"{path}: precision fp16 needs resources.gpus: 1.")
     settled = {
         "base": tuple(str(path.parent / b) if is_path(b) else b for b in sweep.base),
         "resources": resources.model_copy(update={"gpus": gpus}),
@@ -64,15 +67,13 @@ def settle(sweep: Sweep, profile: str | None, site: Path | None, path: Path) -> 
 
 def _expand(sweep: Sweep) -> Iterator[Variant]:
     axes = sweep.grid | ({"seed": list(sweep.seeds)} if sweep.seeds else {})
-    # With no GPU, auto is fp32. Left so, a training is shared with `run`.
-    precision = sweep.precision if sweep.resources.gpus else "auto"
     for base, listed, values in product(sweep.base, sweep.runs, product(*axes.values())):
         own = listed | dict(zip(axes, values, strict=True))
         named = {"experiment": Path(base).stem if is_path(base) else base}
         yield Variant(
             base,
             named | own if len(sweep.base) > 1 else own,
-            sweep.overrides | own | {"train.precision": precision},
+            sweep.overrides | own | {"train.precision": sweep.precision or "auto"},
         )
 
 

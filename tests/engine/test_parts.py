@@ -8,7 +8,8 @@ import torch
 
 from harness import RunError
 from harness.config.loading import load_experiment
-from harness.engines import batching
+from harness.config.schema import Training
+from harness.engines import batching, precision
 from harness.engines.batching import BatchSize
 from harness.engines.checkpoints import Checkpoints
 from harness.engines.onmt import configuration
@@ -74,6 +75,22 @@ def test_bf16_holds_inside_the_trainers_own_autocast():
     assert value.dtype == torch.float32 and value.isfinite()
     with pytest.raises(RunError, match="not bf16"):
         model.generator(torch.zeros(1, options.hidden_size))
+
+
+@pytest.mark.parametrize(
+    ("card", "native", "expected"),
+    [
+        (None, False, "fp32"),
+        (None, True, "bf16"),
+        ((6, 1), True, "fp32"),
+        ((7, 5), True, "fp16"),
+        ((8, 0), False, "bf16"),
+    ],
+)
+def test_auto_precision_is_the_best_that_the_hardware_has(monkeypatch, card, native, expected):
+    monkeypatch.setattr(precision, "has_bf16", lambda: native)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: card)
+    assert precision.settle_precision(Training(steps=1), bool(card)).precision == expected
 
 
 def test_tied_weights_are_averaged_once():

@@ -86,6 +86,8 @@ def test_a_job_runs_what_was_submitted_or_refuses(sweep_file, monkeypatch, chang
 
     monkeypatch.setattr(LocalExecutor, "carry_on", after_an_edit)
     archive = Archive.open()
-    planned = sweeping.plan_sweep(load_sweep(str(sweep_file()), None, None), archive, runs_folder())
+    planned = sweeping.plan_sweep(
+        load_sweep(str(sweep_file()), None, None, False), archive, runs_folder()
+    )
     (status,) = sweeping.launch(planned, "local", archive, retry=False, wait=False)
     assert status.state == "failed" and message in status.error

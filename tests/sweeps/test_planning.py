@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from harness.config.sweep import Resources
+from harness.sweeps.expansion import load_sweep
 from harness.sweeps.local import Slot, share_out
 from tests.support import modules_imported_by, write
 
@@ -31,6 +32,14 @@ def test_a_grid_a_list_and_seeds_multiply_and_share_their_data(cli, sweep_file):
     distinct = {name: counts["distinct"] for name, counts in planned["stages"].items()}
     assert (distinct["prepare"], distinct["train"], distinct["decode"]) == (1, 6, 12)
     assert not modules_imported_by("sweep", "tiny", "--dry-run") & {"torch", "onmt"}
+
+
+def test_a_clusters_processors_all_train_in_fp32(sweep_file):
+    def precisions(on_slurm):
+        loaded = load_sweep(str(sweep_file()), None, None, on_slurm)
+        return {variant.overrides["train.precision"] for variant in loaded.variants}
+
+    assert (precisions(on_slurm=True), precisions(on_slurm=False)) == ({"fp32"}, {"auto"})
 
 
 def test_a_sites_settings_lie_beneath_the_sweeps(cli, sweep_file, monkeypatch):
@@ -103,7 +112,7 @@ def test_users_text_stays_text_in_the_script(cli, sweep_file, monkeypatch):
         ({"grid": {key: list(range(101)) for key in "ab"}}, "over the limit of 10,000"),
         ({"partition": "gpu"}, "belongs under 'resources'"),
         ({"profile": None}, "names no 'profile'"),
-        ({"precision": "bf16"}, "needs resources.gpus"),
+        ({"precision": "fp16"}, "needs resources.gpus"),
         ({"resources": {"time": "12:00"}}, "with units"),
         ({"resources": {"memory": 16}}, "with its unit"),
         ({"resources": {"cpus": 100_000}}, "cores here"),
