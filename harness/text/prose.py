@@ -8,10 +8,13 @@ from typing import NamedTuple
 SHORT_SENTENCE = 12
 # A shorter line with no full stop is a heading, and not the start of a wrapped sentence.
 NARROWEST_WRAP = 50
+# A shorter one is an item of a list, even if the next begins in lower case.
+SHORTEST_WRAPPED_LINE = 20
 
-# An indent, and the mark of a list, a quotation or a heading.
-_LEAD = re.compile(r"\s*(?:(?:[-*+•>]|#+|\d{1,2}[.)])\s+)?")
+# An indent, and the mark of a list or a quotation.
+_LEAD = re.compile(r"\s*(?:(?:[-*+•>]|(?:\d{1,2}|[a-z])[.)])\s+)?")
 _SENTENCE_END = re.compile(r"""[.!?…:][)\]"'”’»]*\s*$""")
+_HYPHENATED = re.compile(r"\w-$")
 # After these, razdel's Russian rules see the end of an English sentence.
 _ABBREVIATION = re.compile(
     r"\b(?:Mrs?|Ms|Dr|Prof|St|Mt|No|Gen|Col|Lt|Rev|vs|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|e\.g|i\.e)\.$"
@@ -39,14 +42,22 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _joined(lines: list[str]) -> str:
-    return " ".join([lines[0].rstrip(), *map(str.strip, lines[1:])])
+    parts = [lines[0].rstrip(), *map(str.strip, lines[1:])]
+    spaced = (part if _HYPHENATED.search(part[-2:]) else f"{part} " for part in parts[:-1])
+    return "".join([*spaced, parts[-1]])
 
 
 def _runs_on(line: str, following: str) -> bool:
-    if not (line.strip() and following.strip()) or _lead(following).strip():
+    if not (_is_running_text(line) and _is_running_text(following)) or _lead(following).strip():
         return False
-    is_open = not _SENTENCE_END.search(line[-20:]) and len(line) >= NARROWEST_WRAP
-    return following.lstrip()[0].islower() or (is_open and not line.startswith("#"))
+    if following.lstrip()[0].islower() or _ABBREVIATION.search(line.rstrip()[-8:]):
+        return len(line) >= SHORTEST_WRAPPED_LINE
+    return len(line) >= NARROWEST_WRAP and not _SENTENCE_END.search(line[-20:])
+
+
+def _is_running_text(line: str) -> bool:
+    """And not blank, a rule, a heading, a table's row or a fence."""
+    return any(map(str.isalnum, line)) and not line.lstrip().startswith(("#", "|", "```"))
 
 
 def _lead(line: str) -> str:
@@ -54,6 +65,8 @@ def _lead(line: str) -> str:
 
 
 def cut(line: str, may_fuse: bool) -> Paragraph:
+    if not _is_running_text(line):
+        return Paragraph(line, [])
     lead = _lead(line)
     passages: list[str] = []
     has_room = False

@@ -33,6 +33,32 @@ def test_only_a_break_inside_a_sentence_is_joined():
     assert list(unwrap([*wrapped, *named, *kept])) == [" ".join(wrapped), "".join(named), *kept]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["# The results of this year", "iPhones sold well."],
+        ["Get these before you start:", "a. a big boat", "b) an old house"],
+        ["Ingredients:", "eggs", "milk"],
+        [f"| {LONG} |", "|---|", "| a |"],
+        [LONG.removesuffix("."), "====="],
+    ],
+)
+def test_headings_lists_and_tables_keep_their_lines(lines):
+    assert list(unwrap(lines)) == lines
+
+
+def test_a_break_may_come_after_a_hyphen_or_a_title():
+    lines = ["The captain was a very well-", "known man, and sent for Mr.", "Holloway."]
+    assert list(unwrap(lines)) == [
+        "The captain was a very well-known man, and sent for Mr. Holloway."
+    ]
+
+
+@pytest.mark.parametrize("line", ["# The big house", "| The boat | was big. |", "* * *"])
+def test_only_running_text_goes_to_the_model(line):
+    assert cut(line, may_fuse=True) == (line, [])
+
+
 def test_cutting_loses_nothing_but_spaces():
     for line in awkward_lines(500):
         paragraph = cut(line, may_fuse=True)
