@@ -28,6 +28,14 @@ def test_each_paper_plans_at_its_own_size(cli, name, runs):
     assert not Path("runs").exists()
 
 
+def test_a_paper_can_be_given_another_precision(cli):
+    def runs(*overrides):
+        asked = ("embellishment", "--profile", "paper", "--executor", "slurm", *overrides)
+        return [run["id"] for run in cli("reproduce", *asked, "--dry-run", "--json").json["runs"]]
+
+    assert runs("train.precision=bf16") == runs() != runs("train.precision=fp16")
+
+
 def test_the_first_paper_from_a_trained_run_to_its_ratings(cli, demo, runs_dir, page):
     command = [
         "reproduce",
@@ -72,7 +80,15 @@ def test_the_second_paper_has_the_chosen_checkpoint_and_the_oracle(cli):
     assert at_each.experiment.controls.form == "text"
 
 
+def test_ratings_are_checked_before_any_training(cli):
+    rated = ("--profile", "demo", "--ratings", write("a.csv", "item"), write("b.csv", "item"))
+    assert "a.csv has no column" in cli("reproduce", "embellishment", *rated).refusal
+    assert "no human evaluation" in cli("reproduce", "russian", *rated).refusal
+    assert not Path("runs").exists()
+
+
 def test_mistakes_are_named(cli):
     assert "russian" in cli("reproduce", "rusian").refusal
+    assert "its own evaluations" in cli("reproduce", "russian", "evaluations=[]").refusal
     assert "Give --profile" in cli("reproduce", "russian", "--executor", "slurm").refusal
     assert "harness reproduce" in cli("run", "paper_russian").refusal

@@ -1,56 +1,43 @@
 """Filling in a paper's tables and figures from our runs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from harness.api.paper_study import STUDY_FOLDER, write_sheets
 from harness.api.reproducing import Reproduction, evaluation_name, kept_checkpoints
 from harness.api.running import load
 from harness.config.controls import ATTRIBUTES
 from harness.config.paper import Count, Example, Exhibit, Score
 from harness.controls.tokens import describe
 from harness.corpora.examples import training_pairs
-from harness.errors import UserError
-from harness.files import digest
-from harness.human import results, sheets, study
+from harness.human import results
 from harness.human.measures import FIGURES
-from harness.human.ratings import read_ratings
 from harness.pipeline.masked import masked_bleu_source
 from harness.pipeline.plan import find_splits
-from harness.pipeline.runs import PAPERS_FOLDER, REPORT_FILE, Run
+from harness.pipeline.runs import REPORT_FILE, Run
 from harness.report import controls, plots
 from harness.report.paper import Cell, Filled, write_page
 
-STUDY_FOLDER = "human_study"
-# As in the embellishment paper.
-GROUPS, RATERS, ITEMS = 3, 12, 90
+NO_RATINGS = (
+    f"There are no ratings. Blind sheets are in {STUDY_FOLDER}/, beside this report. "
+    "When they are back, give the same command with --ratings and the files."
+)
 
 
 @dataclass(frozen=True)
 class Findings:
     reproduction: Reproduction
+    folder: Path
     # By experiment: at the checkpoint that validation chose, and at every one that was kept.
     chosen: Mapping[str, Run]
     kept: Mapping[str, Run]
 
-    @property
-    def folder(self) -> Path:
-        """Other runs get another, so that no rating is put down to a model that it is not of."""
-        work, ids = self.reproduction, [run.id for run in self.chosen.values()]
-        return work.runs_dir / PAPERS_FOLDER / f"{work.name}-{work.profile}-{digest(ids)[:8]}"
-
-    def write_report(
-        self, rated: Sequence[Path] | None, key: Path | None, encoding: str
-    ) -> tuple[list[Filled], Path]:
+    def write_report(self, ratings: results.Results | None) -> tuple[list[Filled], Path]:
         paper, path = self.reproduction.paper, self.folder / REPORT_FILE
-        if rated and not any(exhibit.plot in FIGURES for exhibit in paper.exhibits):
-            raise UserError("This paper has no human evaluation. Leave out --ratings.")
-        own_key = self.folder / STUDY_FOLDER / sheets.KEY_FILE
-        key = key or (own_key if own_key.is_file() else None)
-        ratings = results.evaluate(read_ratings(rated, key, encoding)) if rated else None
         filled = [self._fill(exhibit, ratings) for exhibit in paper.exhibits]
         write_page(path, paper, filled, self.chosen)
         return filled, path
@@ -70,7 +57,8 @@ class Findings:
             return Filled(exhibit, cells, self._plot(exhibit.plot), unlike)
         if ratings:
             return Filled(exhibit, cells, results.figure(ratings, exhibit.plot), unlike)
-        return Filled(exhibit, cells, absent=self._write_study())
+        write_sheets(self.chosen, self.folder)
+        return Filled(exhibit, cells, absent=NO_RATINGS)
 
     def _unlike(self, run: Run, *own: str | None) -> list[str]:
         experiment, corpus = run.experiment, run.provenance["corpus"]
@@ -157,20 +145,6 @@ class Findings:
             for found in run.controls["evaluations"].values()
             if not found["oracle"]
         }
-
-    def _write_study(self) -> str:
-        """A study that is there may be with its raters, so it is never written again."""
-        runs = {name: (run, next(iter(run.evaluations))) for name, run in self.chosen.items()}
-        outputs = {name: run.outputs(evaluation) for name, (run, evaluation) in runs.items()}
-        test_set = Run.test_set(*next(iter(runs.values())))
-        if not (folder := self.folder / STUDY_FOLDER).exists():
-            raters = study.name_raters(None, RATERS)
-            design = study.design_study(test_set.sources, outputs, ITEMS, raters, GROUPS, seed=1)
-            sheets.write_study(design, folder, test_set.language)
-        return (
-            f"There are no ratings. Blind sheets are in {STUDY_FOLDER}/, beside this report. "
-            "When they are back, give the same command with --ratings and the files."
-        )
 
 
 def _value(run: Run, evaluation: str, score: Score) -> float:

@@ -18,7 +18,8 @@ from harness.config.schema import Profile
 from harness.config.sweep import Sweep
 from harness.corpora.archive import Archive
 from harness.errors import RunError, UserError, suggest
-from harness.pipeline.runs import Run
+from harness.files import digest
+from harness.pipeline.runs import PAPERS_FOLDER, Run
 from harness.sweeps.expansion import Variant, settle
 
 log = logging.getLogger(__name__)
@@ -83,6 +84,11 @@ class Reproduction:
         }
         return self._plan(self.name, evaluations)
 
+    def folder(self, trainings: PlannedSweep) -> Path:
+        """Other runs get another, so that no rating is put down to a model that it is not of."""
+        ids = [member.id for member in trainings.members]
+        return self.runs_dir / PAPERS_FOLDER / f"{self.name}-{self.profile}-{digest(ids)[:8]}"
+
     def advance(self, trainings: PlannedSweep, retry: bool, wait: bool) -> tuple[Runs, Runs] | None:
         """Once all has finished: the runs at their best checkpoints, and at every kept one."""
 
@@ -123,6 +129,7 @@ class Reproduction:
     def _plan(self, name: str, evaluations: Mapping[str, list[Any]]) -> PlannedSweep:
         overrides = {**self.paper.overrides, **self.overrides}
         document = {"name": name, "base": list(evaluations), "overrides": overrides}
+        document["precision"] = overrides.pop("train.precision", None)
         sweep = validate(Sweep, document, name)
         loaded = settle(sweep, self.profile, self.site, Path.cwd() / name, self.where == "slurm")
         variants = [
@@ -144,6 +151,8 @@ def prepare(
     runs_dir: Path,
 ) -> Reproduction:
     paper, path = find_paper(name)
+    if "evaluations" in overrides:
+        raise UserError("A paper has its own evaluations. Leave out 'evaluations'.")
     if where == "slurm" and not profile:
         raise UserError("This machine says nothing of the cluster's. Give --profile.")
     first = next(iter(paper.experiments))

@@ -42,6 +42,11 @@ def reproduce(
     archive, changes = Archive.open(data_dir, offline), parse_overrides(overrides or [])
     work = prepare(name, profile, executor, changes, site, archive, runs_folder(runs_dir))
     planned = work.trainings()
+    folder, rated = work.folder(planned), None
+    if ratings:  # Before any training, so that a mistake costs no hours.
+        from harness.api.paper_study import read_returned
+
+        rated = read_returned(work.paper, folder, ratings, key, encoding)
     costs = _costs(work, planned)
     document: dict[str, object] = {
         "profile": work.profile,
@@ -64,7 +69,7 @@ def reproduce(
         if as_json:
             shared.print_json(document)
         return
-    filled, path = Findings(work, *runs).write_report(ratings, key, encoding)
+    filled, path = Findings(work, folder, *runs).write_report(rated)
     if as_json:
         exhibits = {found.exhibit.name: paper.as_document(found) for found in filled}
         shared.print_json(document | {"path": path, "exhibits": exhibits})
@@ -84,7 +89,7 @@ def _costs(work: "Reproduction", planned: "PlannedSweep") -> list[dict[str, str]
             cost = "none: it is trained"
         elif (first := trainers.setdefault(trained, name)) != name:
             cost = f"none: it shares the model of {first}"
-        elif work.overrides:
+        elif work.overrides.keys() - {"seed"}:
             cost += ", without the overrides"
         costs.append({"experiment": name, "id": member.id, "cost": cost})
     return costs
