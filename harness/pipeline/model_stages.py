@@ -45,7 +45,8 @@ class Training:
 
     def decisive(self, decoding: Decoding) -> dict[str, Any]:
         """Everything that decides how it decodes."""
-        return decoding.plain() | {"guard": decoding.guard and self.experiment.guard.plain()}
+        guard = self.experiment.guard.plain() | {"direction": self.experiment.direction}
+        return decoding.plain() | {"guard": decoding.guard and guard}
 
     def load(self, checkpoint: str, decoding: Decoding) -> Rewriter:
         return Rewriter(

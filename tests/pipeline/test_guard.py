@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.api.own_data import own_corpus
+from harness.config.loading import load_experiment
+from harness.corpora.archive import Archive
+from harness.pipeline.plan import make_plan
 from harness.pipeline.runs import Run
+from harness.pipeline.store import Store
 from tests.support import write
 
 PLAIN = "About 12 people found the old boat near Oslo."
@@ -33,6 +38,18 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
     shutil.rmtree("model/guard/language_model/")
     Path("model/guard/language_model").mkdir()
     assert "Cannot load" in cli("rewrite", "model", "-i", "in").refusal
+
+
+@pytest.mark.parametrize(("guard", "decodings"), [(True, 2), (False, 1)])
+def test_on_your_own_pairs_only_a_guard_decodes_by_the_direction(guard, decodings):
+    pairs = write("pairs.tsv", "source\ttarget", *(f"a {n}\tb {n}" for n in range(30)))
+    own, keys = own_corpus(None, None, pairs, (None, None), (None, None), "utf-8"), set()
+    for direction in ("embellish", "simplify"):
+        settings = {"decode.guard": guard, "direction": direction, "language": "en"}
+        experiment = load_experiment("lstm_baseline", "demo", settings, own)
+        plan = make_plan(experiment, Store(Path("runs")), Archive.open())
+        keys |= {stage.key for stage in plan.stages() if stage.name == "decode"}
+    assert len(keys) == decodings
 
 
 def test_a_guard_is_refused_where_its_checks_mean_nothing():
