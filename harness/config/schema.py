@@ -88,7 +88,7 @@ class Training(Record):
     """Steps between validations, or `epoch`. Each saves a checkpoint."""
     keep_checkpoints: bool = False
     """Keep every one of them, as `step_800` or `epoch_2`, for evaluations to name."""
-    criterion: Literal["perplexity"] = "perplexity"
+    criterion: Literal["perplexity", "accuracy"] = "perplexity"
     """On the validation set. It stops training and picks the checkpoint."""
     patience: PositiveInt | None = None
     """Validations without a new best before training stops."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -102,13 +103,13 @@ class State:
     validation: list[dict[str, float]] = field(default_factory=list)
     published: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def steps_by_merit(self) -> list[int]:
-        ranked = sorted(self.validation, key=lambda point: point["perplexity"])
+    def steps_by_merit(self, criterion: str) -> list[int]:
+        ranked = sorted(self.validation, key=itemgetter(criterion), reverse=criterion == "accuracy")
         return [int(point["step"]) for point in ranked]
 
-    def validations_since_best(self, copy_steps: int = 0) -> int:
+    def validations_since_best(self, settings: Training) -> int:
         """Those of the copying phase do not count: it is not meant to improve them."""
-        best = max([copy_steps, *self.steps_by_merit()[:1]])
+        best = max([settings.copy_steps, *self.steps_by_merit(settings.criterion)[:1]])
         return sum(point["step"] > best for point in self.validation)
 
 
@@ -195,7 +196,7 @@ class Loop:
 
     def _finished(self) -> bool:
         patience = self._settings.patience or math.inf
-        waited = self._state.validations_since_best(self._settings.copy_steps)
+        waited = self._state.validations_since_best(self._settings)
         return waited >= patience or self._state.step >= self._regimen.schedule.steps
 
     def _read(self, name: str) -> list[Pair]:
@@ -241,7 +242,7 @@ class Loop:
         }
         checkpoints.save(checkpoint, state.step)
         # The newest two to resume from, and the best as it stands and as it stood before this one.
-        best = state.steps_by_merit()[: self._settings.average + 1]
+        best = state.steps_by_merit(self._settings.criterion)[: self._settings.average + 1]
         checkpoints.keep_only({*best, *checkpoints.steps()[-2:]})
         self._write_progress()
         self._saved_at = time.monotonic()
@@ -258,7 +259,8 @@ class Loop:
 
     def _conclude(self) -> None:
         state, on_gpu = self._state, self._device.type == "cuda"
-        best = islice(self._checkpoints.sound(state.steps_by_merit()), self._settings.average)
+        ranked = state.steps_by_merit(self._settings.criterion)
+        best = islice(self._checkpoints.sound(ranked), self._settings.average)
         chosen = {"best": list(best), "last": [state.step]}
         for name, steps in chosen.items():
             self._publish(self._checkpoints.average(steps, self._learner.weights), name, steps)

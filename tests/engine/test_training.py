@@ -11,6 +11,7 @@ import torch
 import yaml
 
 import harness
+from harness.config.schema import Training
 from harness.engines.loop import State
 from harness.pipeline.runs import Run
 from tests.support import TINY, arguments
@@ -111,10 +112,13 @@ def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
     )
 
 
-def test_a_tie_is_no_improvement_and_copying_costs_no_patience():
-    state = State(validation=[{"step": step, "perplexity": 2} for step in (1, 2, 3)])
-    assert (state.steps_by_merit()[0], state.validations_since_best()) == (1, 2)
-    assert state.validations_since_best(copy_steps=2) == 1
+@pytest.mark.parametrize(("criterion", "worse"), [("perplexity", 3), ("accuracy", 0.5)])
+def test_a_tie_is_no_improvement_and_copying_costs_no_patience(criterion, worse):
+    values = enumerate([worse, 1, 1, 1], 1)
+    state = State(validation=[{"step": step, criterion: value} for step, value in values])
+    assert state.steps_by_merit(criterion) == [2, 3, 4, 1]
+    assert state.validations_since_best(Training(steps=4, criterion=criterion)) == 2
+    assert state.validations_since_best(Training(steps=1, criterion=criterion, copy_steps=3)) == 1
 
 
 def test_epochs_become_steps(tiny):
