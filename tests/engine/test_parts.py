@@ -14,7 +14,7 @@ from harness.engines.batching import BatchSize
 from harness.engines.checkpoints import Checkpoints
 from harness.engines.onmt import configuration
 from harness.engines.onmt.options import SNAPSHOT_FILE, check_recipe
-from harness.engines.onmt.precision import compute_in_bf16
+from harness.engines.onmt.precision import compute_in_bf16, keep_recurrence_in_fp32
 from harness.engines.onmt.snapshot import describe_parsers
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.onmt.tensors import pair_batch
@@ -75,6 +75,20 @@ def test_bf16_holds_inside_the_trainers_own_autocast():
     assert value.dtype == torch.float32 and value.isfinite()
     with pytest.raises(RunError, match="not bf16"):
         model.generator(torch.zeros(1, options.hidden_size))
+
+
+@pytest.mark.parametrize("profile", ["paper", "cpu"])
+def test_recurrent_layers_can_stay_in_fp32_under_bf16(profile):
+    model, vocabulary, _ = build("lstm_baseline", profile)
+    cpu, seen = torch.device("cpu"), set()
+    keep_recurrence_in_fp32(model, cpu)
+    for module in model.modules():
+        if isinstance(module, torch.nn.LSTM | torch.nn.LSTMCell):
+            module.register_forward_hook(lambda _, __, output: seen.add(output[0].data.dtype))
+    batch = pair_batch([([4, 5], [6, 7])], vocabulary, cpu)
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs, _ = model(batch["src"], batch["tgt"], batch["srclen"])
+    assert (seen, outputs.dtype) == ({torch.float32}, torch.bfloat16)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,8 @@ class TunedStep:
                 continue
             tally.tokens += len(labels)
             sums += torch.stack([loss.detach(), _count_correct(scores.detach(), labels)])
-        self._optimiser.step()
+        if tally.tokens:
+            self._optimiser.step()
         tally.loss, correct = sums.tolist()
         tally.correct = int(correct)
         return tally
