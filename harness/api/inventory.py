@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from harness.api.running import fetch_annotators, fetch_judges
+from harness.api.fetching import fetch_annotators, fetch_judges
 from harness.config.documents import available
 from harness.config.loading import PROFILES, check_profile, load_experiment, pinned_profile
 from harness.corpora.archive import Archive

@@ -28,5 +28,5 @@ def choose_profile(
         )
     return "demo", (
         "Profile demo (synthetic data): there is no GPU, and no real corpus is here. "
-        "Add --profile cpu to download one and train for under an hour."
+        "Add --profile cpu to download one and train for up to an hour a model."
     )

@@ -1,31 +1,28 @@
 """`harness.run` and `harness.load`."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.api.fetching import fetch_for_plans
 from harness.api.own_data import File, Files, own_corpus
 from harness.api.profiles import choose_profile
 from harness.config.loading import load_experiment
 from harness.config.manifest import Manifest
 from harness.config.schema import Experiment, Profile
 from harness.corpora.archive import Archive
-from harness.corpora.catalogue import OWN, CorpusFile
+from harness.corpora.catalogue import OWN
 from harness.errors import UserError
-from harness.metrics import inspection, meaning, usefulness
 from harness.pipeline import exported
 from harness.pipeline.execution import Outcome, execute
 from harness.pipeline.model import Model
-from harness.pipeline.plan import Plan, engine_for, find_splits, make_plan
+from harness.pipeline.plan import engine_for, find_splits, make_plan
 from harness.pipeline.rewriter import Rewriter
 from harness.pipeline.runs import REPORT_FILE, Run, find_run, runs_folder
 from harness.pipeline.store import Store
-from harness.text.annotators import check_annotator, download_annotator
 from harness.text.chain import MentionFinder
-from harness.text.parsers import download_parser
 
 log = logging.getLogger(__name__)
 
@@ -143,47 +140,3 @@ def carry_out(experiment: Experiment, archive: Archive, runs_dir: Path) -> RunRe
 
     finished, stages = execute(plan, archive, report)
     return RunResult(finished.folder, experiment.profile, stages, finished.results["metrics"])
-
-
-def fetch_for_plans(plans: Sequence[Plan], archive: Archive) -> bool:
-    """Bring what the stages still to be built will need. Says whether any data came."""
-    missing: dict[CorpusFile, None] = {}
-    # By the settings that decide what is fetched, so that a sweep loads no model twice.
-    fetches: dict[str, Callable[[], None]] = {}
-    for plan in plans:
-        experiment = plan.experiment
-        unbuilt = [stage for stage in plan.stages() if not plan.store.has(stage)]
-        kinds = {stage.name for stage in unbuilt}
-        unread = {stage.subject for stage in unbuilt if stage.name == "corpus"}
-        for split in plan.splits:
-            missing |= dict.fromkeys(split.missing_files(archive) if split.name in unread else ())
-        if "annotate" in kinds:
-            key = [experiment.masking, experiment.needs_parser and experiment.parser, plan.language]
-            fetches[repr(key)] = partial(fetch_annotators, experiment, plan.language, archive)
-        if "train" in kinds and (model := experiment.pretrained):
-            loaded = [model.model, model.language_code, sorted(model.config), plan.language]
-            fetches[repr(loaded)] = partial(plan.engine.fetch, archive.offline)
-        if "score" in kinds:
-            fetch_judges(experiment, plan.language, archive.offline)
-    for file in missing:
-        file.path(archive)
-    for fetch in fetches.values():
-        fetch()
-    return bool(missing)
-
-
-def fetch_annotators(experiment: Experiment, language: str, archive: Archive) -> None:
-    fetch = check_annotator if archive.offline else download_annotator
-    fetch(experiment.masking, language)
-    if experiment.needs_parser and (name := experiment.parser.annotator) and not archive.offline:
-        download_parser(name, language, experiment.parser.model)
-
-
-def fetch_judges(experiment: Experiment, language: str, offline: bool) -> None:
-    if experiment.is_guarded:
-        inspection.Inspector(experiment.guard, language, experiment.direction, offline).load()
-    for scoring in (evaluation.score for evaluation in experiment.evaluations):
-        if "meaning" in scoring.metrics:
-            meaning.load_encoder(scoring.meaning_model, offline)
-        if usefulness.NAME in scoring.metrics and language in inspection.LANGUAGES:
-            usefulness.inspector_for(scoring, language, experiment.direction, offline).load()

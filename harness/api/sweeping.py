@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from harness.api.fetching import fetch_for_plans
 from harness.api.jobs import Commission, preparatory
-from harness.api.running import fetch_for_plans
 from harness.config import shipped
 from harness.config.loading import load_experiment
 from harness.corpora.archive import Archive

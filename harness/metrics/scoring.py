@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 # In every signature. Raised by hand whenever any metric comes to give another value.
 VERSION = 1
-ON_REQUEST = ("meaning", usefulness.NAME, "commonest_edit")
+ON_REQUEST = ("meaning", *usefulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"

@@ -15,6 +15,7 @@ from harness.text.edits import edits
 from harness.text.lexicon import is_content_word
 
 NAME = "useful_rewrites"
+NAMES = (NAME, "commonest_edit")
 # It is easy to fool, so these come with it.
 COMPANIONS = ("commonest_edit", "sari_add")
 # Each has a column of counts.
@@ -36,6 +37,10 @@ def family(settings: Scoring, language: str, direction: Direction | None, offlin
         signature,
         unavailable=reason or (None if direction else "needs --direction"),
     )
+
+
+def is_asked_for(settings: Scoring) -> bool:
+    return any(name in settings.metrics for name in NAMES)
 
 
 def inspector_for(

@@ -182,7 +182,7 @@ def make_plan(experiment: Experiment, store: Store, archive: Archive) -> Plan:
         asking = asking_for(evaluation.controls, training, valid, test)
         decode = decode_stage(training, evaluation, test, asking)
         # A user's own pairs face no stated way, unless a metric must know which.
-        is_directed = split.corpus.manifest.direction or usefulness.NAME in evaluation.score.metrics
+        is_directed = split.corpus.manifest.direction or usefulness.is_asked_for(evaluation.score)
         direction = experiment.direction if is_directed else None
         score = score_stage(decode, test, evaluation, direction, archive.offline)
         obedience = obedience_stage(training, decode, test) if controls.tokens else None
