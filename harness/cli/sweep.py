@@ -128,7 +128,6 @@ def _table(statuses: list["Status"]) -> str:
 def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: bool) -> None:
     from harness.api.sweeping import wanted
     from harness.config.shipped import frozen_path
-    from harness.machine import has_bf16
     from harness.pipeline.plan import STAGE_NAMES
     from harness.report.tables import Grid, as_text
     from harness.sweeps.slurm import SlurmExecutor
@@ -152,7 +151,7 @@ def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: b
     rows = [[name, *(str(int(n)) for n in counted.values())] for name, counted in counts.items()]
     print(_table(statuses), end="\n\n")
     print(as_text(Grid(["stage", "distinct", "shared by runs", "cached"], rows)))
-    precision = planned.loaded.sweep.precision or ("bf16" if has_bf16() else "fp32")
+    precision = planned.loaded.sweep.precision or "their own precision"
     print(f"\n{starting} of {len(statuses)} runs would start, in {precision}.")
     if script:
         print(

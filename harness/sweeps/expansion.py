@@ -52,7 +52,7 @@ def settle(
     size = check_profile(profile)
     resources = _site_settings(site).under(sweep.resources)
     gpus = int(size == "paper") if resources.gpus is None else resources.gpus
-    # A cluster's processors differ. One machine's do not, and left at auto it shares with `run`.
+    # A cluster's processors differ. One machine's do not, and left alone it shares with `run`.
     precision = sweep.precision or ("bf16" if gpus else "fp32" if on_slurm else None)
     if precision == "fp16" and not gpus:
         raise UserError(f"{path}: precision fp16 needs resources.gpus: 1.")
@@ -67,13 +67,14 @@ def settle(
 
 def _expand(sweep: Sweep) -> Iterator[Variant]:
     axes = sweep.grid | ({"seed": list(sweep.seeds)} if sweep.seeds else {})
+    precision = {"train.precision": sweep.precision} if sweep.precision else {}
     for base, listed, values in product(sweep.base, sweep.runs, product(*axes.values())):
         own = listed | dict(zip(axes, values, strict=True))
         named = {"experiment": Path(base).stem if is_path(base) else base}
         yield Variant(
             base,
             named | own if len(sweep.base) > 1 else own,
-            sweep.overrides | own | {"train.precision": sweep.precision or "auto"},
+            sweep.overrides | own | precision,
         )
 
 

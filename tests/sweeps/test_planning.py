@@ -37,9 +37,9 @@ def test_a_grid_a_list_and_seeds_multiply_and_share_their_data(cli, sweep_file):
 def test_a_clusters_processors_all_train_in_fp32(sweep_file):
     def precisions(on_slurm):
         loaded = load_sweep(str(sweep_file()), None, None, on_slurm)
-        return {variant.overrides["train.precision"] for variant in loaded.variants}
+        return {variant.overrides.get("train.precision") for variant in loaded.variants}
 
-    assert (precisions(on_slurm=True), precisions(on_slurm=False)) == ({"fp32"}, {"auto"})
+    assert (precisions(on_slurm=True), precisions(on_slurm=False)) == ({"fp32"}, {None})
 
 
 def test_a_sites_settings_lie_beneath_the_sweeps(cli, sweep_file, monkeypatch):
