@@ -13,7 +13,7 @@ from harness.config.documents import find_document, is_path, name_of, parse_yaml
 from harness.config.manifest import Manifest
 from harness.config.records import validate
 from harness.config.schema import Experiment, Profile
-from harness.errors import UserError, suggest
+from harness.errors import UserError
 from harness.remembering import remembered
 
 Settings = dict[str, Any]
@@ -69,7 +69,7 @@ def check_profile(name: str) -> Profile:
     for profile in PROFILES:
         if profile == name.lower():
             return profile
-    raise UserError(f"Unknown profile '{name}'. {suggest(name, PROFILES)}")
+    raise UserError(f"Unknown profile '{name}'. Choose from: {', '.join(PROFILES)}.")
 
 
 def parse_overrides(arguments: Sequence[str]) -> Settings:

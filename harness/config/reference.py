@@ -29,7 +29,7 @@ def reference() -> str:
 
 
 def _sections(record: type[Record], prefix: str) -> Iterator[str]:
-    meanings, rows, inner = _meanings(record), [], []
+    meanings, rows, inner = _meanings(record), [], list[str]()
     for name, field in record.model_fields.items():
         if name in meanings:
             choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))

@@ -34,7 +34,9 @@ def is_wanted(decoding: Decoding, obstacle: str | None) -> bool:
     """`obstacle` is why CTranslate2 cannot do this work, if it cannot."""
     if decoding.decoder == NAME or decoding.precision == "int8":
         if obstacle:
-            raise UserError(f"CTranslate2, which int8 needs too, cannot decode this: {obstacle}.")
+            raise UserError(
+                f"CTranslate2 cannot take this model: {obstacle}. Ask for neither it nor int8."
+            )
         return True
     # On a card it needs a CUDA of its own, which may not be torch's.
     return decoding.decoder == "auto" and not obstacle and not has_gpu()

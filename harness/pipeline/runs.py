@@ -191,7 +191,7 @@ def find_run(name: str | Path, runs_dir: Path) -> Run:
         config = fitting[0].folder / CONFIG_FILE
         raise UserError(f"{fitting[0].id} has not finished. Go on with `harness run {config}`.")
     if os.path.exists(name):
-        raise UserError(f"{name} is not the folder of a run. Leave it out, or name a run.")
+        raise UserError(f"{name} is not the folder of a run. `harness list` shows the runs.")
     advice = suggest(str(name), {*names.values(), *(run.id for run in names)})
     raise UserError(
         f"Cannot find '{name}', here or among the runs in {runs_dir}. "
