@@ -102,7 +102,7 @@ def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
     [
         ("lstm_basline", "Did you mean 'lstm_baseline'?"),
         ("nowhere.yaml", "No such file"),
-        ("lstm_baseline --profile gpu", "Choose from: paper, cpu, demo"),
+        ("lstm_baseline --profile gpu", "Choose from: demo, cpu, paper"),
         ("lstm_baseline trian.steps=3", "unknown key 'trian'. Did you mean 'train'?"),
         ("lstm_baseline decode.beam=3", "unknown key 'decode.beam'. Did you mean 'beam_size'?"),
         ("lstm_baseline data.filters.min_token=3", "Did you mean 'min_tokens'?"),
