@@ -35,9 +35,10 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
     outcome = cli("rewrite", "model", "-i", write("in", PLAIN, "The boat was."))
     assert outcome.out.splitlines() == [RICH, "The boat was."]
     assert "1 of 2 lines: given back unchanged, as no candidate passed" in outcome.err
-    shutil.rmtree("model/guard/language_model/")
-    Path("model/guard/language_model").mkdir()
-    assert "Cannot load" in cli("rewrite", "model", "-i", "in").refusal
+    # Under another name, as this process keeps the models that it has loaded.
+    for file in (Path("model").rename("damaged") / "guard" / "language_model").iterdir():
+        file.unlink()
+    assert "Cannot load" in cli("rewrite", "damaged", "-i", "in").refusal
 
 
 @pytest.mark.parametrize(("guard", "decodings"), [(True, 2), (False, 1)])

@@ -38,7 +38,9 @@ def test_kills_at_random_moments_change_nothing(pairs, tmp_path):
 def test_each_signal_saves_the_very_step(pairs):
     settings = DROPOUT | {"train.steps": 10**6, "train.validate_every": 10**6}
     argv = ["lstm_baseline", *arguments(settings), "onmt.report_every=1", "--pairs", pairs]
-    command = [sys.executable, "-m", "harness", "run", *argv, "--profile", "demo"]
+    # A shell's background jobs ignore Ctrl-C, and the tests may be one.
+    command = ["env", "--default-signal=INT", sys.executable, "-m", "harness", "run", *argv]
+    command += ["--profile", "demo"]
 
     def step():
         found = Path("runs/store").glob("train-*/progress.json")
