@@ -50,7 +50,7 @@ profiles:
     masking: {annotator: rules}
     subwords: {size: 500}
     controls: {values: mean}
-    train: {steps: 800, validate_every: 200}
+    train: {steps: 800, validate_every: 200, precision: fp32}
     # The guard and these metrics download models, and the demo downloads nothing.
     decode: {guard: false}
     score: {metrics: default}

@@ -44,5 +44,5 @@ profiles:
     controls:
       search: {trials: 8, lines: 50}
       curve_lines: 50
-    train: {steps: 800, validate_every: 200}
+    train: {steps: 800, validate_every: 200, precision: fp32}
     evaluations: [test]

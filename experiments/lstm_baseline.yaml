@@ -29,4 +29,4 @@ profiles:
     data: {corpus: demo}
     masking: {annotator: rules}
     subwords: {size: 500}
-    train: {copy_steps: 200, steps: 800, validate_every: 200}
+    train: {copy_steps: 200, steps: 800, validate_every: 200, precision: fp32}

@@ -49,7 +49,7 @@ profiles:
     controls:
       search: {trials: 8, lines: 50}
       curve_lines: 50
-    train: {steps: 800, validate_every: 200, keep_checkpoints: false}
+    train: {steps: 800, validate_every: 200, keep_checkpoints: false, precision: fp32}
     decode: {beam_size: 3, max_length: 50}
     evaluations:
       - {test_set: test, name: general}

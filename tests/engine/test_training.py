@@ -13,6 +13,7 @@ import yaml
 import harness
 from harness.config.schema import Training
 from harness.engines.loop import State
+from harness.machine import has_bf16, has_gpu
 from harness.pipeline.runs import Run
 from tests.support import TINY, arguments
 
@@ -132,6 +133,14 @@ def test_a_loss_that_is_no_number_fails_the_run(cli, runs_dir):
         "run", "lstm_baseline", *arguments(TINY), *wild, "--profile", "demo", "--runs-dir", runs_dir
     )
     assert outcome.status == 1 and "Lower onmt.learning_rate" in outcome.err
+
+
+@pytest.mark.skipif(not has_bf16() or has_gpu(), reason="The processor would not train in bf16")
+def test_a_processor_that_has_bf16_trains_in_it(tiny):
+    low, full = (Run(tiny(train__precision=name).run_dir) for name in ("auto", "fp32"))
+    assert (low.provenance["precision"], full.provenance["precision"]) == ("bf16", "fp32")
+    ours, exact = (run.history["validation"][-1]["loss"] for run in (low, full))
+    assert ours != exact and ours == pytest.approx(exact, rel=0.02)
 
 
 @pytest.mark.gpu
