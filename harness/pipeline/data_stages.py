@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
-from sys import intern
 
 from harness.config.schema import Masking, Parsing
 from harness.controls.meter import FROM_A_PARSER, Meter, Property
@@ -42,10 +42,10 @@ class AnnotatedSplit:
 
     def annotated(self) -> Iterator[Example[Annotated]]:
         """Facing the way that the corpus does."""
+        shared = cache(Mention)  # A large corpus has millions, and few that differ.
         for row in read_json_lines(self.store.folder(self.annotate) / EXAMPLES_FILE):
             source, *others = (
-                Annotated(text, [Mention(start, end, intern(tag)) for start, end, tag in found])
-                for text, found in row
+                Annotated(text, tuple(starmap(shared, found))) for text, found in row
             )
             yield Example(source, tuple(others))
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TextIO
@@ -106,11 +107,12 @@ class PairEncoder:
     def _learn_chain(self, engine: Engine, pairs: Sequence[Pair]) -> TextChain:
         unsegmented, as_text = TextChain(), self._controls.form == "text"
         values = self._measure(pairs) if as_text else [{} for _ in pairs]
-        lines = (
-            side
-            for pair, own in zip(pairs, values, strict=True)
-            for side in unsegmented.encode_pair(*pair, tokens.as_tokens(own))
-        )
+
+        def tokenise(batch: Sequence[tuple[Pair, Values]]) -> list[tuple[list[str], list[str]]]:
+            return [unsegmented.encode_pair(*pair, tokens.as_tokens(own)) for pair, own in batch]
+
+        measured = list(zip(pairs, values, strict=True))
+        lines = chain.from_iterable(in_batches("subwords", tokenise, measured, on_every_core=True))
         reserved = [] if as_text else tokens.every_token(self._controls)
         return TextChain(engine.learn_segmenter(lines, reserved, self._folder), as_text)
 

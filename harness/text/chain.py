@@ -43,7 +43,7 @@ class Annotated(NamedTuple):
     """A line as the chain sees it, with what is to be masked in it."""
 
     text: str
-    mentions: list[Mention]
+    mentions: Sequence[Mention]
 
 
 @dataclass(frozen=True)

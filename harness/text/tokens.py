@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import regex
 
+# So few that a long input takes no more memory than a short one.
+WORDS_REMEMBERED = 16_000
+
 JOINER = "￭"
 # Between masking and tokenising, a placeholder is fenced off from the text that it touches.
 FENCE = "￨"
@@ -59,10 +62,16 @@ def is_control(piece: str) -> bool:
 
 
 def tokenise(line: str) -> list[str]:
-    return [token for word in line.split(" ") for token in _tokenise_word(word)]
+    tokens = []
+    for word in line.split(" "):
+        if word.isalpha():
+            tokens.append(word)
+        else:
+            tokens += _tokenise_word(word)
+    return tokens
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(WORDS_REMEMBERED)
 def _tokenise_word(word: str) -> list[str]:
     """No token spans a space."""
     tokens: list[str] = []

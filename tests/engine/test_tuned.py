@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from harness.engines.onmt.decoder import OnmtDecoder, TunedDecoder
 from harness.engines.onmt.dropout import QuickDropout
 from harness.engines.onmt.learner import OnmtLearner
 from harness.engines.onmt.options import check_recipe
+from harness.engines.onmt.search import BeamSearch, Outcome
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.protocol import Folders
 
@@ -128,3 +130,17 @@ def test_our_search_finds_what_the_stock_search_does(experiment, changes, search
     options = configuration.for_translate("best.pt", "-", "-", decoding)
     lines = [list(map(str, line)) for line in sentences(30, 0)]
     assert TunedDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)
+
+
+def test_a_sentence_whose_total_keeps_falling_is_searched_three_times():
+    tried = []
+
+    class Falling(BeamSearch):
+        def _search(self, memory, state, floors):
+            tried.append(floors.item())
+            total = -8.0 * len(tried)
+            return [Outcome([[len(tried)]], total, min(total + 1, tried[-1]))]
+
+    network = SimpleNamespace(start=lambda _: ([torch.zeros(1)], []))
+    assert Falling(network, None, lambda _: [0, 1, 2], Decoding())({}) == [[[3]]]
+    assert tried == [torch.inf, pytest.approx(-8, abs=0.01), -torch.inf]

@@ -2,8 +2,9 @@
 
 That search ends when its likeliest hypothesis does. Log probabilities only fall, so whatever drops
 below that hypothesis's total can neither win nor push out a better one. We guess the total by a
-greedy search, and search again with the guess as a floor, until all that was dropped lies below
-the total found. A model that mostly copies then needs two or three hypotheses in place of five.
+greedy search, and search again with the guess as a floor. If something dropped still lies above the
+total found, a third search drops nothing. A model that mostly copies then needs two or three
+hypotheses in place of five.
 """
 
 from collections.abc import Sequence
@@ -61,8 +62,8 @@ class BeamSearch:
             outcomes = self._search(_take(memory, open_), _take(state, open_), limits)
             found |= dict(zip(floors, outcomes, strict=True))
             floors = {
-                sentence: found[sentence].total - ROUNDING
-                for sentence in floors
+                sentence: found[sentence].total - ROUNDING if floor == torch.inf else -torch.inf
+                for sentence, floor in floors.items()
                 if found[sentence].best_dropped > found[sentence].total
             }
         return [outcome.hypotheses for outcome in found.values()]

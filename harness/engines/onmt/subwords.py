@@ -8,7 +8,7 @@ import sentencepiece
 
 from harness.errors import UserError
 from harness.files import write_lines
-from harness.text.tokens import JOINER, is_placeholder
+from harness.text.tokens import JOINER, WORDS_REMEMBERED, is_placeholder
 
 MODEL_FILE = "subwords.model"
 PIECES_FILE = "pieces.txt"
@@ -24,7 +24,7 @@ class Subwords:
         model = sentencepiece.SentencePieceProcessor(model_proto=(folder / MODEL_FILE).read_bytes())
         self.pieces: list[str] = [model.id_to_piece(i) for i in range(1, len(model))]  # 0 is <unk>.
         self._alphabet = frozenset(piece for piece in self.pieces if len(piece) == 1)
-        self._cut = lru_cache(maxsize=100_000)(
+        self._cut = lru_cache(WORDS_REMEMBERED)(
             lambda token: [token] if is_placeholder(token) else model.encode(token, out_type=str)
         )
 
