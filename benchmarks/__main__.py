@@ -24,7 +24,8 @@ from harness.engines.onmt import configuration
 from harness.engines.onmt.child import KEEP_MEMORY
 from harness.engines.precision import settle_precision
 from harness.files import stored_lines, write_json, write_lines, write_text
-from harness.machine import has_bf16, has_gpu
+from harness.gpus import has_gpu
+from harness.machine import has_bf16
 from harness.pipeline.runs import Run, find_run, runs_folder
 from harness.report.tables import Grid, as_text
 

@@ -20,7 +20,7 @@ from benchmarks import training
 from harness.config.schema import Training
 from harness.engines.onmt import lstm_step, lstm_training, tuned
 from harness.engines.precision import settle_precision
-from harness.machine import has_gpu
+from harness.gpus import has_gpu
 from harness.pipeline.runs import Run, find_run, runs_folder
 
 Undo = Callable[[Any], AbstractContextManager[Any]]

@@ -14,7 +14,6 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks import processes
-from harness.api.jobs import preparatory
 from harness.api.own_data import own_corpus
 from harness.config.loading import load_experiment
 from harness.corpora.archive import Archive
@@ -47,7 +46,7 @@ def prepare(folder: Path) -> None:
     own = own_corpus(folder / "src", folder / "tgt", None, (None, None), (None, None), "utf-8")
     experiment = load_experiment("lstm_baseline", "cpu", own_data=own)
     plan = make_plan(experiment, Store(folder), Archive.open())
-    for stage in preparatory(plan):
+    for stage in plan.preparatory_stages():
         if stage.name != "vocab":
             plan.store.ensure(stage)
 

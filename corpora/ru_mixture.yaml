@@ -6,8 +6,9 @@ direction: simplify
 filters: {min_tokens: 5, harder_source: true, max_level: C2}
 splits:
   train:
-    - paraphraser_plus_train
-    - opusparcus_train
+    # As many as the paper's Table 1 trains on. It does not say how it drew them.
+    - {include: paraphraser_plus_train, sample: 338865}
+    - {include: opusparcus_train, sample: 103186}
     - rsse_dev
     - ruadapt_literature_train
     - ruadapt_encyclopedic_train

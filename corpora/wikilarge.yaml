@@ -19,8 +19,10 @@ held_out: [asset_valid, asset_test, turkcorpus_valid, turkcorpus_test]
 downloads:
   wikilarge/wiki.full.aner.ori.train.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.ori.train.src
+    git_blob: f63a8044f7df189be41b7ec0e6313d5f3c210806
   wikilarge/wiki.full.aner.ori.train.dst:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.ori.train.dst
+    git_blob: 30c17d9396a1358594c31ead02aa62b66e33c915
   wikilarge/wiki.full.aner.ori.valid.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.ori.valid.src
     sha256: 59210fcce3cf00840d2f4cc322878c14bc5ec18ee66de46a1f6934282224f307

@@ -18,8 +18,10 @@ splits:
 downloads:
   wikilarge/wiki.full.aner.train.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.train.src
+    git_blob: 2484293141fc20dade9998379e1ef48ad1feb58d
   wikilarge/wiki.full.aner.train.dst:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.train.dst
+    git_blob: 2b1a1bcd949054f0e57a22f7dbc898dfc7f1c24f
   wikilarge/wiki.full.aner.valid.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikilarge/wiki.full.aner.valid.src
     sha256: d615d952463ead46e8f0e8d7d80c46b07209beee403827d8cab0f984c3a7b2fe

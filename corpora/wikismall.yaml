@@ -19,8 +19,10 @@ held_out: [asset_valid, asset_test, turkcorpus_valid, turkcorpus_test]
 downloads:
   wikismall/PWKP_108016.tag.80.aner.ori.train.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikismall/PWKP_108016.tag.80.aner.ori.train.src
+    git_blob: 5bfd521f09286780d1aa1c55b6c1ddece0af46ff
   wikismall/PWKP_108016.tag.80.aner.ori.train.dst:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikismall/PWKP_108016.tag.80.aner.ori.train.dst
+    git_blob: c4a902a448c9c5468e69ef7a1420c9b87d363cd6
   wikismall/PWKP_108016.tag.80.aner.ori.valid.src:
     url: https://raw.githubusercontent.com/louismartin/dress-data/d99d8846bde641d96eaaa67e6a3a16c15e90cfd1/data-simplification/wikismall/PWKP_108016.tag.80.aner.ori.valid.src
     sha256: 9f099a27d6f2ffd5a90986a11f3afb572e802fb0424bde5796802e4fc34144fe

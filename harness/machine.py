@@ -1,8 +1,6 @@
 """What this machine offers, found without importing torch."""
 
 import os
-import shutil
-import subprocess
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -37,21 +35,7 @@ def usable_threads() -> int:
     return int(asked) if asked.isdecimal() and int(asked) else len(usable_cores())
 
 
-def usable_gpus() -> list[str]:
-    """The cards that this process may use and its torch can drive, as CUDA names them."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if visible in ("", "-1") or not (count := _count_cards()):
-        return []
-    return visible.split(",") if visible else [str(number) for number in range(count)]
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
 
-
-def has_gpu() -> bool:
-    return bool(usable_gpus())
-
-
-@cache
-def _count_cards() -> int:
-    if (installed_version("torch") or "").endswith("+cpu") or not shutil.which("nvidia-smi"):
-        return 0
-    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
-    return sum(line.startswith("GPU ") for line in listing.stdout.splitlines())
+    return Path(os.environ.get("HARNESS_CACHE") or user_cache_path("harness")).absolute()

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from harness import gpus
 from harness.api.mounts import MOUNTS_FILE, lock_warning
 from harness.config.loading import load_experiment
 from harness.corpora.archive import Archive
@@ -74,12 +75,12 @@ def _try_devices() -> Iterator[Finding]:
         yield Finding(
             "checkpoints", "note", "This torch has no safe loading: use only runs you trust"
         )
-    cards = [str(index) for index in range(torch.cuda.device_count())]
-    if cards and (visible := os.environ.get("CUDA_VISIBLE_DEVICES")):
-        cards = visible.split(",")[: len(cards)]
-    if not cards:
-        yield Finding("gpu", "note", "torch sees no GPU, so runs use the CPU")
-    for card in cards or [""]:
+    cards, problem = gpus.survey()
+    if problem:
+        yield Finding("gpu", "failed", problem)
+    elif not cards:
+        yield Finding("gpu", "note", "nvidia-smi lists no card, so runs use the CPU")
+    for card in [card.id for card in cards] or [""]:
         yield _try_training(card)
 
 
@@ -98,6 +99,4 @@ def _try_training(card: str) -> Finding:
         if trial.returncode:
             return Finding(subject, "failed", " ".join(trial.stderr.splitlines()[-4:]))
         used = read_json(Path(json.loads(trial.stdout)["run_dir"], PROVENANCE_FILE))
-    if card and used["device"] == "cpu":
-        return Finding(subject, "failed", "The trial ran on the CPU. Is nvidia-smi on the PATH?")
     return Finding(subject, "ok", f"Trained and decoded on {used['device']} in {used['precision']}")

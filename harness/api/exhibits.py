@@ -13,12 +13,15 @@ from harness.api.running import load
 from harness.config.controls import ATTRIBUTES
 from harness.config.paper import Count, Example, Exhibit, Score
 from harness.controls.tokens import describe
+from harness.corpora.catalogue import Split
 from harness.corpora.examples import training_pairs
 from harness.human import results
 from harness.human.measures import FIGURES
+from harness.pipeline.data_stages import corpus_stage, read_examples
 from harness.pipeline.masked import masked_bleu_source
 from harness.pipeline.plan import find_splits
 from harness.pipeline.runs import REPORT_FILE, Run
+from harness.pipeline.store import Stage, Store
 from harness.report import controls, plots
 from harness.report.paper import Cell, Filled, write_page
 
@@ -93,10 +96,17 @@ class Findings:
 
     def _counts(self, exhibit: Exhibit) -> Iterator[Cell]:
         run, archive = next(iter(self.chosen.values())), self.reproduction.archive
-        splits = find_splits(run.experiment)
+        splits, store = find_splits(run.experiment), Store(self.reproduction.runs_dir)
         test = splits.corpus.split("test", run.experiment.data.seed)
+
+        def stored(split: Split) -> Stage:
+            whole = stored(split.cut_from) if split.cut_from else None
+            store.ensure(stage := corpus_stage(store, split, archive, whole))
+            return stage
+
+        # From the store, since filtering the paper's corpus again is slow.
         roles = {
-            role: _pairs(split.read(archive).examples)
+            role: list(_pairs(read_examples(store.folder(stored(split)))))
             for role, split in (("train", splits.train), ("dev", splits.valid), ("test", test))
         }
 
@@ -105,7 +115,7 @@ class Findings:
                 return [len(pairs) for pairs in roles.values()]
             if row.part not in splits.train.included:
                 return [None] * len(roles)
-            own = set(_pairs(splits.train.included[row.part].read(archive).examples))
+            own = set(_pairs(splits.train.included[row.part].read_unfiltered(archive)))
             return [sum(pair in own for pair in pairs) for pairs in roles.values()]
 
         unlike = self._unlike(run, exhibit.unlike)
@@ -156,9 +166,9 @@ def _value(run: Run, evaluation: str, score: Score) -> float:
     return float(run.results["metrics"][evaluation][score.metric])
 
 
-def _pairs(examples: Iterable[Any]) -> list[frozenset[str]]:
+def _pairs(examples: Iterable[Any]) -> Iterator[int]:
     """Either way round, since a corpus's filters may turn a pair."""
-    return list(map(frozenset, training_pairs(examples, turned=False)))
+    return (hash(frozenset(pair)) for pair in training_pairs(examples, turned=False))
 
 
 def _whole_line(example: Example, run: Run) -> str:

@@ -2,21 +2,23 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from harness.api import smoke
 from harness.api.running import carry_out
 from harness.config import shipped
 from harness.config.records import validate
 from harness.config.schema import Experiment
 from harness.corpora.archive import Archive
 from harness.errors import RunError
-from harness.machine import has_gpu
-from harness.pipeline.plan import STAGE_NAMES, Plan, make_plan
-from harness.pipeline.store import Stage
+from harness.files import write_json
+from harness.gpus import has_gpu, survey
+from harness.pipeline.plan import Plan, make_plan
+from harness.pipeline.store import Store
 from harness.sweeps.ledger import PREPARATION, Ledger
 from harness.sweeps.supervision import supervise
 
@@ -24,9 +26,8 @@ log = logging.getLogger(__name__)
 
 Settings = dict[str, Any]
 
-
-def preparatory(plan: Plan) -> list[Stage]:
-    return [s for s in plan.stages() if STAGE_NAMES.index(s.name) < STAGE_NAMES.index("train")]
+SMOKE_TEST = "smoke_test"
+SMOKE_RESULT_FILE = "result.json"
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,25 @@ class Commission:
     # None outside Slurm.
     requeues: int | None
 
-    def prepare(self, experiments: Sequence[tuple[str, Settings]]) -> None:
-        self._supervise(PREPARATION, False, partial(self._prepare, experiments))
+    def prepare(self, experiments: Sequence[tuple[str, Settings]], on_gpu: bool) -> None:
+        self._supervise(PREPARATION, on_gpu, partial(self._prepare, experiments))
 
     def run(self, run_id: str, settings: Settings) -> None:
         self._supervise(run_id, self.wants_gpu, partial(self._run, run_id, settings))
 
-    def _supervise(self, name: str, wants_gpu: bool, work: partial[None]) -> None:
+    def smoke_test(
+        self, experiments: Mapping[str, Settings], counts: Mapping[str, int], runs_dir: Path
+    ) -> None:
+        """`runs_dir` is the real one. The ledger lies in the test's scratch folder."""
+
+        def work() -> None:
+            plans = [self._plan(*entry, Store(runs_dir)) for entry in experiments.items()]
+            result = smoke.smoke_test(plans, counts, self.archive, self.ledger.runs_dir)
+            write_json(self.ledger.runs_dir / SMOKE_RESULT_FILE, asdict(result))
+
+        self._supervise(SMOKE_TEST, self.wants_gpu, work)
+
+    def _supervise(self, name: str, wants_gpu: bool, work: Callable[[], None]) -> None:
         notes = logging.getLogger("harness")
         notes.handlers, notes.propagate = [logging.StreamHandler()], False
         notes.setLevel(logging.INFO)
@@ -70,23 +83,31 @@ class Commission:
         if not wants_gpu:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         elif not has_gpu():
-            raise RunError("The job asked for a GPU, and sees none. Check resources.setup.")
+            cause = survey().problem or "It sees none. Check resources.setup."
+            raise RunError(f"The job asked for a GPU, and cannot use one. {cause}")
 
     def _prepare(self, experiments: Sequence[tuple[str, Settings]]) -> None:
+        failures = []
         for run_id, settings in experiments:
             try:
-                plan = self._plan(run_id, settings)
-                for stage in preparatory(plan):
+                plan = self._plan(run_id, settings, self.ledger.store)
+                for stage in plan.preparatory_stages():
                     plan.store.ensure(stage)
-            except Exception:
-                # The run's own job will meet the same, and report it.
+            except Exception as error:  # The other runs' data is prepared all the same.
                 log.exception("Could not prepare %s.", run_id)
+                failures.append(f"Could not prepare {run_id}: {error}")
+        if failures:
+            raise RunError(failures[0])
 
     def _run(self, run_id: str, settings: Settings) -> None:
-        carry_out(self._plan(run_id, settings).experiment, self.archive, self.ledger.runs_dir)
+        carry_out(
+            self._plan(run_id, settings, self.ledger.store).experiment,
+            self.archive,
+            self.ledger.runs_dir,
+        )
 
-    def _plan(self, run_id: str, settings: Settings) -> Plan:
-        plan = make_plan(validate(Experiment, settings, run_id), self.ledger.store, self.archive)
+    def _plan(self, run_id: str, settings: Settings, store: Store) -> Plan:
+        plan = make_plan(validate(Experiment, settings, run_id), store, self.archive)
         if plan.run_id != run_id:
             raise RunError(
                 "The run's data, a manifest or a scoring library has changed since it was "

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.api.fetching import fetch_for_plans
 from harness.api.own_data import File, Files, own_corpus
+from harness.api.preflight import check_device
 from harness.api.profiles import choose_profile
 from harness.config.loading import load_experiment
 from harness.config.manifest import Manifest
@@ -94,7 +95,7 @@ def load(
         settings.decode,
         Archive.open(None, offline).offline,
     )
-    return Model(MentionFinder(experiment.masking, language), rewriter, controls)
+    return Model(MentionFinder(experiment.masking, language, on_gpu=True), rewriter, controls)
 
 
 def resolve(
@@ -132,6 +133,7 @@ def carry_out(experiment: Experiment, archive: Archive, runs_dir: Path) -> RunRe
     plan = make_plan(experiment, Store(runs_dir), archive)
     if fetch_for_plans([plan], archive):
         plan = make_plan(experiment, Store(runs_dir), archive)
+    check_device(plan, archive)
 
     def report(finished: Run) -> None:
         from harness.api.reporting import write_report  # Plotting takes a second to import.

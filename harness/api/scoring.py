@@ -143,7 +143,7 @@ def load_test_set(
     )
 
 
-def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> list[str]:
+def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> Sequence[str]:
     lines = fit_length(output.lines, output.name, len(test_set.sources), test_set.name)
     references = [text for texts in test_set.references for text in texts]
     texts = {output.name: lines, test_set.name: test_set.sources, "A reference": references}

@@ -35,7 +35,9 @@ def measure(
 
     sources, targets = (list(map(squeeze, f)) for f in read_aligned([source, target], encoding))
     language = language_of(sources, lang)
-    meter = Meter(language, Parsing(annotator=annotator, model=model), model_setting="--model")
+    meter = Meter(
+        language, Parsing(annotator=annotator, model=model), model_setting="--model", on_gpu=True
+    )
     values, unavailable = meter.survey(sources, targets)
     pairs = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     known = {name: [v for v in column if v is not None] for name, column in values.items()}

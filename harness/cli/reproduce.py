@@ -21,6 +21,7 @@ def reproduce(
     profile: shared.ProfileName = None,
     executor: shared.ExecutorName = "local",
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be trained.")] = False,
+    smoke: shared.Smoke = False,
     ratings: Annotated[list[Path] | None, Option(help="The raters' returned files.")] = None,
     key: Annotated[Path | None, Option(help="Their key. [default: that of our sheets]")] = None,
     retry: shared.Retry = False,
@@ -59,6 +60,11 @@ def reproduce(
             shared.print_json(document)
         else:
             print(_cost_table(costs))
+        return
+    if smoke:
+        from harness.api.smoke_sweeps import smoke_sweep
+
+        shared.print_smoke_result(smoke_sweep(planned, executor, archive), as_json)
         return
     from harness.api.exhibits import Findings
     from harness.report import paper

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from harness.cli.shared import AsJson, DataDir, Encoding, Offline, ProfileName, RunsDir, print_json
+from harness.cli.shared import (
+    AsJson,
+    DataDir,
+    Encoding,
+    Offline,
+    ProfileName,
+    RunsDir,
+    Smoke,
+    print_json,
+    print_smoke_result,
+)
 
 if TYPE_CHECKING:
     from harness.pipeline.plan import Plan
@@ -23,6 +33,7 @@ def run(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the stages, YAML and commands.")
     ] = False,
+    smoke: Smoke = False,
     source: Annotated[Path | None, Option(help="Your own training inputs, one a line.")] = None,
     target: Annotated[Path | None, Option(help="Their rewrites, line for line.")] = None,
     pairs: Annotated[Path | None, Option(help="Or both, as TSV, CSV, XLSX or JSON Lines.")] = None,
@@ -54,6 +65,11 @@ def run(
     )
     if dry_run:
         _print_plan(make_plan(experiment, Store(runs_folder(runs_dir)), archive), as_json)
+        return
+    if smoke:
+        from harness.api.smoke import smoke_run
+
+        print_smoke_result(smoke_run(experiment, archive, runs_folder(runs_dir)), as_json)
         return
     result = running.carry_out(experiment, archive, runs_folder(runs_dir))
     if as_json:

@@ -1,10 +1,14 @@
 """Options that several commands take, and printing results."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from harness.api.smoke import SmokeResult
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
 RunsDir = Annotated[
@@ -18,6 +22,13 @@ EvaluationName = Annotated[str | None, Option(help="Which of a run's evaluations
 Seed = Annotated[int, Option(min=0, help="The seed of the random draws.")]
 Resamples = Annotated[int, Option(min=10, max=1_000_000, help="Bootstrap resamples.")]
 
+Smoke = Annotated[
+    bool,
+    Option(
+        "--smoke",
+        help="Try every stage on a few hundred pairs, and estimate time and memory. Keeps no run.",
+    ),
+]
 ExecutorName = Annotated[Literal["local", "slurm"], Option(help="Where the runs go.")]
 Retry = Annotated[bool, Option("--retry", help="Also take up the failed runs.")]
 Wait = Annotated[bool, Option("--wait", help="Return when Slurm's jobs have ended.")]
@@ -52,3 +63,12 @@ AllowEncoded = Annotated[
 
 def print_json(document: object) -> None:
     print(json.dumps(document, ensure_ascii=False, indent=2, default=str))
+
+
+def print_smoke_result(result: "SmokeResult", as_json: bool) -> None:
+    from harness.report.smoke import smoke_summary
+
+    if as_json:
+        print_json(asdict(result))
+    else:
+        print(smoke_summary(asdict(result)))

@@ -14,12 +14,15 @@ from harness.cli.shared import (
     Retry,
     RunsDir,
     Site,
+    Smoke,
     Wait,
     print_json,
+    print_smoke_result,
 )
 
 if TYPE_CHECKING:
     from harness.api.sweeping import PlannedSweep
+    from harness.sweeps.ledger import Ledger
     from harness.sweeps.states import Status
 
 SweepName = Annotated[str, Argument(help="A sweep's name or YAML file.")]
@@ -31,6 +34,7 @@ def sweep(
     executor: ExecutorName = "local",
     profile: ProfileName = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the runs and stages.")] = False,
+    smoke: Smoke = False,
     retry: Retry = False,
     wait: Wait = False,
     site: Site = None,
@@ -52,8 +56,13 @@ def sweep(
     if dry_run:
         _print_plan(planned, on_slurm, retry, as_json)
         return
+    if smoke:
+        from harness.api.smoke_sweeps import smoke_sweep
+
+        print_smoke_result(smoke_sweep(planned, executor, archive), as_json)
+        return
     statuses = sweeping.launch(planned, executor, archive, retry, wait)
-    _print({planned.ledger.id: statuses}, as_json)
+    _print({planned.ledger: statuses}, as_json)
     has_ended = wait or executor == "local"
     if has_ended and any(status.state in ("failed", "cancelled") for status in statuses):
         raise Exit(1)
@@ -71,7 +80,7 @@ def status(
 
     folder = runs_folder(runs_dir)
     ledgers = [find_sweep(name, folder)] if name else all_sweeps(folder)
-    _print({ledger.id: survey(ledger) for ledger in ledgers}, as_json)
+    _print({ledger: survey(ledger) for ledger in ledgers}, as_json)
     if not (ledgers or as_json):
         print(f"No sweeps in {folder}")
 
@@ -89,22 +98,29 @@ def cancel(
 
     ledger = find_sweep(name, runs_folder(runs_dir))
     states.cancel(ledger, runs or ())
-    _print({ledger.id: states.survey(ledger)}, as_json)
+    _print({ledger: states.survey(ledger)}, as_json)
 
 
-def _print(sweeps: dict[str, list["Status"]], as_json: bool) -> None:
+def _print(sweeps: dict["Ledger", list["Status"]], as_json: bool) -> None:
+    from harness.sweeps.states import preparation_status
+
+    preparations = {ledger: list(filter(None, [preparation_status(ledger)])) for ledger in sweeps}
     if as_json:
-        runs = [s._asdict() | {"sweep": name} for name, found in sweeps.items() for s in found]
-        print_json({"runs": runs})
+        print_json({"runs": _records(sweeps), "preparations": _records(preparations)})
         return
-    for name, statuses in sweeps.items():
-        print(_table(statuses))
-        failed = [status for status in statuses if status.error]
+    for ledger, statuses in sweeps.items():
+        name, jobs = ledger.id, [*preparations[ledger], *statuses]
+        print(_table(jobs))
+        failed = [status for status in jobs if status.error]
         for status in failed[:FAILURES_SHOWN]:
             print(f"\n{status.id} failed: {status.error}\nThe job's log is {status.log}")
         counts = Counter(status.state for status in statuses)
         advice = " `sweep --retry` takes up the failed." * bool(failed)
         print(f"\n{name}: {', '.join(f'{n} {state}' for state, n in counts.items())}.{advice}")
+
+
+def _records(sweeps: dict["Ledger", list["Status"]]) -> list[dict[str, object]]:
+    return [s._asdict() | {"sweep": ledger.id} for ledger, found in sweeps.items() for s in found]
 
 
 def _table(statuses: list["Status"]) -> str:
@@ -145,8 +161,7 @@ def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: b
         code = frozen_path(ledger.folder / "code")
         script = SlurmExecutor(ledger, planned.loaded.sweep.resources).script(starting, code)
     if as_json:
-        runs = [status._asdict() | {"sweep": ledger.id} for status in statuses]
-        print_json({"runs": runs, "stages": counts, "script": script})
+        print_json({"runs": _records({ledger: statuses}), "stages": counts, "script": script})
         return
     rows = [[name, *(str(int(n)) for n in counted.values())] for name, counted in counts.items()]
     print(_table(statuses), end="\n\n")
@@ -155,5 +170,6 @@ def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: b
     print(f"\n{starting} of {len(statuses)} runs would start, in {precision}.")
     if script:
         print(
-            f"\n# The training jobs' script. The preparation's is the same with no GPU.\n{script}"
+            "\n# The training jobs' script. The preparation's has a GPU only if it runs Stanza."
+            f"\n{script}"
         )

@@ -35,6 +35,12 @@ Language = Annotated[str, AfterValidator(check_language_code)]
 class Download(Record):
     url: str
     sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
+    # A git repository publishes this for each of its files, also where no SHA-256 is known.
+    git_blob: str | None = Field(default=None, pattern="^[0-9a-f]{40}$")
+
+    @property
+    def is_pinned(self) -> bool:
+        return bool(self.sha256 or self.git_blob)
 
 
 class Part(Record):
@@ -49,6 +55,8 @@ class Part(Record):
     swap: bool = False
     first: PositiveInt | None = None
     every: PositiveInt = 1
+    # Of an included split: so many of the examples that pass its filters, drawn at random.
+    sample: PositiveInt | None = None
     # A published split: a table of the rows to take, and of which way round.
     ids: str | None = None
     id_prefix: str = ""
@@ -58,6 +66,8 @@ class Part(Record):
         kinds = [self.source, self.pairs, self.generate, self.include]
         if kinds.count(None) != 3 or bool(self.source) != bool(self.references):
             raise ValueError("give either 'source' with 'references', or 'pairs', or 'include'.")
+        if self.sample and not self.include:
+            raise ValueError("'sample' goes with 'include'. Of a file, take 'first' or 'every'.")
         return self
 
     @property

@@ -23,7 +23,8 @@ class Pretrained(Record):
     warmup_steps: NonNegativeInt = 100
     """The step at which it is highest."""
     decay_steps: PositiveInt | None = None
-    """The step at which it reaches 0. By default, the last."""
+    """The step after which the learning rate would be 0, so training ends there at the latest. By
+    default, the last step."""
     adam_betas: tuple[Share, Share] = (0.9, 0.98)
     """Of AdamW."""
     adam_epsilon: PositiveFloat = 1e-8

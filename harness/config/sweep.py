@@ -83,7 +83,7 @@ class Resources(Record):
     memory: Annotated[str, BeforeValidator(_memory)] | None = None
     time: Annotated[PositiveInt, BeforeValidator(_minutes)] = 12 * 60
     partition: Text | None = None
-    # For the job that prepares the data, which needs no GPU.
+    # For the job that prepares the data, unless it runs Stanza on a GPU.
     cpu_partition: Text | None = None
     account: Text | None = None
     setup: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
@@ -109,6 +109,11 @@ class Resources(Record):
                 raise ValueError(f"the harness sets {name}." + f" Set '{key}'." * bool(key))
         return named
 
+    def with_memory(self, default: str) -> "Resources":
+        """Slurm refuses a job that asks for its memory in two ways."""
+        is_stated = self.memory or {"mem-per-cpu", "mem-per-gpu"} & self.sbatch.keys()
+        return self if is_stated else self.model_copy(update={"memory": default})
+
     def under(self, other: "Resources") -> "Resources":
         """These, with whatever the other states. Set-up lines and options add up."""
         stated = other.model_dump(exclude_unset=True)
@@ -125,7 +130,7 @@ class Sweep(Record):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     runs: tuple[dict[str, Any], ...] = Field(default=({},), min_length=1)
     seeds: Annotated[tuple[int, ...], BeforeValidator(as_list)] = ()
-    precision: Literal["fp32", "bf16", "fp16"] | None = None
+    precision: Literal["auto", "fp32", "bf16", "fp16"] | None = None
     resources: Resources = Resources()
 
     @model_validator(mode="after")

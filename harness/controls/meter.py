@@ -1,7 +1,8 @@
-"""Measuring pairs, from properties of sentences that are each worked out once."""
+"""Measuring pairs, from the properties of their sentences."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
@@ -31,25 +32,28 @@ class Meter:
         parsing: Parsing | None = None,
         granularity: Granularity = "6",
         model_setting: str = "parsing.model",
+        on_gpu: bool = False,
     ) -> None:
         self.language = language
         self._parsing = parsing or Parsing()
         self._granularity = granularity
         self._model_setting = model_setting
-        self._known: dict[Property, dict[str, Any]] = defaultdict(dict)
+        self._on_gpu = on_gpu
+        self._known: dict[Property, list[Mapping[str, Any]]] = defaultdict(list)
 
     def remember(self, name: Property, values: Mapping[str, Any]) -> None:
         """Take these values, by sentence, in place of working them out."""
-        self._known[name] |= values
-
-    def forget(self) -> None:
-        self._known.clear()
+        self._known[name].insert(0, values)
 
     def look_up(self, name: Property, lines: Sequence[str]) -> list[Any]:
-        known = self._known[name]
-        if new := [line for line in dict.fromkeys(lines) if line not in known]:
-            known.update(zip(new, self._work_out(name, new), strict=True))
-        return [known[line] for line in lines]
+        found: dict[str, Any] = {}
+        for known in self._known[name]:
+            for line in set(lines) - found.keys():
+                with suppress(KeyError):
+                    found[line] = known[line]
+        if new := [line for line in dict.fromkeys(lines) if line not in found]:
+            found.update(zip(new, self._work_out(name, new), strict=True))
+        return [found[line] for line in lines]
 
     def measure(self, name: str, sources: Sequence[str], targets: Sequence[str]) -> Column:
         """One attribute of each pair, unbucketed. A target with no words has no CEFRgrade."""
@@ -90,7 +94,9 @@ class Meter:
     def parser(self) -> Parser:
         if not (name := self._parsing.annotator):
             raise UserError("No parser is named. Set parsing.annotator.")
-        return load_parser(name, self.language, self._parsing.model, self._model_setting)
+        return load_parser(
+            name, self.language, self._parsing.model, self._model_setting, self._on_gpu
+        )
 
 
 def meter_for(experiment: Experiment, language: str) -> Meter:

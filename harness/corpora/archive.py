@@ -1,20 +1,23 @@
 """Where corpus files are: in the user's data folder, in the cache, or still to be downloaded."""
 
+import hashlib
 import logging
 import os
+import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-
-from platformdirs import user_cache_path
+from zipfile import is_zipfile
 
 from harness.config.manifest import Download
 from harness.errors import UserError
 from harness.files import write_text
-from harness.text.lines import content_sha256
+from harness.machine import cache_folder
+from harness.text.lines import content_sha256, read_chunks
 
 log = logging.getLogger(__name__)
 
-DOWNLOAD_TIMEOUT_SECONDS = 60
+_WEB_PAGE = re.compile(rb"\W*<(!doctype|\?xml|html|head|body)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,24 +36,31 @@ class Archive:
             )
         return cls(
             Path(folder).absolute() if folder else None,
-            Path(os.environ.get("HARNESS_CACHE") or user_cache_path("harness")).absolute(),
+            cache_folder(),
             offline or os.environ.get("HARNESS_OFFLINE", "").lower() not in ("", "0", "false"),
         )
 
     def find(self, name: str) -> Path | None:
         folders = filter(None, [self.data_dir, self.cache_dir])
         candidates = (folder / (name + end) for folder in folders for end in ("", ".gz"))
-        return next(filter(Path.is_file, candidates), None)
+        return next((p for p in candidates if p.is_file() and not self._is_error_page(p)), None)
+
+    def _is_error_page(self, path: Path) -> bool:
+        """Earlier releases cached whatever a server sent."""
+        if not path.is_relative_to(self.cache_dir):
+            return False
+        return bool(_WEB_PAGE.match(next(read_chunks(path), b"")))
 
     def obtain(self, name: str, download: Download) -> Path:
         """The file, downloaded if need be, and checked: that it exists proves nothing."""
-        path = self.find(name) or self._download(name, download)
-        expected = download.sha256 or self._recorded_checksum(path)
-        if expected and content_sha256(path) != expected:
-            raise UserError(
-                f"{path} does not have the checksum {expected}. "
-                f"Remove it, or replace it with {download.url}."
-            )
+        if not (path := self.find(name)):
+            return self._download(name, download)
+        fault = _fault(path, download)
+        record = _checksum_file(path)
+        if not (fault or download.is_pinned) and record.is_file():
+            fault = _fault(path, download, record.read_text(encoding="utf-8").strip())
+        if fault:
+            raise UserError(f"{path} {fault}. Remove it, or replace it with {download.url}.")
         return path
 
     def _download(self, name: str, download: Download) -> Path:
@@ -60,33 +70,56 @@ class Archive:
                 f"{name} is not on this machine, and downloads are off. {remedy}; or run "
                 "`harness corpora fetch --for EXPERIMENT` where there is internet."
             )
-        import pooch
+        from requests import RequestException
+
+        from harness.corpora import downloading
 
         path = self.cache_dir / name
-        expected = download.sha256 or self._recorded_checksum(path)
         log.info("Downloading %s", download.url)
-        pooch.get_logger().setLevel(logging.ERROR)
-        try:
-            downloader = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_SECONDS)
-            pooch.retrieve(download.url, expected, path.name, path.parent, downloader=downloader)
-        except ValueError:
-            raise UserError(
-                f"What came from {download.url} does not have the checksum {expected}, and was "
-                "thrown away. Try again; if it stays so, the file has changed at its source."
-            ) from None
-        except OSError as error:
-            raise UserError(
-                f"Could not download {name} ({type(error).__name__}). Try again later. "
-                f"Or: {remedy}."
-            ) from None
-        if not expected:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".downloading") as scratch:
+            draft = Path(scratch, path.name)
+            try:
+                downloading.download(download.url, draft)
+            except RequestException as error:
+                raise UserError(
+                    f"Could not download {name} ({downloading.describe(error)}). Try again later. "
+                    f"Or: {remedy}."
+                ) from None
+            if fault := _fault(draft, download):
+                raise UserError(
+                    f"What came from {download.url} {fault}, and was thrown away. "
+                    f"Try again later. Or: {remedy}."
+                )
+            draft.replace(path)
+        if not download.is_pinned:
             write_text(_checksum_file(path), content_sha256(path))
             log.warning("No checksum is known for %s. This download's is now recorded.", name)
         return path
 
-    def _recorded_checksum(self, path: Path) -> str | None:
-        record = _checksum_file(path)
-        return record.read_text(encoding="utf-8").strip() if record.is_file() else None
+
+def _fault(path: Path, download: Download, recorded: str | None = None) -> str | None:
+    """Why the file cannot be the one that the manifest means."""
+    start = next(read_chunks(path), b"")
+    if _WEB_PAGE.match(start):
+        return "is a web page and not the corpus"
+    if not start:
+        return "is empty"
+    if path.suffix.lower() == ".zip" and not is_zipfile(path):
+        return "is not a whole ZIP archive"
+    if (expected := download.sha256 or recorded) and content_sha256(path) != expected:
+        return f"does not have the checksum {expected}"
+    if download.git_blob and git_blob_id(path) != download.git_blob:
+        return f"does not have the git blob id {download.git_blob}"
+    return None
+
+
+def git_blob_id(path: Path) -> str:
+    """What `git hash-object` gives for the file's content."""
+    checksum = hashlib.sha1(b"blob %d\0" % sum(map(len, read_chunks(path))))
+    for chunk in read_chunks(path):
+        checksum.update(chunk)
+    return checksum.hexdigest()
 
 
 def _checksum_file(path: Path) -> Path:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from harness.config.schema import Augmentation
 from harness.controls.meter import Meter
 from harness.corpora.filters import Pair
+from harness.disk import DiskList, distinct
 from harness.text.chain import Annotated
 from harness.text.pruning import Span, prune
 from harness.text.tokens import find_tokens
@@ -20,20 +21,22 @@ CHANCE_OF_DROPPING = (0.1, 0.7)
 
 def augment(
     pairs: Sequence[Pair], settings: Augmentation, meter: Meter, seed: int
-) -> dict[str, list[Pair]]:
-    sentences = list({side.text: side for pair in pairs for side in pair}.values())
+) -> dict[str, Sequence[Pair]]:
+    if not (settings.copies or settings.pruned):
+        return {}
+    sentences = DiskList(distinct((side for pair in pairs for side in pair), lambda s: s.text))
     rng = random.Random(f"{seed} augment")
-    made: dict[str, list[Pair]] = {}
+    made: dict[str, Sequence[Pair]] = {}
     if settings.copies:
-        made["copies"] = [(s, s) for s in sentences if rng.random() < settings.copies]
+        made["copies"] = DiskList((s, s) for s in sentences if rng.random() < settings.copies)
     if settings.pruned:
-        spans = meter.look_up("optional_spans", [sentence.text for sentence in sentences])
-        made["pruned"] = [
+        made["pruned"] = DiskList(
             # The chain finds the source's mentions in the target by itself.
             (sentence, Annotated(text, []))
-            for sentence, optional in zip(sentences, spans, strict=True)
+            for sentence in sentences
+            for optional in meter.look_up("optional_spans", [sentence.text])
             for text in dict.fromkeys(_prunings(sentence.text, optional, settings.pruned, rng))
-        ]
+        )
     return made
 
 

@@ -1,5 +1,6 @@
 """From a name such as `asset_test` to the examples that it stands for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +9,12 @@ from harness.config.documents import available, find_document, look_up, read_doc
 from harness.config.filters import Cleaning
 from harness.config.manifest import Direction, Download, Manifest, Part
 from harness.config.records import validate
-from harness.corpora import demo
+from harness.corpora import demo, sampling
 from harness.corpora.archive import Archive
 from harness.corpora.contents import Contents, read_part
-from harness.corpora.splits import cut_split
+from harness.corpora.examples import Example
+from harness.corpora.splits import cut_size, cut_split
+from harness.disk import DiskList
 from harness.errors import UserError, suggest
 from harness.remembering import remembered
 from harness.text.lines import content_sha256
@@ -93,6 +96,8 @@ class Split:
     parts: tuple[Part, ...]
     included: dict[str, "Split"]
     cut_seed: int | None = None
+    # In a smoke test, only so many examples are taken.
+    smoke_size: int | None = None
 
     @property
     def name(self) -> str:
@@ -120,7 +125,9 @@ class Split:
 
         def source_of(part: Part) -> object:
             if included := self.included.get(part.include or ""):
-                return [included.identity(archive), included.is_turned_by(manifest.direction)]
+                sample = [part.sample] if part.sample else []
+                turned = included.is_turned_by(manifest.direction)
+                return [included.identity(archive), turned, *sample]
             return [file.checksum(archive) for file in self._files_of(part)]
 
         return {
@@ -133,31 +140,53 @@ class Split:
             "generator": demo.VERSION if any(part.generate for part in self.parts) else None,
         }
 
-    def read(self, archive: Archive) -> Contents:
-        """The examples as ordinary text, facing the way that the manifest gives them."""
+    def read(self, archive: Archive, sample: int | None = None) -> Contents:
+        """The examples as ordinary text, facing the way that the manifest gives them.
+
+        With `sample`, at most so many of them, drawn at random.
+        """
         if whole := self.cut_from:
             return self.cut(whole.read(archive))
-        manifest, contents = self.corpus.manifest, Contents()
+        contents, left_out = Contents(), list[float]()
+        examples = DiskList(self._read_parts(archive, contents, left_out))
+        if not any(example.source for example in examples):
+            names = ", ".join(file.name for file in self.files)
+            raise UserError(f"There is no text in {names}. Check the path.")
+        full_size = len(examples) + sum(left_out)
+        if self.smoke_size:
+            examples = sampling.smoke_sample(examples, self.smoke_size)
+        contents.examples = sampling.shuffled(examples) if sample else examples
+        if self._is_cleaned:
+            full_size *= contents.clean(self.corpus.name, self.corpus.manifest, sample)
+        contents.examples = contents.examples[:sample]
+        contents.full_size = round(min(full_size, sample or full_size)) if self.smoke_size else None
+        return contents
+
+    def read_unfiltered(self, archive: Archive) -> Iterator[Example[str]]:
+        return self._read_parts(archive, Contents(), [])
+
+    def _read_parts(
+        self, archive: Archive, contents: Contents, left_out: list[float]
+    ) -> Iterator[Example[str]]:
+        """`left_out` is told how many examples a smoke test drops from each included split."""
+        manifest = self.corpus.manifest
         for part in self.parts:
             if included := self.included.get(part.include or ""):
                 swap = part.swap != included.is_turned_by(manifest.direction)
-                contents.add(included.read(archive), part.model_copy(update={"swap": swap}))
+                theirs = replace(included, smoke_size=self.smoke_size).read(archive, part.sample)
+                left_out.append(max(0, (theirs.full_size or 0) - len(theirs.examples)))
+                yield from contents.take(theirs, part.model_copy(update={"swap": swap}))
             else:
                 paths = [file.path(archive) for file in self._files_of(part)]
                 rows = read_part(part, paths, self.role, manifest.encoding)
-                contents.add_rows(rows, manifest.treebank)
-        if not any(example.source for example in contents.examples):
-            names = ", ".join(file.name for file in self.files)
-            raise UserError(f"There is no text in {names}. Check the path.")
-        if self._is_cleaned:
-            contents.clean(self.corpus.name, manifest)
-        return contents
+                yield from contents.take_rows(rows, manifest.treebank)
 
     def cut(self, whole: Contents) -> Contents:
         assert self.cut_seed is not None
         examples = cut_split(whole.examples, self.role, self.cut_seed)
         texts = (text for source, references in examples for text in (source, *references))
-        return Contents(examples, {t: whole.grades[t] for t in texts if t in whole.grades})
+        grades = {text: whole.grades[text] for text in texts if text in whole.grades}
+        return Contents(examples, grades, full_size=whole.full_size and cut_size(whole.full_size))
 
     @property
     def _is_cleaned(self) -> bool:

@@ -1,8 +1,10 @@
 """Choosing pairs, and counting what each step removes."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from harness.config.filters import Cleaning
 from harness.config.schema import Masking
@@ -10,13 +12,14 @@ from harness.controls import grader
 from harness.controls.attributes import lev_sim
 from harness.controls.meter import Meter
 from harness.corpora.splits import fingerprint
+from harness.disk import DiskList, text_hash
 from harness.errors import UserError
 from harness.metrics import readability
 from harness.metrics.damage import content_words_gained, stems
 from harness.metrics.family import only_in
 from harness.progress import in_batches
 from harness.text import lexicon
-from harness.text.annotators import load_annotator
+from harness.text.annotators import Annotator, load_annotator
 from harness.text.chain import Annotated, normalise
 from harness.text.masking import follow_source
 from harness.text.tokens import find_tokens
@@ -28,15 +31,18 @@ Alignments = Mapping[frozenset[str], float]
 
 @dataclass
 class Selection:
-    pairs: list[Pair]
+    pairs: Sequence[Pair]
     # In the order of the steps.
     removed: dict[str, int] = field(default_factory=dict)
     turned: int | None = None
 
     def drop(self, step: str, rejects: Callable[[Annotated, Annotated], bool]) -> None:
-        kept = [pair for pair in self.pairs if not rejects(*pair)]
-        self.removed[step] = len(self.pairs) - len(kept)
-        self.pairs = kept
+        kept = (pair for pair in self.pairs if not rejects(*pair))
+        self.keep(step, DiskList(kept) if isinstance(self.pairs, DiskList) else list(kept))
+
+    def keep(self, step: str, pairs: Sequence[Pair]) -> None:
+        self.removed[step] = len(self.pairs) - len(pairs)
+        self.pairs = pairs
 
     def counts(self) -> dict[str, object]:
         kept = len(self.pairs)
@@ -50,13 +56,59 @@ def select_pairs(
     meter: Meter,
     alignments: Alignments,
     held_out: Iterable[str] | None = None,
+    sample: int | None = None,
 ) -> Selection:
-    selection = Selection(list(pairs))
-    selection.drop("empty", lambda s, t: not (s.text and t.text))
-    selection.drop("duplicate", _seen_before())
+    """The pairs that pass the filters, on disk. With `sample`, it stops once it has so many."""
+    removed = Counter(empty=0, duplicate=0)
+    candidates = DiskList(_whole_and_distinct(pairs, removed))
+    known = None if held_out is None else {fingerprint(sentence) for sentence in held_out} - {""}
+    annotator = None
+    if isinstance(name := filters.drop_new_entities, str):
+        annotator = load_annotator(Masking(annotator=name), meter.language)
+
+    def select(batch: Sequence[Pair]) -> list[Selection]:
+        return [_select_batch(batch, filters, meter, alignments, known, annotator)]
+
+    turned = 0
+
+    def passing() -> Iterator[Pair]:
+        nonlocal turned
+        # natasha has threads of its own.
+        for batch in in_batches("filter", select, candidates, on_every_core=name != "natasha"):
+            removed.update(batch.removed)
+            turned += batch.turned or 0
+            yield from batch.pairs
+
+    kept = DiskList(islice(passing(), sample))
+    if sample:
+        others = removed.total() - removed["empty"] - removed["duplicate"]
+        removed["not_sampled"] = len(candidates) - len(kept) - others
+    return Selection(kept, dict(removed), turned if filters.harder_source else None)
+
+
+def _whole_and_distinct(pairs: Iterable[Pair], removed: Counter[str]) -> Iterator[Pair]:
+    seen = set()
+    for source, target in pairs:
+        if not (source.text and target.text):
+            removed["empty"] += 1
+        elif (key := text_hash(f"{source.text}\n{target.text}")) in seen:
+            removed["duplicate"] += 1
+        else:
+            seen.add(key)
+            yield source, target
+
+
+def _select_batch(
+    pairs: Sequence[Pair],
+    filters: Cleaning,
+    meter: Meter,
+    alignments: Alignments,
+    held_out: Collection[str] | None,
+    annotator: Annotator | None,
+) -> Selection:
+    selection = Selection(pairs)
     if held_out is not None:
-        known = {fingerprint(sentence) for sentence in held_out} - {""}
-        selection.drop("held_out", lambda *pair: any(fingerprint(s.text) in known for s in pair))
+        selection.drop("held_out", lambda *p: any(fingerprint(s.text) in held_out for s in p))
     if (fewest := filters.min_tokens) > 1:
         selection.drop("too_short", lambda *p: any(len(find_tokens(s.text)) < fewest for s in p))
     if filters.min_alignment is not None or filters.max_alignment is not None:
@@ -72,21 +124,10 @@ def select_pairs(
     _select_by_content(selection, filters, meter.language)
     if filters.drop_new_entities is True:
         selection.drop("new_entity", _adds_a_mention)
-    elif annotator := filters.drop_new_entities:
-        masking, targets = Masking(annotator=annotator), {t.text for _, t in selection.pairs}
-        selection.drop("new_entity", _adds_an_entity(masking, meter.language, targets))
+    elif annotator:
+        targets = {target.text for _, target in selection.pairs}
+        selection.drop("new_entity", _adds_an_entity(annotator, meter.language, targets))
     return selection
-
-
-def _seen_before() -> Callable[[Annotated, Annotated], bool]:
-    seen: set[tuple[str, str]] = set()
-
-    def is_duplicate(source: Annotated, target: Annotated) -> bool:
-        before = len(seen)
-        seen.add((source.text, target.text))
-        return len(seen) == before
-
-    return is_duplicate
 
 
 def _outside_alignment(
@@ -112,19 +153,16 @@ def _outside_alignment(
 
 
 def _select_by_level(selection: Selection, filters: Cleaning, meter: Meter) -> None:
-    def grade(lines: Sequence[str]) -> list[float]:
-        return [score or 0 for score in meter.look_up("grade", lines)]
-
     texts = list({side.text for pair in selection.pairs for side in pair})
-    scores = dict(zip(texts, in_batches("grade", grade, texts), strict=True))
+    grades = meter.look_up("grade", texts)
+    scores = {text: grade or 0 for text, grade in zip(texts, grades, strict=True)}
     if filters.harder_source:
         # To a tenth, as the paper's grades are: a smaller difference turns no pair.
         fine = {text: grader.level(score, "0.1") for text, score in scores.items()}
-        selection.turned = 0
-        for position, (source, target) in enumerate(selection.pairs):
-            if fine[source.text] < fine[target.text]:
-                selection.pairs[position] = target, source
-                selection.turned += 1
+        selection.turned = sum(fine[s.text] < fine[t.text] for s, t in selection.pairs)
+        selection.pairs = [
+            (t, s) if fine[s.text] < fine[t.text] else (s, t) for s, t in selection.pairs
+        ]
     if filters.max_level:
         top = grader.LEVELS.index(filters.max_level) + 0.5
         selection.drop("level", lambda _, target: scores[target.text] > top)
@@ -155,13 +193,12 @@ def _adds_a_mention(source: Annotated, target: Annotated) -> bool:
 
 
 def _adds_an_entity(
-    masking: Masking, language: str, targets: Collection[str]
+    annotator: Annotator, language: str, targets: Collection[str]
 ) -> Callable[[Annotated, Annotated], bool]:
     """Word by word and in any case ending, so that Путину is found in Владимир Путин."""
-    texts = list(targets)
-    found = in_batches("entities", load_annotator(masking, language), texts)
+    texts = sorted(targets)
     names = {
         text: " ".join(text[start:end] for start, end, _ in mentions)
-        for text, mentions in zip(texts, found, strict=True)
+        for text, mentions in zip(texts, annotator(texts), strict=True)
     }
     return lambda s, t: not stems(names[t.text], language) <= stems(s.text, language)

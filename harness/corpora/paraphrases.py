@@ -1,7 +1,6 @@
 """The layouts of the Russian paraphrase corpora, whose pairs have no direction."""
 
 import bz2
-import json
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -33,12 +32,16 @@ def read_paraphraser(path: Path, encoding: str) -> Iterator[Row]:
 
 def read_paraphraser_plus(path: Path, _encoding: str) -> Iterator[Row]:
     """One pair from each cluster of headlines: its first two that differ."""
+    import ijson
+
     try:
-        for key, cluster in json.loads(b"".join(_chunks(path, "ParaPhraserPlus.json"))).items():
+        # It is parsed as it is read, since it holds millions of headlines.
+        stream = ijson.from_iter(_chunks(path, "ParaPhraserPlus.json"))
+        for key, cluster in ijson.kvitems(stream, ""):
             first, *others = dict.fromkeys(map(str.strip, cluster["headlines"] or [""]))
             if others:
                 yield Row(Example(first, (others[0],)), key)
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ijson.JSONError, ValueError, KeyError, TypeError, AttributeError):
         raise UserError(f"{path} must be one JSON object of clusters with 'headlines'.") from None
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from harness.corpora import paraphrases
 from harness.corpora.columns import Cells, with_columns
 from harness.corpora.examples import Example, Row
+from harness.disk import DiskList
 from harness.errors import UserError
 from harness.text.lines import read_aligned, read_lines
 from harness.text.tables import Table, column_name, fit_rows, read_table, split_rows
@@ -70,7 +71,7 @@ def _names_both_sides(columns: Sequence[str]) -> bool:
 
 def _headless(path: Path, encoding: str) -> Table:
     """Two columns between tabs need no header, unless the first row could be one."""
-    lines = [] if path.suffix.lower() == ".xlsx" else list(read_lines(path, encoding))
+    lines = DiskList(() if path.suffix.lower() == ".xlsx" else read_lines(path, encoding))
     first_line = next(filter(str.strip, lines), "")
     cells = first_line.strip().split("\t")
     if len(cells) != 2 or all(len(cell.split()) <= 2 for cell in cells):

@@ -2,11 +2,12 @@
 
 import hashlib
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 
 from harness.corpora.examples import Example, training_pairs
+from harness.disk import DiskList, distinct
 from harness.errors import UserError
 from harness.text import treebank
 
@@ -23,11 +24,11 @@ def fingerprint(sentence: str) -> str:
 
 
 def share_of_known_sources(
-    tests: Mapping[str, Sequence[Example[str]]], training: Sequence[Example[str]]
+    tests: Mapping[str, Sequence[Example[str]]], training: Iterable[Example[str]]
 ) -> dict[str, float]:
     """For each test set, the share of inputs that stand in a training pair other than its own."""
 
-    def pairs_of(examples: Sequence[Example[str]]) -> Iterator[frozenset[str]]:
+    def pairs_of(examples: Iterable[Example[str]]) -> Iterator[frozenset[str]]:
         return (frozenset(map(fingerprint, pair)) for pair in training_pairs(examples, False))
 
     sources = {name: [fingerprint(e.source) for e in examples] for name, examples in tests.items()}
@@ -42,27 +43,38 @@ def share_of_known_sources(
     return shares
 
 
+def cut_size(sources: int) -> int:
+    return max(1, min(MAX_CUT_SOURCES, round(CUT_SHARE * sources)))
+
+
 def cut_split(examples: Sequence[Example[str]], split: str, seed: int) -> list[Example[str]]:
     """A validation or test set drawn by source sentence, each with all of its references.
 
     The examples stay in the training split, until preparation drops them as held out.
     """
-    by_source: dict[str, list[Example[str]]] = {}
-    for example in examples:
-        if (key := fingerprint(example.source)) and any(example.references):
-            by_source.setdefault(key, []).append(example)
-    if len(by_source) < MIN_SOURCES_TO_CUT:
+
+    def keyed() -> Iterator[tuple[str, Example[str]]]:
+        usable = (example for example in examples if any(example.references))
+        return ((key, example) for example in usable if (key := fingerprint(example.source)))
+
+    sources = DiskList(distinct(key for key, _ in keyed()))
+    if len(sources) < MIN_SOURCES_TO_CUT:
         raise UserError(
-            f"{len(by_source)} different source sentences are too few to cut a {split} set from. "
+            f"{len(sources)} different source sentences are too few to cut a {split} set from. "
             f"Give at least {MIN_SOURCES_TO_CUT}, or give --{split}-source and --{split}-refs."
         )
-    size = max(1, min(MAX_CUT_SOURCES, round(CUT_SHARE * len(by_source))))
+    size = cut_size(len(sources))
     # Ranking by hash keeps the draw whatever the order of the lines or the version of Python.
     drawn = heapq.nsmallest(
-        2 * size, by_source, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
+        2 * size, sources, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
     )
-    groups = [by_source[key] for key in (drawn[:size] if split == "valid" else drawn[size:])]
+    groups: dict[str, list[Example[str]]] = {
+        key: [] for key in (drawn[:size] if split == "valid" else drawn[size:])
+    }
+    for key, example in keyed():
+        if key in groups:
+            groups[key].append(example)
     return [
         Example(group[0].source, tuple(dict.fromkeys(r for e in group for r in e.references if r)))
-        for group in groups
+        for group in groups.values()
     ]

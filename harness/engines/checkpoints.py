@@ -50,7 +50,8 @@ class Checkpoints:
         save(checkpoint, self.path(step))
 
     def load(self, step: int) -> Checkpoint:
-        checkpoint: Checkpoint = torch.load(self.path(step), map_location="cpu")
+        """The file is mapped and not read, since mBART's holds 7 GB."""
+        checkpoint: Checkpoint = torch.load(str(self.path(step)), map_location="cpu", mmap=True)
         return checkpoint
 
     def sound(self, steps: Iterable[int]) -> Iterator[int]:

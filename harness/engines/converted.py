@@ -1,5 +1,7 @@
 """Decoding with CTranslate2, which needs no torch once a model is converted."""
 
+import ctypes
+import logging
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Sequence
@@ -12,9 +14,14 @@ from typing import Any, NamedTuple
 from harness.config.schema import Decoding
 from harness.engines.protocol import Candidate
 from harness.errors import UserError
-from harness.machine import has_gpu, usable_threads
+from harness.gpus import has_gpu
+from harness.machine import usable_threads
+
+log = logging.getLogger(__name__)
 
 NAME = "ctranslate2"
+# CTranslate2 loads it at its first product on a card. A torch for CUDA 13 does not bring it.
+CUBLAS = "libcublas.so.12"
 # With so many to choose from, it agrees best with OpenNMT-py.
 BEAMS_OF_HYPOTHESES = 2
 
@@ -59,13 +66,22 @@ def convert_once(folder: Path, convert: Callable[[Path], None]) -> Path:
     return folder
 
 
+def _has_cublas() -> bool:
+    try:
+        ctypes.CDLL(CUBLAS)
+    except OSError:
+        log.warning("CTranslate2 decodes on the CPU, since it needs %s to use the GPU.", CUBLAS)
+        return False
+    return True
+
+
 class ConvertedDecoder:
     name = NAME
 
     def __init__(self, folder: Path, conventions: Conventions, decoding: Decoding) -> None:
         import ctranslate2
 
-        on_gpu = has_gpu() and ctranslate2.get_cuda_device_count() > 0
+        on_gpu = has_gpu() and _has_cublas() and ctranslate2.get_cuda_device_count() > 0
         load = partial(
             ctranslate2.Translator,
             str(folder),

@@ -2,6 +2,7 @@
 
 import math
 import time
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
@@ -202,9 +203,12 @@ class Loop:
     def _read(self, name: str) -> list[Pair]:
         sides = (stored_lines(self._prepared / f"{name}.{side}") for side in ("src", "tgt"))
         return [
-            (self._learner.ids(source.split(" ")), self._learner.ids(target.split(" ")))
-            for source, target in zip(*sides, strict=True)
+            (self._ids(source), self._ids(target)) for source, target in zip(*sides, strict=True)
         ]
+
+    def _ids(self, line: str) -> Ids:
+        """An array takes an eighth of the memory of a list."""
+        return array("i", self._learner.ids(line.split(" ")))
 
     def _training_batches(self) -> Iterator[list[Pair]]:
         state, seed, limit = self._state, self._regimen.seed, self._regimen.batch
@@ -258,7 +262,7 @@ class Loop:
         self._state.published[name] = {"steps": sorted(steps), "weights_sha256": checksum}
 
     def _conclude(self) -> None:
-        state, on_gpu = self._state, self._device.type == "cuda"
+        state = self._state
         ranked = state.steps_by_merit(self._settings.criterion)
         best = islice(self._checkpoints.sound(ranked), self._settings.average)
         chosen = {"best": list(best), "last": [state.step]}
@@ -266,7 +270,11 @@ class Loop:
             self._publish(self._checkpoints.average(steps, self._learner.weights), name, steps)
         history = {"training": state.training, "validation": state.validation}
         write_json(self._workspace / HISTORY_FILE, history)
-        description = {
+        write_json(self._workspace / TRAINING_FILE, self._description())
+
+    def _description(self) -> dict[str, Any]:
+        state, on_gpu = self._state, self._device.type == "cuda"
+        return {
             "steps": state.step,
             "stopped_early": state.step < self._regimen.schedule.steps,
             "seconds": round(state.seconds, 1),
@@ -278,4 +286,3 @@ class Loop:
             "batches_out_of_memory": state.batches_out_of_memory,
             "checkpoints": state.published,
         }
-        write_json(self._workspace / TRAINING_FILE, description)

@@ -4,9 +4,9 @@ import torch
 
 from harness.config.schema import Training
 from harness.errors import RunError
+from harness.gpus import FIRST_CARDS_WITH_BF16
 from harness.machine import has_bf16
 
-FIRST_CARDS_WITH_BF16 = (8, 0)
 FIRST_CARDS_WITH_FAST_FP16 = (7, 0)
 
 
@@ -14,7 +14,9 @@ def settle_precision(settings: Training, on_gpu: bool, allow_fp16: bool = True) 
     """The settings, with the best that the card or processor has in place of `auto`."""
     capability = torch.cuda.get_device_capability() if on_gpu else (0, 0)
     if on_gpu and settings.precision == "bf16" and capability < FIRST_CARDS_WITH_BF16:
-        raise RunError("This card has no bf16. Ask for a newer one, or choose another precision.")
+        raise RunError(
+            "This card has no bf16. Set train.precision, or a sweep's precision, to auto."
+        )
     if settings.precision != "auto":
         return settings
     precision = "fp32"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from harness.config.schema import Decoding, Evaluation, Experiment
 from harness.text.chain import Segmenter
@@ -17,6 +17,9 @@ TRAINING_FILE = "training.json"
 PROGRESS_FILE = "progress.json"
 # What a training resumes from. It is removed when the training ends.
 CHECKPOINTS_FOLDER = "checkpoints"
+
+# Whether a training is the real one, a smoke test's, or one step that checks the device.
+Mode = Literal["full", "smoke", "one_step"]
 
 
 class Candidate(NamedTuple):
@@ -77,7 +80,9 @@ class Engine(Protocol):
 
     def build_vocabulary(self, folders: Folders, workspace: Path) -> None: ...
 
-    def train(self, folders: Folders, workspace: Path, must_stop: Callable[[], bool]) -> None:
+    def train(
+        self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
+    ) -> None:
         """Train in `workspace`, going on from whatever an interrupted attempt left there.
 
         Once `must_stop`, it saves and returns, without writing TRAINING_FILE.

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from harness.forking import can_fork, workers
 from harness.machine import usable_cores
 from harness.metrics.family import Array, Family, Line
+from harness.processes import can_fork, forked, receive
 
 LINES_WORTH_A_PROCESS = 1000
 
@@ -18,9 +18,9 @@ def count_all(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
     aside = [family for family in families if family.needs_references]
     if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and _can_fork()):
         return _count(families, lines)
-    with workers(partial(_count, lines=lines), [[aside]]) as next_from:
+    with forked(partial(_count, lines=lines), [[aside]]) as (receiver,):
         ours = iter(_count([f for f in families if not f.needs_references], lines))
-        theirs = iter(next_from(0))
+        theirs = iter(receive(receiver))
     return [next(theirs if family.needs_references else ours) for family in families]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.errors import UserError
+from harness.gpus import torch_device
 from harness.metrics import neural
 
 PAIRS_AT_ONCE = 8
@@ -22,6 +23,7 @@ def mutual(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[
     tokeniser, reasoner = load_reasoner(model, offline)
     import torch
 
+    reasoner.to(device := torch_device())
     ordered = sorted(pairs, key=lambda pair: (len(pair[0]), pair))
     found: dict[tuple[str, str], float] = {}
     for start in range(0, len(ordered), PAIRS_AT_ONCE):
@@ -29,7 +31,7 @@ def mutual(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[
         both_ways = [*batch, *(pair[::-1] for pair in batch)]
         inputs = tokeniser(
             both_ways, padding=True, truncation=True, max_length=LONGEST, return_tensors="pt"
-        )
+        ).to(device)
         with torch.inference_mode():
             follows = reasoner(**inputs).logits.softmax(dim=1)[:, _labels(reasoner)["entailment"]]
         found.update(zip(batch, follows.view(2, -1).amin(dim=0).tolist(), strict=True))

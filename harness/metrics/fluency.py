@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from harness.gpus import torch_device
 from harness.metrics import neural
 
 BATCH_SIZE = 16
@@ -32,12 +33,13 @@ def _read(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
+    reader.to(device := torch_device())
     ordered, found = sorted(set(texts), key=lambda text: (len(text), text)), {}
     for start in range(0, len(ordered), BATCH_SIZE):
         batch = ordered[start : start + BATCH_SIZE]
         encoded = tokeniser(batch, add_special_tokens=False, split_special_tokens=True)
         rows = [torch.tensor([tokeniser.eos_token_id, *ids[:LONGEST]]) for ids in encoded.input_ids]
-        ids = pad_sequence(rows, batch_first=True, padding_value=IGNORED)
+        ids = pad_sequence(rows, batch_first=True, padding_value=IGNORED).to(device)
         with torch.inference_mode():
             # No word sees a later one, so padding at the end needs no mask.
             scores = reader(ids[:, :-1].clamp(min=0), use_cache=False).logits

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.gpus import torch_device
 from harness.metrics import neural
 from harness.metrics.family import Array, Family, Line, means
 
@@ -43,14 +44,15 @@ def _embed(texts: Sequence[str], model: str, offline: bool) -> Array:
     tokeniser, encoder = load_encoder(model, offline)
     import torch
 
+    encoder.to(device := torch_device())
     longest = min(tokeniser.model_max_length, 512)
     vectors = []
     for start in range(0, len(texts), BATCH_SIZE):
         batch = list(texts[start : start + BATCH_SIZE])
         inputs = tokeniser(
             batch, padding=True, truncation=True, max_length=longest, return_tensors="pt"
-        )
+        ).to(device)
         with torch.inference_mode():
             states = encoder(**inputs).last_hidden_state * inputs["attention_mask"].unsqueeze(-1)
-        vectors.append(torch.nn.functional.normalize(states.sum(dim=1).double()).numpy())
+        vectors.append(torch.nn.functional.normalize(states.sum(dim=1).cpu().double()).numpy())
     return np.concatenate(vectors)

@@ -1,23 +1,18 @@
 """Loading the pretrained models that judge text."""
 
-import importlib.util
 from functools import cache
 from typing import Any, Literal
 
 from harness.errors import UserError
+from harness.huggingface import import_transformers
 
 Kind = Literal["AutoModel", "AutoModelForCausalLM", "AutoModelForSequenceClassification"]
 
 
 @cache
 def load(model: str, kind: Kind, offline: bool) -> tuple[Any, Any]:
-    """Its tokeniser, and the model."""
-    if importlib.util.find_spec("transformers") is None:
-        raise UserError(f"'{model}' needs transformers. Run `pip install transformers`.")
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    """Its tokeniser, and the model. That stays on the CPU until it is used."""
+    transformers = import_transformers(f"'{model}'")
     try:
         tokeniser = transformers.AutoTokenizer.from_pretrained(model, local_files_only=offline)
         network = getattr(transformers, kind).from_pretrained(model, local_files_only=offline)

@@ -1,10 +1,11 @@
 """The stages that read and annotate a split."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import starmap
 from pathlib import Path
+from typing import Any
 
 from harness.config.schema import Masking, Parsing
 from harness.controls.meter import FROM_A_PARSER, Meter, Property
@@ -12,16 +13,15 @@ from harness.corpora.archive import Archive
 from harness.corpora.catalogue import Split
 from harness.corpora.contents import Contents
 from harness.corpora.examples import Example, evaluation_examples
+from harness.disk import DiskList, distinct
 from harness.files import (
-    json_line,
     read_json,
     read_json_lines,
     write_json,
     write_json_lines,
-    write_lines,
 )
+from harness.pipeline.chunks import Annotate, annotate_file
 from harness.pipeline.store import Stage, Store
-from harness.progress import in_batches
 from harness.text.chain import Annotated, MentionFinder
 from harness.text.masking import Mention
 
@@ -42,10 +42,9 @@ class AnnotatedSplit:
 
     def annotated(self) -> Iterator[Example[Annotated]]:
         """Facing the way that the corpus does."""
-        shared = cache(Mention)  # A large corpus has millions, and few that differ.
         for row in read_json_lines(self.store.folder(self.annotate) / EXAMPLES_FILE):
             source, *others = (
-                Annotated(text, tuple(starmap(shared, found))) for text, found in row
+                Annotated(text, tuple(starmap(Mention, found))) for text, found in row
             )
             yield Example(source, tuple(others))
 
@@ -60,30 +59,37 @@ class AnnotatedSplit:
 
     def grades(self) -> dict[str, float]:
         """Those that came with the corpus, which take the place of our grader's."""
-        return read_contents(self.store.folder(self.corpus)).grades
+        return read_columns(self.store.folder(self.corpus)).grades
 
 
-def read_examples(folder: Path) -> list[Example[str]]:
-    return [Example(row[0], tuple(row[1:])) for row in read_json_lines(folder / EXAMPLES_FILE)]
+def read_examples(folder: Path) -> Iterator[Example[str]]:
+    return (Example(row[0], tuple(row[1:])) for row in read_json_lines(folder / EXAMPLES_FILE))
 
 
-def read_contents(folder: Path) -> Contents:
+def read_columns(folder: Path) -> Contents:
+    """All but the examples."""
     columns = read_json(folder / COLUMNS_FILE)
     alignments = {frozenset(pair): score for pair, score in columns["alignments"]}
-    return Contents(read_examples(folder), columns["grades"], alignments, columns["cleanings"])
+    grades, cleanings = columns["grades"], columns["cleanings"]
+    return Contents((), grades, alignments, cleanings, columns.get("full_size"))
 
 
 def corpus_stage(store: Store, split: Split, archive: Archive, whole: Stage | None) -> Stage:
     """`whole` is the stage of the split that this one is cut from, if it is."""
 
     def build(workspace: Path) -> None:
-        contents = split.cut(read_contents(store.folder(whole))) if whole else split.read(archive)
+        if whole:
+            examples = DiskList(read_examples(store.folder(whole)))
+            contents = split.cut(replace(read_columns(store.folder(whole)), examples=examples))
+        else:
+            contents = split.read(archive)
         rows = ([source, *references] for source, references in contents.examples)
         write_json_lines(workspace / EXAMPLES_FILE, rows)
         columns = {
             "grades": contents.grades,
             "alignments": [[sorted(pair), score] for pair, score in contents.alignments.items()],
             "cleanings": contents.cleanings,
+            "full_size": contents.full_size,
         }
         write_json(workspace / COLUMNS_FILE, columns)
 
@@ -94,39 +100,47 @@ def corpus_stage(store: Store, split: Split, archive: Archive, whole: Stage | No
 
 def annotate_stage(store: Store, corpus: Stage, masking: Masking, language: str) -> Stage:
     def build(workspace: Path) -> None:
-        find_mentions = MentionFinder(masking, language)
-
-        def annotate(batch: Sequence[Example[str]]) -> list[str]:
-            texts = _sentences(batch)
-            found = dict(zip(texts, find_mentions(texts), strict=True))
-            rows = ([(text, found[text]) for text in (e.source, *e.references)] for e in batch)
-            return list(map(json_line, rows))
-
-        examples = read_examples(store.folder(corpus))
-        # The other annotators have threads of their own.
-        is_plain = masking.annotator in ("rules", "none")
-        rows = in_batches("annotate", annotate, examples, 500, on_every_core=is_plain)
-        write_lines(workspace / EXAMPLES_FILE, rows)
+        source, load = store.folder(corpus) / EXAMPLES_FILE, partial(_masker, masking, language)
+        toolkit = None if masking.annotator in ("rules", "none") else masking.annotator
+        annotate_file(source, workspace / EXAMPLES_FILE, load, toolkit)
 
     # Where patterns overlap their order matters, and a key ignores the order of a mapping.
     settings = masking.plain() | {"patterns": list(masking.patterns.items()), "language": language}
-    return Stage("annotate", 1, settings, [corpus], build, f"{corpus.subject}, {masking.annotator}")
+    subject = f"{corpus.subject}, {masking.annotator}"
+    return Stage("annotate", 1, settings, [corpus], build, subject, resumes=True)
+
+
+def _masker(masking: Masking, language: str) -> Annotate:
+    find_mentions = MentionFinder(masking, language, on_gpu=True)
+
+    def annotate(rows: list[list[str]]) -> list[Any]:
+        texts = list(dict.fromkeys(text for row in rows for text in row))
+        found = dict(zip(texts, find_mentions(texts), strict=True))
+        return [[(text, found[text]) for text in row] for row in rows]
+
+    return annotate
 
 
 def property_stage(
     store: Store, corpus: Stage, name: Property, parsing: Parsing, language: str
 ) -> Stage:
     """One property of every sentence, apart from the others so that experiments share it."""
+    toolkit = parsing.annotator if name in FROM_A_PARSER else None
 
     def build(workspace: Path) -> None:
-        sentences = _sentences(read_examples(store.folder(corpus)))
-        values = in_batches(name, partial(Meter(language, parsing).look_up, name), sentences)
-        write_json_lines(workspace / VALUES_FILE, zip(sentences, values, strict=True))
+        rows = read_json_lines(store.folder(corpus) / EXAMPLES_FILE)
+        texts = (text for row in rows for text in row)
+        write_json_lines(sentences := workspace / "sentences.jsonl", distinct(texts))
+        load = partial(_measurer, name, parsing, language)
+        annotate_file(sentences, workspace / VALUES_FILE, load, toolkit)
+        sentences.unlink()
 
     parser = parsing.plain() if name in FROM_A_PARSER else None
     settings = {"property": name, "parser": parser, "language": language}
-    return Stage("annotate", 1, settings, [corpus], build, f"{corpus.subject}, {name}")
+    subject = f"{corpus.subject}, {name}"
+    return Stage("annotate", 1, settings, [corpus], build, subject, resumes=True)
 
 
-def _sentences(examples: Sequence[Example[str]]) -> list[str]:
-    return list(dict.fromkeys(text for e in examples for text in (e.source, *e.references)))
+def _measurer(name: Property, parsing: Parsing, language: str) -> Annotate:
+    meter = Meter(language, parsing, on_gpu=True)
+    return lambda lines: list(zip(lines, meter.look_up(name, lines), strict=True))

@@ -106,13 +106,15 @@ class PairEncoder:
 
     def _learn_chain(self, engine: Engine, pairs: Sequence[Pair]) -> TextChain:
         unsegmented, as_text = TextChain(), self._controls.form == "text"
-        values = self._measure(pairs) if as_text else [{} for _ in pairs]
 
-        def tokenise(batch: Sequence[tuple[Pair, Values]]) -> list[tuple[list[str], list[str]]]:
-            return [unsegmented.encode_pair(*pair, tokens.as_tokens(own)) for pair, own in batch]
+        def tokenise(batch: Sequence[Pair]) -> list[tuple[list[str], list[str]]]:
+            values = self._measure(batch) if as_text else [{} for _ in batch]
+            return [
+                unsegmented.encode_pair(*pair, tokens.as_tokens(own))
+                for pair, own in zip(batch, values, strict=True)
+            ]
 
-        measured = list(zip(pairs, values, strict=True))
-        lines = chain.from_iterable(in_batches("subwords", tokenise, measured, on_every_core=True))
+        lines = chain.from_iterable(in_batches("subwords", tokenise, pairs, on_every_core=True))
         reserved = [] if as_text else tokens.every_token(self._controls)
         return TextChain(engine.learn_segmenter(lines, reserved, self._folder), as_text)
 

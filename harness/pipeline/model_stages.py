@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from harness import signals
 from harness.config.schema import Decoding, Evaluation, Experiment
 from harness.controls.tokens import Values, as_tokens
-from harness.engines.protocol import CHECKPOINTS_FOLDER, TRAINING_FILE, Engine, Folders
+from harness.engines.protocol import CHECKPOINTS_FOLDER, TRAINING_FILE, Engine, Folders, Mode
 from harness.errors import RunError, UserError
 from harness.files import write_json, write_json_lines, write_lines
-from harness.machine import has_bf16, has_gpu
+from harness.gpus import has_gpu
+from harness.machine import has_bf16
 from harness.pipeline.data_stages import AnnotatedSplit
 from harness.pipeline.rewriter import INCIDENTS, LINES_AT_ONCE, Rewriter, report_incidents
 from harness.pipeline.store import Stage, Store
@@ -68,6 +69,13 @@ class Asking(NamedTuple):
     values: Callable[[int], list[Values]]
 
 
+def check_precision(experiment: Experiment) -> None:
+    precision = experiment.train.precision
+    on_the_processor = precision in ("auto", "fp32") or (precision == "bf16" and has_bf16())
+    if not (on_the_processor or has_gpu()):
+        raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")
+
+
 def training_stages(
     store: Store,
     experiment: Experiment,
@@ -75,17 +83,16 @@ def training_stages(
     engine: Engine,
     prepare: Stage,
     offline: bool,
+    mode: Mode,
 ) -> Training:
     vocab = Stage("vocab", 1, {}, [prepare], lambda here: engine.build_vocabulary(folders, here))
 
     def build(workspace: Path) -> None:
-        on_the_processor = ("auto", "fp32", *["bf16"] * has_bf16())
-        if not has_gpu() and (precision := experiment.train.precision) not in on_the_processor:
-            raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")
+        check_precision(experiment)
         # Killed while it tidied up, a training is complete and has nothing to resume from.
         if not (workspace / TRAINING_FILE).is_file():
             with signals.postponed() as must_stop:
-                engine.train(folders, workspace, must_stop)
+                engine.train(folders, workspace, must_stop, mode)
                 if must_stop():
                     log.warning("Stopped. The same command goes on from here.")
         if not (workspace / TRAINING_FILE).is_file():

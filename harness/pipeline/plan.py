@@ -1,8 +1,9 @@
 """An experiment as a chain of stages, all of whose keys are known before anything runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from harness.config.manifest import Direction
@@ -12,7 +13,7 @@ from harness.corpora.archive import Archive
 from harness.corpora.catalogue import Corpus, Split, find_split, load_corpus
 from harness.engines.onmt.engine import OnmtEngine
 from harness.engines.pretrained.engine import PretrainedEngine
-from harness.engines.protocol import Engine, Folders, Parent, Script
+from harness.engines.protocol import Engine, Folders, Mode, Parent, Script
 from harness.errors import UserError
 from harness.files import digest
 from harness.metrics import inspection, usefulness
@@ -29,6 +30,7 @@ from harness.text.annotators import check_language
 
 STAGE_NAMES = ("corpus", "annotate", "prepare", "vocab", "train", "tune", "decode", "score")
 DEFAULT_LANGUAGE = "en"
+SMOKE_TRAINING_EXAMPLES, SMOKE_TEST_EXAMPLES = 400, 96
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class Splits:
 
     def __iter__(self) -> Iterator[Split]:
         return iter({split.name: split for split in [self.train, *self.held_out]}.values())
+
+    def for_a_smoke_test(self) -> "Splits":
+        def small(split: Split) -> Split:
+            is_training = split.role == "train" or split.cut_from
+            size = SMOKE_TRAINING_EXAMPLES if is_training else SMOKE_TEST_EXAMPLES
+            return replace(split, smoke_size=size)
+
+        tests = {name: (settings, small(split)) for name, (settings, split) in self.tests.items()}
+        held_out = list(map(small, self.held_out))
+        return Splits(self.corpus, small(self.train), small(self.valid), tests, held_out)
 
     def are_here(self, archive: Archive) -> bool:
         return not any(split.missing_files(archive) for split in self)
@@ -95,6 +107,10 @@ class Plan:
         for end in self._ends():
             visit(end)
         return sorted(found.values(), key=lambda stage: STAGE_NAMES.index(stage.name))
+
+    def preparatory_stages(self) -> list[Stage]:
+        """Those before the training."""
+        return list(takewhile(lambda stage: stage.name != "train", self.stages()))
 
     def _ends(self) -> list[Stage]:
         scores = (s for e in self.evaluations.values() for s in (e.score, e.obedience))
@@ -152,10 +168,15 @@ def settle_language(experiment: Experiment, splits: Splits) -> str:
     return language
 
 
-def make_plan(experiment: Experiment, store: Store, archive: Archive) -> Plan:
+def make_plan(
+    experiment: Experiment, store: Store, archive: Archive, smoke_test_of: Plan | None = None
+) -> Plan:
     splits = find_splits(experiment)
+    if smoke_test_of:
+        splits = splits.for_a_smoke_test()
+    runs_dir = (smoke_test_of.store if smoke_test_of else store).root.parent
     language, controls = settle_language(experiment, splits), experiment.controls
-    if parent := find_parent(experiment, store.root.parent):
+    if parent := find_parent(experiment, runs_dir):
         # An experiment's name may come to fit several runs, and the run's config.yaml must not.
         train = experiment.train.model_copy(update={"start_from": parent.run_id})
         experiment = experiment.model_copy(update={"train": train})
@@ -175,7 +196,8 @@ def make_plan(experiment: Experiment, store: Store, archive: Archive) -> Plan:
 
     valid, held_out = annotated(splits.valid), list(map(corpus, splits.held_out))
     prepare = prepare_stage(experiment, engine, annotated(splits.train), valid, held_out, parent)
-    training = training_stages(store, experiment, language, engine, prepare, archive.offline)
+    mode: Mode = "smoke" if smoke_test_of else "full"
+    training = training_stages(store, experiment, language, engine, prepare, archive.offline, mode)
     evaluations = {}
     for name, (evaluation, split) in splits.tests.items():
         test = annotated(split)

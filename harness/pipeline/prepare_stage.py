@@ -11,6 +11,7 @@ from harness.corpora.augmentation import augment
 from harness.corpora.examples import training_pairs
 from harness.corpora.filters import Pair, Selection, select_pairs
 from harness.corpora.splits import share_of_known_sources
+from harness.disk import DiskDict
 from harness.engines.protocol import CHAIN_FILE, Engine, Parent
 from harness.errors import UserError
 from harness.files import read_json, read_json_lines, write_json
@@ -42,15 +43,14 @@ def prepare_stage(
     distinct = sorted({stage.key: stage for stage in held_out}.values(), key=lambda s: s.key)
 
     def build(workspace: Path) -> None:
-        contents = data_stages.read_contents(store.folder(train.corpus))
+        contents = data_stages.read_columns(store.folder(train.corpus))
         meter = meter_for(experiment, train.language)
         for name, stage in properties.items():
             stored = read_json_lines(store.folder(stage) / data_stages.VALUES_FILE)
-            meter.remember(name, dict(stored))
+            meter.remember(name, DiskDict(stored))
         meter.remember("grade", contents.grades | valid.grades())
-        tests = {stage.subject: read_examples(store.folder(stage)) for stage in distinct}
-        known_sources = share_of_known_sources(tests, contents.examples)
-        contents.examples.clear()  # They are about to be read again, with their mentions.
+        tests = {stage.subject: list(read_examples(store.folder(stage))) for stage in distinct}
+        known_sources = share_of_known_sources(tests, read_examples(store.folder(train.corpus)))
         selection = select_pairs(
             training_pairs(train.annotated(), train.turned),
             data.filters,

@@ -96,8 +96,6 @@ class Rewriter:
             position: self._rank(found[key], memo, *requests[position])
             for position, (key, memo) in wanted.items()
         }
-        if self._meter:
-            self._meter.forget()
         sources = [requests[position][0].text for position in ranked]
         chosen = dict(zip(ranked, self._choose(sources, list(ranked.values())), strict=True))
         return [chosen.get(position, result) for position, result in enumerate(results)]

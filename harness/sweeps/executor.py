@@ -8,13 +8,14 @@ from typing import NamedTuple, Protocol
 class Work(NamedTuple):
     """Functions that can be pickled, each to run in a process of its own."""
 
-    # Runs first and once, with no GPU.
+    # Runs first and once.
     preparation: Callable[[], None] | None
     # By run, each wave after the one before. A run whose training another does comes second.
     waves: list[dict[str, Callable[[], None]]]
     attempt: str
     # The frozen copy of the harness that those processes import.
     code: Path
+    prepares_on_gpu: bool = False
 
 
 class Executor(Protocol):

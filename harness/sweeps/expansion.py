@@ -14,6 +14,7 @@ from harness.config.records import validate
 from harness.config.schema import Profile
 from harness.config.sweep import Resources, Sweep
 from harness.errors import UserError
+from harness.gpus import FIRST_CARDS_WITH_BF16, survey
 from harness.report.tables import setting_text
 
 
@@ -52,8 +53,7 @@ def settle(
     size = check_profile(profile)
     resources = _site_settings(site).under(sweep.resources)
     gpus = int(size == "paper") if resources.gpus is None else resources.gpus
-    # A cluster's processors differ. One machine's do not, and left alone it shares with `run`.
-    precision = sweep.precision or ("bf16" if gpus else "fp32" if on_slurm else None)
+    precision = sweep.precision or _shared_precision(bool(gpus), on_slurm)
     if precision == "fp16" and not gpus:
         raise UserError(f"{path}: precision fp16 needs resources.gpus: 1.")
     settled = {
@@ -63,6 +63,14 @@ def settle(
     }
     sweep = sweep.model_copy(update=settled)
     return LoadedSweep(sweep, size, path.parent, list(_expand(sweep)))
+
+
+def _shared_precision(wants_gpu: bool, on_slurm: bool) -> str | None:
+    """A cluster's nodes differ, so one precision is fixed. None leaves each experiment's own."""
+    if on_slurm:
+        return "bf16" if wants_gpu else "fp32"
+    has_bf16 = all(card.capability >= FIRST_CARDS_WITH_BF16 for card in survey().usable)
+    return "bf16" if wants_gpu and has_bf16 else None
 
 
 def _expand(sweep: Sweep) -> Iterator[Variant]:

@@ -17,6 +17,7 @@ FORMAT_VERSION = 1
 SWEEPS_FOLDER = "sweeps"
 SWEEP_FILE = "sweep.json"
 SUBMISSIONS_FILE = "submissions.json"
+PREPARATION_FILE = "preparation.json"
 # The name of the job that comes before the runs' own.
 PREPARATION = "preparation"
 
@@ -116,6 +117,14 @@ class Ledger:
     def add_submissions(self, new: dict[str, Submission]) -> None:
         entries = {run_id: entry._asdict() for run_id, entry in (self.submissions() | new).items()}
         write_json(self.folder / SUBMISSIONS_FILE, entries)
+
+    def preparation(self) -> Submission | None:
+        """The latest job that was sent to prepare the data."""
+        path = self.folder / PREPARATION_FILE
+        return Submission(**read_json(path)) if path.is_file() else None
+
+    def set_preparation(self, submission: Submission) -> None:
+        write_json(self.folder / PREPARATION_FILE, submission._asdict())
 
     def job(self, run_id: str, attempt: str) -> JobRecord:
         return JobRecord(self.folder / "jobs" / attempt, run_id)

@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 from filelock import BaseFileLock, Timeout
 
-from harness import signals
+from harness import gpus, signals
 from harness.config.shipped import search_path
 from harness.config.sweep import Resources
 from harness.errors import UserError
-from harness.machine import usable_cores, usable_gpus
+from harness.machine import usable_cores
 from harness.sweeps.executor import Work, job_environment
 from harness.sweeps.ledger import PREPARATION, JobRecord, Ledger, Submission
 
@@ -59,12 +59,14 @@ class LocalExecutor:
     def __init__(self, ledger: Ledger, resources: Resources) -> None:
         self._ledger = ledger
         self._resources = resources
-        self._slots = share_out(resources, usable_cores(), usable_gpus())
+        self._slots = share_out(resources, usable_cores(), [c.id for c in gpus.survey().usable])
         self._work: Work | None = None
         self._held = ExitStack()
 
     def check(self) -> None:
-        if self._resources.gpus and not usable_gpus():
+        if self._resources.gpus and (problem := gpus.survey().problem):
+            raise UserError(f"These runs want a GPU, and this machine's cannot be used: {problem}")
+        if self._resources.gpus and not gpus.has_gpu():
             raise UserError(
                 "These runs want a GPU, and there is none here. "
                 "Use --executor slurm or a smaller --profile, or set resources.gpus to 0."
@@ -83,6 +85,8 @@ class LocalExecutor:
             )
         self._held.enter_context(_lock(self._ledger))
         self._work = work
+        if work.preparation:
+            self._ledger.set_preparation(Submission(work.attempt, None, _log_of(PREPARATION)))
         runs = (run_id for wave in work.waves for run_id in wave)
         self._ledger.add_submissions({i: Submission(work.attempt, None, _log_of(i)) for i in runs})
 
@@ -94,7 +98,8 @@ class LocalExecutor:
             return
         with self._held, signals.postponed() as must_stop:
             if work.preparation:
-                slots = [self._slots[0]._replace(card="")]
+                # It runs alone, so it has every core.
+                slots = [Slot(usable_cores(), self._slots[0].card if work.prepares_on_gpu else "")]
                 self._drain({PREPARATION: work.preparation}, slots, work, must_stop)
             for wave in work.waves:
                 self._drain(wave, self._slots, work, must_stop)

@@ -46,8 +46,10 @@ class SlurmExecutor:
     def submit(self, work: Work) -> None:
         preparing = []
         if work.preparation:
-            (job,) = self._send([work.preparation], self._parameters(work.code, preparing=True))
+            parameters = self._parameters(work.code, cpu_only=not work.prepares_on_gpu)
+            (job,) = self._send([work.preparation], parameters)
             preparing = [job.job_id]
+            self._ledger.set_preparation(_submission(work, job))
         after = preparing
         for array in (array for wave in work.waves for array in _arrays(wave)):
             # After any ending: a run whose data could not be prepared says why, and others go on.
@@ -58,10 +60,7 @@ class SlurmExecutor:
                 cancel_jobs(preparing if after == preparing else [])
                 raise
             self._ledger.add_submissions(
-                {
-                    run_id: Submission(work.attempt, job.job_id, f"slurm/{job.paths.stdout.name}")
-                    for run_id, job in zip(array, jobs, strict=True)
-                }
+                {run_id: _submission(work, job) for run_id, job in zip(array, jobs, strict=True)}
             )
             # One array after another, so that the throttle holds for all.
             after = [jobs[0].job_id.partition("_")[0]]
@@ -81,10 +80,10 @@ class SlurmExecutor:
         count = min(runs, LARGEST_ARRAY) if runs > 1 else None
         return _make_sbatch_string(command, self._folder, map_count=count, **self._parameters(code))
 
-    def _parameters(self, code: Path, preparing: bool = False) -> dict[str, Any]:
+    def _parameters(self, code: Path, cpu_only: bool = False) -> dict[str, Any]:
         resources = self._resources
         options = {name: value for name, value in resources.sbatch.items() if value is not False}
-        gpus = resources.gpus and not preparing
+        gpus = resources.gpus and not cpu_only
         if not gpus:
             # A constraint is taken to name a kind of card only where cards are asked for.
             unwanted = (*GPU_OPTIONS, *["constraint"] * bool(resources.gpus))
@@ -94,7 +93,7 @@ class SlurmExecutor:
         exports.append(f'export PYTHONPATH={shlex.quote(str(code))}"${{PYTHONPATH:+:$PYTHONPATH}}"')
         return {
             "job_name": self._ledger.job_name if self._ledger.exists else self._ledger.id,
-            "partition": (preparing and resources.cpu_partition) or resources.partition,
+            "partition": (cpu_only and resources.cpu_partition) or resources.partition,
             "account": resources.account,
             "time": resources.time,
             "ntasks_per_node": 1,
@@ -126,6 +125,10 @@ class SlurmExecutor:
                 f"Slurm refused the jobs: {str(error).strip()} "
                 "Correct the sweep's resources or the site's, and give the command again."
             ) from None
+
+
+def _submission(work: Work, job: Any) -> Submission:
+    return Submission(work.attempt, job.job_id, f"slurm/{job.paths.stdout.name}")
 
 
 def _arrays(wave: dict[str, Callable[[], None]]) -> Iterator[dict[str, Callable[[], None]]]:

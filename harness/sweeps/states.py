@@ -11,7 +11,7 @@ from harness.errors import UserError, suggest
 from harness.files import read_json
 from harness.pipeline.runs import Run
 from harness.sweeps import slurm
-from harness.sweeps.ledger import Ledger, Member, Submission
+from harness.sweeps.ledger import PREPARATION, JobRecord, Ledger, Member, Submission
 from harness.sweeps.local import is_running_locally
 
 State = Literal["pending", "queued", "running", "finished", "failed", "cancelled"]
@@ -44,6 +44,18 @@ def survey(ledger: Ledger, members: list[Member] | None = None) -> list[Status]:
     jobs, runs_here = slurm.live_jobs(ledger) if is_open else {}, is_running_locally(ledger)
     submissions = ledger.submissions()
     return [_status(ledger, m, submissions.get(m.id), jobs, runs_here) for m in members]
+
+
+def preparation_status(ledger: Ledger) -> Status | None:
+    if not (submission := ledger.preparation()):
+        return None
+    record, log = ledger.job(PREPARATION, submission.attempt), ledger.folder / submission.log
+    said = record.report().get("state")
+    state: State = "finished"
+    if said != "finished":
+        state = _state(submission, said, slurm.live_jobs(ledger), is_running_locally(ledger), log)
+    error = _error(record, log) if state == "failed" else None
+    return Status(PREPARATION, state, {}, ledger.folder, submission.job, log=log, error=error)
 
 
 def under_way(ledger: Ledger) -> list[Status]:
@@ -85,11 +97,15 @@ def _status(
         if record.is_cancelled() and state != "running":
             state = "cancelled"
         if state == "failed":
-            error = report.get("error") or f"The job ended without a word. Its log:\n{_tail(log)}"
+            error = _error(record, log)
     job, progress = submission.job if submission else None, _progress(ledger, member.training)
     return Status(
         member.id, state, member.swept, run.folder, job, **progress, sari=sari, log=log, error=error
     )
+
+
+def _error(record: JobRecord, log: Path) -> str:
+    return record.report().get("error") or f"The job reported no cause. Its log:\n{log_tail(log)}"
 
 
 def _state(
@@ -102,7 +118,7 @@ def _state(
         return "cancelled" if not runs_here else "running" if said else "queued"
     if said == "finished":
         return "pending"  # Its folder has been removed since.
-    never_started = said is None and (not log.exists() or _CANCELLED.search(_tail(log)))
+    never_started = said is None and (not log.exists() or _CANCELLED.search(log_tail(log)))
     return "cancelled" if said in ("stopped", "requeued") or never_started else "failed"
 
 
@@ -116,7 +132,7 @@ def _progress(ledger: Ledger, training: str) -> dict[str, Any]:
     return {}
 
 
-def _tail(log: Path) -> str:
+def log_tail(log: Path) -> str:
     if not log.is_file():
         return ""
     with log.open("rb") as file:

@@ -23,7 +23,7 @@ class Annotator(Protocol):
         """The mentions of each line. Where two overlap, the one listed first counts."""
 
 
-def load_annotator(masking: Masking, language: str) -> Annotator:
+def load_annotator(masking: Masking, language: str, on_gpu: bool = False) -> Annotator:
     check_annotator(masking, language)
     match masking.annotator:
         case "none":
@@ -33,7 +33,7 @@ def load_annotator(masking: Masking, language: str) -> Annotator:
         case "spacy":
             return SpacyAnnotator(toolkits.spacy_model(masking.model, language))
         case "stanza":
-            return StanzaAnnotator(language, masking.model)
+            return StanzaAnnotator(language, masking.model, on_gpu)
         case "natasha":
             return NatashaAnnotator()
 
@@ -94,9 +94,14 @@ class SpacyAnnotator:
 
 
 class StanzaAnnotator:
-    def __init__(self, language: str, folder: str | None) -> None:
+    def __init__(self, language: str, folder: str | None, on_gpu: bool) -> None:
         self._nlp = toolkits.load_stanza(
-            language, folder, "masking.model", processors="tokenize,ner", tokenize_pretokenized=True
+            language,
+            folder,
+            "masking.model",
+            on_gpu,
+            processors="tokenize,ner",
+            tokenize_pretokenized=True,
         )
 
     def __call__(self, lines: Sequence[str]) -> list[list[Mention]]:

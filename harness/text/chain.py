@@ -61,8 +61,8 @@ def normalise(line: str) -> str:
 class MentionFinder:
     """The slow half of masking, kept apart so that its results can be stored."""
 
-    def __init__(self, settings: Masking, language: str) -> None:
-        self._annotator = load_annotator(settings, language)
+    def __init__(self, settings: Masking, language: str, on_gpu: bool = False) -> None:
+        self._annotator = load_annotator(settings, language, on_gpu)
         self._patterns = {tag: regex.compile(pattern) for tag, pattern in settings.patterns.items()}
 
     def __call__(self, lines: Sequence[str]) -> list[list[Mention]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import webencodings
 
+from harness.disk import DiskList
 from harness.errors import UserError
 from harness.remembering import remembered
 
@@ -41,9 +42,9 @@ def checked_lines(lines: Iterable[object], name: str) -> Iterator[str]:
         yield _check_length(line, name, number)
 
 
-def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[Sequence[str]]:
     """Files whose lines belong together. Blank lines after the end of them all are dropped."""
-    files = [list(read_lines(path, encoding)) for path in paths]
+    files = [DiskList(read_lines(path, encoding)) for path in paths]
     length = max(map(filled_length, files))
     longest = next(
         p for p, lines in zip(paths, files, strict=True) if filled_length(lines) == length
@@ -59,7 +60,7 @@ def filled_length(lines: Sequence[str]) -> int:
     return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
 
 
-def fit_length(lines: list[str], name: str, length: int, other_name: str) -> list[str]:
+def fit_length(lines: Sequence[str], name: str, length: int, other_name: str) -> Sequence[str]:
     """Exactly `length` lines, at the cost of nothing but blank lines after the end."""
     filled = filled_length(lines)
     if not filled <= length <= len(lines):

@@ -40,12 +40,16 @@ def tree_depth(tree: Tree) -> int:
     return max((len(ancestry(tree, word)) - 1 for word in range(len(tree))), default=0)
 
 
-def load_parser(name: ParserName, language: str, model: str | None, setting: str) -> Parser:
+def load_parser(
+    name: ParserName, language: str, model: str | None, setting: str, on_gpu: bool = False
+) -> Parser:
     """`setting` is how the user names a model, for the messages."""
     toolkits.check_usable(name, language, model)
     if name == "natasha":
         return _natasha()
-    return (_stanza if name == "stanza" else _spacy)(language, model, setting)
+    if name == "spacy":
+        return _spacy(language, model, setting)
+    return _stanza(language, model, setting, on_gpu)
 
 
 def download_parser(name: ParserName, language: str, model: str | None) -> None:
@@ -56,8 +60,8 @@ def download_parser(name: ParserName, language: str, model: str | None) -> None:
         toolkits.download(name, language, model, STANZA_PROCESSORS, missing)
 
 
-def _stanza(language: str, folder: str | None, setting: str) -> Parser:
-    nlp = toolkits.load_stanza(language, folder, setting, processors=STANZA_PROCESSORS)
+def _stanza(language: str, folder: str | None, setting: str, on_gpu: bool) -> Parser:
+    nlp = toolkits.load_stanza(language, folder, setting, on_gpu, processors=STANZA_PROCESSORS)
     return lambda lines: [
         [[Word(w.text, w.head - 1, w.deprel) for w in s.words] for s in document.sentences]
         for document in nlp.bulk_process(list(lines))

@@ -2,15 +2,16 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
 
+from harness.disk import DiskList
 from harness.errors import UserError
-from harness.text.lines import read_chunks, read_lines
+from harness.text.lines import MAX_LINE_CHARACTERS, read_chunks, read_lines
 
 SEPARATORS = "\t,;|"
 ROWS_SEARCHED_FOR_HEADER = 30
@@ -26,7 +27,7 @@ class Row(NamedTuple):
 
 class Table(NamedTuple):
     columns: list[str]
-    rows: list[Row]
+    rows: Sequence[Row]
 
 
 def column_name(cell: str) -> str:
@@ -39,7 +40,7 @@ def read_table(
     """The rows below the first that `is_header` accepts, or None if it accepts none."""
     if path.suffix.lower() == ".xlsx":
         return _read_workbook(path, is_header)
-    lines = list(read_lines(path, encoding))
+    lines = DiskList(read_lines(path, encoding))
     for separator in SEPARATORS:
         for index, line in enumerate(islice(lines, ROWS_SEARCHED_FOR_HEADER)):
             columns = [column_name(cell.strip(' "')) for cell in line.split(separator)]
@@ -76,13 +77,17 @@ def _read_workbook(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Ta
     return None
 
 
-def fit_rows(path: Path, columns: list[str], rows: Sequence[Row]) -> Table:
+def fit_rows(path: Path, columns: list[str], rows: Iterable[Row]) -> Table:
     """A table whose rows are all as wide as its header, less any repeats of that header."""
     for name in columns:
         if name and columns.count(name) > 1:
             raise UserError(f"{path} has two columns named '{name}'. Rename or remove one.")
     width = max(index for index, name in enumerate(columns, 1) if name)
-    fitted = []
+    return Table(columns[:width], DiskList(_fitted(path, columns[:width], rows)))
+
+
+def _fitted(path: Path, columns: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    width = len(columns)
     for number, cells in rows:
         if any(cells[width:]):
             raise UserError(
@@ -90,27 +95,25 @@ def fit_rows(path: Path, columns: list[str], rows: Sequence[Row]) -> Table:
                 "Put double quotes around text that holds the separator."
             )
         cells = (cells + [""] * width)[:width]
-        if list(map(column_name, cells)) != columns[:width]:
-            fitted.append(Row(number, cells))
-    return Table(columns[:width], fitted)
+        if list(map(column_name, cells)) != columns:
+            yield Row(number, cells)
 
 
 def split_rows(
     path: Path, lines: Sequence[str], separator: str, first_number: int = 1
-) -> list[Row]:
+) -> Iterator[Row]:
     """The rows that are not empty, each with the number of its first line."""
     rows = _split_csv(lines, separator)
     if separator == "\t" and not _quotes_its_cells(lines):
         rows = ((line.split("\t"), 1) for line in lines)
-    found, number = [], first_number
+    number = first_number
     try:
         for cells, line_count in rows:
             if any(stripped := [cell.strip() for cell in cells]):
-                found.append(Row(number, stripped))
+                yield Row(number, stripped)
             number += line_count
     except csv.Error as error:
         raise UserError(f"{path}, row {number}: {error}. Check its double quotes.") from None
-    return found
 
 
 def _split_csv(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str], int]]:
@@ -125,4 +128,14 @@ def _split_csv(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str]
 
 def _quotes_its_cells(lines: Sequence[str]) -> bool:
     """Spreadsheets quote the cells of a TSV file; in a corpus a quotation mark is just text."""
-    return _QUOTED_TSV.fullmatch("\n".join(lines) + "\n") is not None
+    row, quotes = "", 0
+    for line in lines:
+        row, quotes = f"{row}{line}\n", quotes + line.count('"')
+        # With an odd number of quotation marks, a cell goes on in the next line.
+        if quotes % 2 == 0:
+            if not _QUOTED_TSV.fullmatch(row):
+                return False
+            row = ""
+        elif len(row) > MAX_LINE_CHARACTERS:
+            return False
+    return not row

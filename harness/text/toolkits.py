@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.errors import UserError
+from harness.gpus import has_gpu
 
 SPACY_MODELS = {"en": "en_core_web_sm"}
+RUNS_ON_A_GPU = ("stanza",)
 
 
 def check_usable(name: str, language: str, model: str | None) -> None:
@@ -53,10 +55,13 @@ def load_spacy(model: str, unneeded: Sequence[str], setting: str) -> Any:
         ) from None
 
 
-def load_stanza(language: str, folder: str | None, setting: str, **options: Any) -> Any:
+def load_stanza(
+    language: str, folder: str | None, setting: str, on_gpu: bool, **options: Any
+) -> Any:
+    """A process that has used a card holds some of its memory to the end, hence `on_gpu`."""
     import stanza
 
-    options |= {"dir": folder} if folder else {}
+    options |= {"use_gpu": on_gpu and has_gpu()} | ({"dir": folder} if folder else {})
     try:
         return stanza.Pipeline(language, download_method=None, logging_level="ERROR", **options)
     except (FileNotFoundError, ValueError):

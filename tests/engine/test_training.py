@@ -13,7 +13,8 @@ import yaml
 import harness
 from harness.config.schema import Training
 from harness.engines.loop import State
-from harness.machine import has_bf16, has_gpu
+from harness.gpus import has_gpu
+from harness.machine import has_bf16
 from harness.pipeline.runs import Run
 from tests.support import TINY, arguments
 

@@ -112,7 +112,7 @@ def test_two_processes_count_as_one_does(monkeypatch):
     monkeypatch.setattr(counting, "LINES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(counting, "_can_fork", lambda: True)
     assert harness.score(OUTPUTS, SOURCES, REFERENCES) == alone
-    monkeypatch.setattr("harness.forking._serve", lambda *_: None)
+    monkeypatch.setattr("harness.processes._serve", lambda *_: None)
     with pytest.raises(harness.RunError, match="died"):
         harness.score(OUTPUTS, SOURCES, REFERENCES)
 

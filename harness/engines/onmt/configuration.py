@@ -12,7 +12,7 @@ from harness.config.schema import Decoding
 from harness.engines.batching import BatchSize
 from harness.engines.onmt.subwords import PIECES_FILE
 from harness.engines.protocol import Folders
-from harness.machine import has_gpu
+from harness.gpus import has_gpu
 
 Configuration = dict[str, Any]
 VOCABULARY_FILE = "vocab.txt"

@@ -17,6 +17,7 @@ from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.onmt.subwords import NOT_TEXT
 from harness.engines.onmt.tensors import Batch, source_batch
 from harness.engines.protocol import Candidate
+from harness.gpus import torch_device
 from harness.machine import usable_threads
 
 
@@ -28,7 +29,7 @@ class OnmtDecoder:
     def __init__(self, configuration: dict[str, Any]) -> None:
         options = parse_options("translate", configuration)
         self._batch_size: int = options.batch_size
-        self._device = torch.device("cuda" if options.gpu >= 0 else "cpu")
+        self._device = torch_device()
         # Skipping the embeddings' first values imports torch's compiler, which takes far longer.
         with patch("onmt.modules.embeddings.skip_init", call):
             self._translator = onmt.translate.translator.build_translator(
@@ -70,9 +71,12 @@ class TunedDecoder(OnmtDecoder):
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
         """A batch for each core is quicker than every core on one batch."""
-        workers = usable_threads() if self._device.type == "cpu" else 1
+        if self._device.type != "cpu":
+            return super().__call__(lines)
         threads = torch.get_num_threads()
-        pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+        pool = ThreadPoolExecutor(
+            usable_threads(), initializer=torch.set_num_threads, initargs=(1,)
+        )
         try:
             return by_length(self._decode, lines, self._batch_size, pool.map)
         finally:

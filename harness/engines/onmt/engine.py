@@ -11,7 +11,7 @@ from harness.engines.onmt import configuration, shortcuts
 from harness.engines.onmt.child import launch
 from harness.engines.onmt.options import check_recipe, check_same_network, with_defaults
 from harness.engines.onmt.subwords import MODEL_FILE, NOT_TEXT, PIECES_FILE, Subwords
-from harness.engines.protocol import Decoder, Folders, Parent, Script
+from harness.engines.protocol import Decoder, Folders, Mode, Parent, Script
 from harness.engines.schedule import Schedule, plan_schedule, show_training
 from harness.errors import UserError
 from harness.files import copy_file, read_json, write_text
@@ -66,11 +66,13 @@ class OnmtEngine:
         write_text(workspace / "build_vocab.yaml", yaml)
         launch("build_vocab", workspace)
 
-    def train(self, folders: Folders, workspace: Path, must_stop: Callable[[], bool]) -> None:
+    def train(
+        self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
+    ) -> None:
         write_text(workspace / "train.yaml", dump_yaml(self._for_train(folders)))
         with show_training(self._schedule(folders)) as show:
             settings = self._experiment.train.model_dump_json()
-            launch("train", workspace, settings, on_progress=show, must_stop=must_stop)
+            launch("train", workspace, settings, mode, on_progress=show, must_stop=must_stop)
 
     def load(self, folders: Folders, checkpoint: str, decoding: Decoding) -> Decoder:
         if converted.is_wanted(decoding, self._obstacle):

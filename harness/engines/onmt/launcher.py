@@ -17,14 +17,17 @@ from unittest.mock import patch
 from harness.config.documents import dump_yaml, read_document
 from harness.config.schema import Training
 from harness.engines.checkpoints import Checkpoints
-from harness.engines.loop import Loop, Regimen
+from harness.engines.loop import Regimen
 from harness.engines.onmt.configuration import FINE_TUNING, batch_limit
 from harness.engines.onmt.learner import OnmtLearner
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.precision import settle_precision
+from harness.engines.protocol import Mode
 from harness.engines.schedule import Schedule
+from harness.engines.smoke_loops import LOOPS
 from harness.errors import RunError, explaining_a_full_disk
 from harness.files import write_text
+from harness.gpus import torch_device
 
 
 def build_vocab() -> None:
@@ -34,9 +37,9 @@ def build_vocab() -> None:
         onmt.bin.build_vocab.build_vocab_main(parse_options("build_vocab", configuration))
 
 
-def train(settings: Training, must_stop: Callable[[], bool]) -> None:
+def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None:
     configuration = read_document(Path("train.yaml"))
-    settings = settle_precision(settings, on_gpu="gpu_ranks" in configuration)
+    settings = settle_precision(settings, on_gpu=torch_device().type == "cuda")
     if settings.precision == "fp16":
         configuration["model_dtype"] = "fp16"
         write_text(Path("train.yaml"), dump_yaml(configuration))
@@ -56,7 +59,7 @@ def train(settings: Training, must_stop: Callable[[], bool]) -> None:
         stock = onmt.trainer.build_trainer(options, device, model, vocabs, optim)
         learner = OnmtLearner(stock, options, vocabs, settings)
         prepared = Path(configuration["data"]["train"]["path_src"]).parent
-        loop = Loop(learner, settings, _regimen(options), prepared, Path(), _tell_parent)
+        loop = LOOPS[mode](learner, settings, _regimen(options), prepared, Path(), _tell_parent)
 
         def run(*_stock_iterators: object, **_stock_limits: object) -> None:
             if resumed:
@@ -94,11 +97,11 @@ def _tell_parent(event: dict[str, Any]) -> None:
     print(json.dumps(event), flush=True)
 
 
-def main(must_stop: Callable[[], bool], command: str, settings: str = "") -> None:
+def main(must_stop: Callable[[], bool], command: str, settings: str = "", mode: Any = "") -> None:
     try:
         with explaining_a_full_disk():
             if command == "train":
-                train(Training.model_validate_json(settings), must_stop)
+                train(Training.model_validate_json(settings), mode, must_stop)
             else:
                 build_vocab()
     except RunError as error:

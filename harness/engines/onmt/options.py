@@ -140,6 +140,9 @@ def _check_combination(options: Mapping[str, Any]) -> None:
     sizes = ("batch_size", "valid_batch_size", "report_every", "heads", "learning_rate")
     mistakes = {
         f"{', '.join(sizes)} must be above 0": any(options[name] <= 0 for name in sizes),
+        "learning_rate_decay must be above 0, or training would go on at a rate of zero": (
+            options["learning_rate_decay"] <= 0
+        ),
         # OpenNMT-py would take its default in silence.
         "layers, hidden_size and word_vec_size must be above 0": any(
             options[name] < 1 and options[name] != -1

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import sentencepiece
 
+from harness.disk import DiskList
 from harness.errors import UserError
 from harness.files import write_lines
 from harness.text.tokens import JOINER, WORDS_REMEMBERED, is_placeholder
@@ -33,11 +35,11 @@ class Subwords:
         cls, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], size: int, folder: Path
     ) -> "Subwords":
         """Learn up to `size` pieces: a small corpus gets fewer."""
-        lines = [" ".join(t for t in tokens if not is_placeholder(t)) for tokens in token_lines]
+        lines = DiskList(" ".join(t for t in ts if not is_placeholder(t)) for ts in token_lines)
         try:
             with (folder / MODEL_FILE).open("wb") as file:
                 sentencepiece.SentencePieceTrainer.train(
-                    sentence_iterator=iter([*lines, JOINER]),
+                    sentence_iterator=chain(lines, [JOINER]),
                     model_writer=file,
                     model_type="bpe",
                     vocab_size=size,

@@ -12,14 +12,14 @@ from harness.engines.pretrained import hub
 from harness.engines.pretrained.pieces import Pieces
 from harness.engines.pretrained.tensors import position_limit, source_batch
 from harness.engines.protocol import Candidate
-from harness.machine import has_gpu
+from harness.gpus import torch_device
 
 
 class PretrainedDecoder:
     name = "stock"
 
     def __init__(self, folder: Path, pieces: Pieces, decoding: Decoding) -> None:
-        self._model = hub.load_model(folder).to("cuda" if has_gpu() else "cpu").eval()
+        self._model = hub.load_model(folder).to(torch_device()).eval()
         self._pieces = pieces
         self._decoding = decoding
         self._not_text = set(pieces.tokeniser.all_special_ids)

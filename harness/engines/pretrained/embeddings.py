@@ -18,7 +18,7 @@ def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> Non
     if not controls:
         return
     if max(ids) >= len(model.get_input_embeddings().weight):
-        model.resize_token_embeddings(max(ids) + 1, mean_resizing=False)
+        _grow_vocabulary(model, max(ids) + 1)
     table = model.get_input_embeddings().weight.data
     words = table[: min(ids)]
     centre, spread = words.mean(dim=0), words.std(dim=0)
@@ -28,3 +28,15 @@ def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> Non
         waves = torch.cat([torch.ones(len(rows), 1), angles.sin(), angles.cos()], dim=1)
         directions = torch.randn(waves.shape[1], table.shape[1]) * spread
         table[rows] = centre + (waves / waves.norm(dim=1, keepdim=True)) @ directions
+
+
+def _grow_vocabulary(model: Any, size: int) -> None:
+    """Resizing ties the output layer to the input embeddings, even where the model's is its own."""
+    head = model.get_output_embeddings().weight
+    is_tied = head is model.get_input_embeddings().weight
+    trained = head.data
+    model.resize_token_embeddings(size, mean_resizing=False)
+    if not is_tied:
+        # A mean row scores as an average word does, so it takes next to no probability.
+        new_rows = trained.mean(dim=0).expand(size - len(trained), -1)
+        model.get_output_embeddings().weight = torch.nn.Parameter(torch.cat([trained, new_rows]))

@@ -1,7 +1,6 @@
 """transformers behind the Engine protocol. Planning imports neither it nor torch."""
 
 import hashlib
-import importlib.util
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property, partial
@@ -12,10 +11,10 @@ from harness.config.pretrained import Pretrained
 from harness.config.schema import Decoding, Evaluation, Experiment
 from harness.engines import converted
 from harness.engines.batching import BatchSize
-from harness.engines.protocol import Decoder, Folders, Parent, Script
+from harness.engines.protocol import Decoder, Folders, Mode, Parent, Script
 from harness.engines.schedule import plan_schedule, show_training
 from harness.errors import UserError
-from harness.machine import has_gpu
+from harness.gpus import has_gpu
 from harness.text.chain import Segmenter
 
 REPORT_EVERY = 25
@@ -51,7 +50,6 @@ class PretrainedEngine:
         return {"pretrained": settings, "train": train, "seed": experiment.seed}
 
     def fetch(self, offline: bool) -> None:
-        _check_installed()
         from harness.engines.pretrained import hub
 
         hub.load_model(self._settings.model, offline, **self._settings.config)
@@ -66,7 +64,6 @@ class PretrainedEngine:
         return Pieces.adopt(token_lines, reserved, self._settings, self._language, folder)
 
     def load_segmenter(self, folder: Path) -> Segmenter:
-        _check_installed()
         from harness.engines.pretrained.pieces import Pieces
 
         return Pieces(folder)
@@ -74,20 +71,27 @@ class PretrainedEngine:
     def build_vocabulary(self, folders: Folders, workspace: Path) -> None:
         """The tokeniser is the vocabulary."""
 
-    def train(self, folders: Folders, workspace: Path, must_stop: Callable[[], bool]) -> None:
+    def train(
+        self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
+    ) -> None:
         import torch
 
         from harness.engines.checkpoints import Checkpoints
-        from harness.engines.loop import Loop, Regimen
+        from harness.engines.loop import Regimen
         from harness.engines.precision import settle_precision
         from harness.engines.pretrained.learner import PretrainedLearner
         from harness.engines.pretrained.pieces import Pieces
         from harness.engines.pretrained.tensors import check_lengths
+        from harness.engines.smoke_loops import LOOPS
 
         settings, seed = self._settings, self._experiment.seed
         training = settle_precision(self._experiment.train, has_gpu(), allow_fp16=False)
         limit = BatchSize(settings.batch_tokens, settings.batch_sentences)
         schedule = plan_schedule(training, folders.prepared, limit, settings.accumulate)
+        # Beyond that step the learning rate would be zero.
+        schedule = schedule._replace(
+            steps=min(schedule.steps, settings.decay_steps or schedule.steps)
+        )
         regimen = Regimen(
             schedule,
             seed,
@@ -103,7 +107,7 @@ class PretrainedEngine:
         learner = PretrainedLearner(settings, pieces, schedule.steps, training.precision, workspace)
         with closing(learner), show_training(schedule) as show:
             check_lengths(folders.prepared, pieces, learner.model)
-            loop = Loop(learner, training, regimen, folders.prepared, workspace, show)
+            loop = LOOPS[mode](learner, training, regimen, folders.prepared, workspace, show)
             if newest := Checkpoints(workspace).newest_sound():
                 learner.restore(newest[1])
                 loop.resume(newest[1]["harness"])
@@ -159,8 +163,3 @@ def _converted(folders: Folders, checkpoint: str) -> Path:
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _check_installed() -> None:
-    if importlib.util.find_spec("transformers") is None:
-        raise UserError("A pretrained model needs transformers. Run `pip install transformers`.")

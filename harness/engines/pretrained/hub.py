@@ -5,13 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import transformers
-
 from harness.config.pretrained import Pretrained
 from harness.errors import UserError, suggest
+from harness.huggingface import import_transformers
 
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
+transformers = import_transformers()
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from harness.engines.pretrained import hub
 from harness.engines.pretrained.embeddings import add_controls
 from harness.engines.pretrained.pieces import Pieces
 from harness.engines.pretrained.tensors import padded, source_batch
-from harness.machine import has_gpu
+from harness.gpus import has_gpu, torch_device
 
 IGNORED = -100
 
@@ -40,7 +40,7 @@ class PretrainedLearner:
         if not set(pieces.controls) <= hub.load_tokeniser(settings.model).get_vocab().keys():
             add_controls(self.model, pieces.controls, self._control_ids)
         self.model.generation_config = self._generation_config()
-        self.model.to("cuda" if has_gpu() else "cpu").train()
+        self.model.to(torch_device()).train()
         if settings.freeze_embeddings:
             self.model.get_input_embeddings().requires_grad_(False)
             self.model.get_output_embeddings().requires_grad_(False)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from harness import RunError, UserError
-from harness.forking import forked_map
+from harness.processes import forked_map
 from harness.progress import in_batches
 
 
