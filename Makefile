@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -16,10 +15,10 @@ check: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-setup: $(READY)
+# `make setup PYTHON=… TORCH=…` names the Python, or another version of torch.
+setup:
+	PYTHON="$(PYTHON)" TORCH="$(TORCH)" .ci/setup
+	touch $(READY)
 
 $(READY): requirements.txt setup.cfg
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps OpenNMT-py==3.5.1 --editable .
-	touch $@
+	$(MAKE) setup

@@ -14,6 +14,8 @@ from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
 from harness.metrics.inspection import Inspector
 from tests import support
 
+pytest_plugins = ["tests.tiny_models"]
+
 gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 # Two threads on busy cores are far slower than one.
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from tests.support import ROOT, modules_imported_by
+from tests.support import ROOT, modules_imported_by, write
 
 SHIPPED = ("corpora", "experiments", "onmt_configs")
 
@@ -34,3 +34,12 @@ def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(monkeypatch
 
 def test_help_imports_none_of_the_work():
     assert not modules_imported_by("--help") & {"torch", "numpy", "pydantic", "harness.api"}
+
+
+def test_setup_says_at_once_that_a_python_will_not_do():
+    script = shutil.copy(ROOT / ".ci" / "setup", write(".ci/setup"))
+    too_new = write("python3.13", "#!/bin/sh", "echo 3.13")
+    too_new.chmod(0o755)
+    done = subprocess.run([script], env={"PYTHON": too_new.absolute()}, capture_output=True)
+    assert done.returncode == 1 and b"needs Python 3.11" in done.stderr
+    assert not Path(".venv").exists()

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from harness import RunError, UserError
-from harness.processes import forked_map
+from harness.processes import forked_map, in_new_process, spawned_map
 from harness.progress import in_batches
 
 
@@ -26,3 +26,10 @@ def test_a_workers_error_or_death_reaches_the_caller():
         list(forked_map(refuse, range(20)))
     with pytest.raises(RunError, match="died"):
         list(forked_map(os._exit, range(20)))
+
+
+def test_spawned_workers_keep_the_order_and_pass_on_errors():
+    assert list(spawned_map(abs, range(0, -20, -1), workers=2)) == list(range(20))
+    assert in_new_process(os.getpid) != os.getpid()
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(spawned_map(int, ["1", "x"], workers=1))

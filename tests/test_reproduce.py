@@ -34,6 +34,7 @@ def test_a_paper_can_be_given_another_precision(cli):
         return [run["id"] for run in cli("reproduce", *asked, "--dry-run", "--json").json["runs"]]
 
     assert runs("train.precision=bf16") == runs() != runs("train.precision=fp16")
+    assert runs("train.precision=auto") != runs()
 
 
 def test_the_first_paper_from_a_trained_run_to_its_ratings(cli, demo, runs_dir, page):

@@ -31,6 +31,7 @@ FILTER_STEPS = {
     "words_lost": "losing content words",
     "fkgl": "with too small a rise in FKGL",
     "new_entity": "adding a name or number",
+    "not_sampled": "left out of the sample",
     "unfamiliar": "needing a placeholder that the first run never had",
     "too_long": "too long",
 }

@@ -19,7 +19,7 @@ FILTERS = Cleaning(max_words_added=1, max_words_lost=1, min_fkgl_rise=0.2)
 
 def test_only_the_same_content_in_harder_words_is_kept():
     selection = select_pairs(PAIRS, FILTERS, Meter("en"), {})
-    assert selection.pairs == PAIRS[:1]
+    assert list(selection.pairs) == PAIRS[:1]
     assert [selection.removed[step] for step in ("words_added", "words_lost", "fkgl")] == [1, 1, 1]
 
 

@@ -119,7 +119,7 @@ def test_each_step_counts_what_it_removes():
     filters = Filters(min_tokens=2, drop_copies=True, min_similarity=0.5, drop_new_entities=True)
     kept = select_pairs(pairs, filters, Meter("en"), {}, ["Held (out).", ""])
     steps = ["empty", "duplicate", "held_out", "too_short", "copy", "similarity", "new_entity"]
-    assert (kept.pairs, kept.removed) == (pairs[:1], dict.fromkeys(steps, 1))
+    assert (list(kept.pairs), kept.removed) == (pairs[:1], dict.fromkeys(steps, 1))
 
 
 def test_the_demo_test_set_is_new_even_when_masked():

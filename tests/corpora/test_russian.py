@@ -6,6 +6,7 @@ from zipfile import ZipFile
 import pytest
 
 from harness import UserError
+from harness.api.reproducing import find_paper
 from harness.config.filters import Cleaning
 from harness.config.manifest import Manifest
 from harness.config.schema import Parsing
@@ -40,7 +41,7 @@ def test_paraphraser_plus_in_its_documented_layout(tmp_path):
         archive.writestr("ParaPhraserPlus/ParaPhraserPlus.json", json.dumps(document))
     contents = find_split("paraphraser_plus_train").read(Archive.open("data"))
     # Turned, the first pair no longer brings in Владимир.
-    assert contents.examples == [(HARD, (EASY,))]
+    assert list(contents.examples) == [(HARD, (EASY,))]
     removed = {"empty": 0, "duplicate": 0, "too_short": 1, "new_entity": 1}
     counts = {"read": 3, "removed": removed, "turned": 1, "kept": 1}
     assert contents.cleanings == [{"corpus": "paraphraser_plus", **counts}]
@@ -58,11 +59,11 @@ def test_opusparcus_in_its_documented_layout_and_by_published_ids():
     ids = ["id,order", "paraphraser_1,original", "opusparcus_ru-N2,reversed"]
     write("data/controlled_simplification_ru/train_ids.csv", *ids, end="\r\n")
     archive = Archive.open("data")
-    assert find_split("opusparcus_train").read(archive).examples == [
+    assert list(find_split("opusparcus_train").read(archive).examples) == [
         ("Разумеется, я прекрасно осознал сказанное.", ("Да, я тебя понял.",))
     ]
     published = find_split("opusparcus_published_train")
-    assert published.read(archive).examples == [("Ни за что!", ("Нет.",))]
+    assert list(published.read(archive).examples) == [("Ни за что!", ("Нет.",))]
     write("data/controlled_simplification_ru/train_ids.csv", *ids, "opusparcus_ru-N9,original")
     with pytest.raises(UserError, match="corpus lacks, such as opusparcus_ru-N9"):
         published.read(archive)
@@ -89,7 +90,7 @@ def test_given_grades_decide_the_turning_and_the_highest_level():
     write("p.jsonl", *(json.dumps(dict(zip(keys, row, strict=True))) for row in rows))
     manifest = {"language": "ru", "splits": {"train": {"pairs": "p.jsonl"}}}
     contents = read(manifest | {"filters": {"harder_source": True, "max_level": "c2"}})
-    assert contents.examples == [(EASY, (HARD,))]
+    assert list(contents.examples) == [(EASY, (HARD,))]
     assert contents.cleanings[0]["removed"]["level"] == 1
     write("p.jsonl", json.dumps({"source": "a", "target": "b", "target_grade": "hard"}))
     with pytest.raises(UserError, match="row 1: target_grade must be a level"):
@@ -118,7 +119,7 @@ def test_an_alignment_filter_needs_its_column():
 def test_a_column_that_holds_no_alignments_matters_only_to_its_filter():
     write("p.csv", "source,target,alignment", "a,b,1-1")
     manifest = {"language": "ru", "splits": {"train": {"pairs": "p.csv"}}}
-    assert read(manifest).examples == [("a", ("b",))]
+    assert list(read(manifest).examples) == [("a", ("b",))]
     with pytest.raises(UserError, match="alignment of 'a' is no number"):
         read(manifest | {"filters": {"max_alignment": 1}})
 
@@ -126,7 +127,7 @@ def test_a_column_that_holds_no_alignments_matters_only_to_its_filter():
 def test_a_paraphrase_label_is_never_guessed():
     manifest = {"splits": {"train": {"pairs": "p.csv", "format": "paraphraser"}}}
     write("p.csv", "text_1,text_2,class", "a,b,-1.0", "c,d,0")
-    assert read(manifest).examples == [("c", ("d",))]
+    assert list(read(manifest).examples) == [("c", ("d",))]
     write("p.csv", "text_1,text_2,class", "a,b,(1)")
     with pytest.raises(UserError, match="row 2: the label"):
         read(manifest)
@@ -182,3 +183,27 @@ def test_paraphraser_keeps_only_paraphrases():
     parts = load_corpus("paraphraser").manifest.model_copy(update={"filters": Cleaning()})
     contents = load_corpus(parts).split("train").read(Archive.open(DATA))
     assert len(contents.examples) == 4645 + 1152
+
+
+def test_a_sample_is_drawn_from_what_passes_the_filters():
+    rows = (f"{'a ' * (n % 2)}source {n},a target {n}" for n in range(3000))
+    write("big.csv", "source,target", *rows)
+    write(
+        "big.yaml", "language: ru", "splits: {train: {pairs: big.csv}}", "filters: {min_tokens: 3}"
+    )
+    mixture = {"splits": {"train": [{"include": "big_train", "sample": 100}]}}
+    contents = read(mixture)
+    numbers = [int(example.source.split()[-1]) for example in contents.examples]
+    assert len(set(numbers)) == 100 and all(n % 2 for n in numbers)
+    assert min(numbers) < 500 and max(numbers) > 2500
+    assert list(read(mixture).examples) == list(contents.examples)
+    assert (contents.cleanings[0]["read"], contents.cleanings[0]["kept"]) == (3000, 100)
+
+
+def test_the_mixture_takes_as_many_paraphrases_as_the_papers_table():
+    table = next(e for e in find_paper("russian")[0].exhibits if e.name == "Table 1")
+    published = {row.part: row.published[0] for row in table.counts}
+    sampled = {p.include: p.sample for p in find_split("ru_mixture_train").parts if p.sample}
+    assert sampled == {
+        name: published[name] for name in ("paraphraser_plus_train", "opusparcus_train")
+    }

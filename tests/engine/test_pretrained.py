@@ -3,7 +3,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import sentencepiece
 import torch
 import transformers
 
@@ -23,66 +22,9 @@ from harness.pipeline.rewriter import Rewriter
 from harness.pipeline.runs import Run
 from harness.text.chain import Annotated, TextChain, normalise
 from tests.support import awkward_lines, modules_imported_by, write
+from tests.tiny_models import FEW
 
 T5 = "google-t5/t5-small"
-FEW = [example for example, _ in zip(demo.generate("demo_ru", "train"), range(12), strict=False)]
-
-
-@pytest.fixture(scope="module")
-def tiny_mbart(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tiny mbart")
-    lines = [text for e in demo.generate("demo_ru", "valid") for text in (e.source, *e.references)]
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines),
-        model_writer=(folder / "sentencepiece.bpe.model").open("wb", buffering=0),
-        vocab_size=200,
-        hard_vocab_limit=False,
-        character_coverage=1,
-        minloglevel=2,
-    )
-    tokeniser = transformers.MBartTokenizer.from_pretrained(folder)
-    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
-    config = transformers.MBartConfig(
-        vocab_size=len(tokeniser),
-        d_model=48,
-        max_position_embeddings=128,
-        scale_embedding=True,
-        **{f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()},
-    )
-    torch.manual_seed(0)
-    transformers.MBartForConditionalGeneration(config).save_pretrained(folder)
-    tokeniser.save_pretrained(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def fine_tune(tiny_mbart, tmp_path_factory, runs_dir):
-    """The paper's own experiment and recipe, with a tiny model on a dozen pairs."""
-    folder = tmp_path_factory.mktemp("pairs")
-    rows = [f"{source}\t{target}" for source, (target,) in FEW]
-    train = write(folder / "train.tsv", "source\ttarget", *rows)
-    others = list(demo.generate("demo_ru", "test"))[:4]
-    valid = write(folder / "valid.tsv", "source\ttarget", *(f"{s}\t{t}" for s, (t,) in others))
-    splits = {"train": {"pairs": str(train)}, "valid": {"pairs": str(valid)}}
-    settings = {
-        "data.corpus": {"language": "ru", "splits": splits | {"test": splits["valid"]}},
-        "pretrained.model": str(tiny_mbart),
-        "pretrained.learning_rate": 0.01,
-        "pretrained.warmup_steps": 5,
-        "pretrained.accumulate": 1,
-        "controls.curve_lines": 0,
-        "controls.values": "mean",
-        "decode.max_length": 60,
-        "train.epochs": 4,
-        "evaluations": ["test"],
-    }
-
-    def run(runs_dir=runs_dir, **overrides):
-        dotted = {key.replace("__", "."): value for key, value in overrides.items()}
-        name = "ru_mbart_nbchars_levsim"
-        return harness.run(name, settings | dotted, profile="paper", runs_dir=runs_dir)
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -239,3 +181,21 @@ def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune)
         fine_tune(train__start_from=first.id, pretrained__model=T5)
     assert torch.equal(before.model.shared.weight, after.model.shared.weight)
     assert first.provenance["weights_sha256"] != second.provenance["weights_sha256"]
+
+
+@pytest.mark.parametrize("name", ["tiny_t5", "tiny_mbart"])
+def test_adding_controls_leaves_the_other_logits_as_they_were(request, name):
+    model = hub.load_model(request.getfixturevalue(name))
+    size, ids = model.config.vocab_size, torch.tensor([[5, 9, 20, 7]])
+    before = model(input_ids=ids, decoder_input_ids=ids).logits
+    add_controls(model, [f"<NbChars_{n}>" for n in range(60)], range(size, size + 60))
+    model.save_pretrained("saved")
+    for grown in (model, hub.load_model("saved")):
+        after = grown(input_ids=ids, decoder_input_ids=ids).logits
+        assert after.shape[-1] == size + 60
+        torch.testing.assert_close(after[..., :size], before)
+
+
+def test_training_ends_when_the_learning_rate_would_be_zero(fine_tune):
+    run = Run(fine_tune(pretrained__warmup_steps=1, pretrained__decay_steps=3).run_dir)
+    assert run.provenance["training"]["steps"] == 3

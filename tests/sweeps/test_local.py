@@ -31,6 +31,9 @@ def test_from_a_sweep_to_a_table_on_another_machine(cli, sweep_file, page):
     assert outcome.status == 1 and "Nothing is left of the" in outcome.out
     runs = cli("status", "tiny.yaml", "--json").json["runs"]
     assert states(runs) == ["finished"] * 4 + ["failed"] * 2
+    (preparation,) = cli("status", "tiny", "--json").json["preparations"]
+    assert preparation["state"] == "failed" and "Nothing is left" in preparation["error"]
+    assert "\npreparation " in outcome.out
     assert (runs[0]["step"], runs[0]["steps"]) == (12, 12) and runs[0]["best_perplexity"] > 1
     assert runs[0]["sari"] == Run(Path(runs[0]["run_dir"])).results["metrics"]["own_test"]["sari"]
     assert "starting 0 of 6" in cli("sweep", "tiny").err

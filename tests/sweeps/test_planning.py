@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.api import sweeping
 from harness.config.sweep import Resources
+from harness.corpora.archive import Archive
 from harness.sweeps.expansion import load_sweep
 from harness.sweeps.local import Slot, share_out
 from tests.support import modules_imported_by, write
@@ -143,3 +145,22 @@ def test_no_core_or_card_is_given_out_twice():
     ]
     assert share_out(Resources(gpus=1), cores, ["3", "7"]) == [Slot([0], "3"), Slot([1], "7")]
     assert share_out(Resources(gpus=1, cpus=4), cores, ["3", "7"]) == [Slot([0, 1, 4, 5], "3")]
+
+
+def test_paper_jobs_ask_for_memory_unless_the_site_does(cli):
+    def script(base, *lines):
+        write("s.yaml", f"base: {base}", "profile: paper", *lines)
+        return cli("sweep", "s", "--executor", "slurm", "--dry-run", "--json").json["script"]
+
+    assert "--mem=32G" in script("ru_mbart") and "--mem=16G" in script("lstm_baseline")
+    assert "--mem=8G" in script("ru_mbart", "resources: {memory: 8G}")
+    assert "--mem=" not in script("ru_mbart", "resources: {sbatch: {mem-per-cpu: 4G}}")
+
+
+@pytest.mark.parametrize(("annotator", "on_gpu"), [("stanza", True), ("rules", False)])
+def test_the_preparation_gets_a_card_only_for_stanza(annotator, on_gpu):
+    overrides = f"overrides: {{data.corpus: demo, masking.annotator: {annotator}}}"
+    loaded = load_sweep(str(write("s.yaml", "base: lstm_baseline", overrides)), "paper", None, True)
+    planned = sweeping.plan_sweep(loaded, Archive.open(), Path("runs").absolute())
+    work = sweeping._work(planned, list(planned.plans.values()), "slurm", Archive.open())
+    assert work.prepares_on_gpu is on_gpu

@@ -50,6 +50,7 @@ def test_a_sweep_survives_a_time_limit_a_cancellation_and_a_failure(cli, sweep_f
     slurm("scancel", "--signal=USR2", signalled["job"])
     runs = watch("tiny", lambda runs: not {"queued", "running"} & set(states(runs)))
     assert states(runs) == ["finished", "cancelled", "finished", "failed"]
+    assert states(cli("status", "tiny", "--json").json["preparations"]) == ["finished"]
     assert "no such module" in runs[3]["error"]
     said = Path(runs[0]["log"]).read_text()
     assert "requeued" in said and "train    resuming" in said

@@ -1,13 +1,21 @@
-import json
+import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from harness import UserError
+from harness.api.own_data import own_corpus
+from harness.config.loading import load_experiment
 from harness.config.schema import Masking
+from harness.corpora.archive import Archive
+from harness.pipeline.plan import make_plan
+from harness.pipeline.store import Store
 from harness.text.chain import MentionFinder, TextChain
-from tests.support import awkward_lines
+from tests.support import arguments, awkward_lines, processes_in, wait_until, write
+from tests.tiny_models import FIRMS, PEOPLE, PLACES
 
-PEOPLE, PLACES, FIRMS = ["Mira Holt", "Tomas", "Ada"], ["Oslo", "New Delhi"], ["Acme", "Globex"]
 LINES = ["Mira Holt  left Acme in New Delhi.", "", "Tomas left Globex in Oslo."]
 EXPECTED = [
     [("Mira Holt", "PERSON"), ("Acme", "ORGANIZATION"), ("New Delhi", "LOCATION")],
@@ -20,39 +28,6 @@ def found(masking, lines):
     mentions = MentionFinder(masking, "en")(lines)
     texts = [" ".join(line.split()) for line in lines]
     return [[(t[a:b], tag) for a, b, tag in own] for t, own in zip(texts, mentions, strict=True)]
-
-
-@pytest.fixture(scope="module")
-def stanza_models(tmp_path_factory):
-    """A real Stanza tagger that has learned twelve sentences by heart."""
-    from stanza.models import ner_tagger
-
-    def tagged(text, label):
-        marks = ["B", "I"] if label else []
-        return [
-            {"text": word, "ner": f"{marks[n > 0]}-{label}" if label else "O"}
-            for n, word in enumerate(text.split())
-        ]
-
-    folder = tmp_path_factory.mktemp("stanza")
-    sentences = [
-        [(who, "PERSON"), ("left", ""), (firm, "ORG"), ("in", ""), (where, "GPE"), (".", "")]
-        for who in PEOPLE
-        for firm in FIRMS
-        for where in PLACES
-    ]
-    data = folder / "ner.json"
-    data.write_text(json.dumps([[t for part in s for t in tagged(*part)] for s in sentences]))
-    options = (
-        "--shorthand en_tiny --no_pretrain --no_char --hidden_dim 32 --word_emb_dim 32 "
-        "--num_layers 1 --dropout 0 --word_dropout 0 --optim adam --lr 0.01 --max_steps 100 "
-        "--eval_interval 100 --cpu --save_name tiny.pt"
-    )
-    files = ["--train_file", data, "--eval_file", data, "--save_dir", folder / "en" / "ner"]
-    ner_tagger.main([*options.split(), *map(str, files)])
-    packages = {"default": {"tokenize": "tiny", "ner": "tiny"}}
-    (folder / "resources.json").write_text(json.dumps({"en": {"packages": packages}}))
-    return str(folder)
 
 
 def test_stanza(stanza_models):
@@ -87,3 +62,39 @@ def test_spacy(tmp_path):
 def test_a_missing_model_is_refused_and_never_replaced(annotator, tmp_path):
     with pytest.raises(UserError, match=r"masking\.model"):
         MentionFinder(Masking(annotator=annotator, model=str(tmp_path / "nothing")), "en")
+
+
+def test_annotation_that_is_killed_goes_on_and_ends_the_same(stanza_models):
+    rng = random.Random(0)
+
+    def sentence():
+        return f"{rng.choice(PEOPLE)} left {rng.choice(FIRMS)} in {rng.choice(PLACES)}."
+
+    write("pairs.tsv", "source\ttarget", *(f"{sentence()}\t{sentence()} {n}" for n in range(4000)))
+    overrides = {"masking.annotator": "stanza", "masking.model": stanza_models}
+    own = own_corpus(None, None, "pairs.tsv", (None, None), (None, None), "utf-8")
+    experiment = load_experiment("lstm_baseline", "demo", overrides, own)
+    command = ["-m", "harness", "run", "lstm_baseline", "--profile", "demo", "--pairs", "pairs.tsv"]
+
+    def saved():
+        return set(Path("runs/store").glob("annotate-*.partial/chunks/*.jsonl"))
+
+    with subprocess.Popen([sys.executable, *command, *arguments(overrides)]) as process:
+        wait_until(lambda: len(saved()) >= 3)
+        process.kill()
+    wait_until(lambda: not processes_in(Path.cwd()))
+    kept, damaged, *_ = sorted(saved())
+    assert len(saved()) < 8
+    # Only a chunk that is not annotated again can still have this mark.
+    kept.write_text(kept.read_text().replace("left", "LEFT", 1))
+    damaged.write_text("")
+
+    def annotated(folder):
+        plan = make_plan(experiment, Store(Path(folder).absolute()), Archive.open())
+        stage = next(stage for stage in plan.stages() if stage.name == "annotate")
+        for needed in (*stage.inputs, stage):
+            plan.store.ensure(needed)
+        return (plan.store.folder(stage) / "examples.jsonl").read_text()
+
+    resumed = annotated("runs")
+    assert resumed.count("LEFT") == 1 and resumed.replace("LEFT", "left") == annotated("unbroken")

@@ -49,7 +49,7 @@ def test_unequal_files_are_both_named_with_their_counts():
 
 def test_blank_lines_count_inside_a_file_but_not_after_its_end():
     files = [write("a", "1", "", "3", "", " "), write("b", "1", "2", "3")]
-    assert read_aligned(files) == [["1", "", "3"], ["1", "2", "3"]]
+    assert list(map(list, read_aligned(files))) == [["1", "", "3"], ["1", "2", "3"]]
 
 
 def test_the_limits(monkeypatch):

@@ -1,0 +1,121 @@
+"""Both engines and the guard on a stand-in for a card, which refuses a misplaced tensor."""
+
+import os
+from contextlib import chdir
+
+import pytest
+import torch
+
+import harness
+from harness.config.guard import Guard
+from harness.engines.loop import Loop
+from harness.engines.onmt import engine, launcher, tuned
+from harness.engines.onmt.tensors import Layout
+from harness.metrics import fluency, neural
+from harness.metrics.inspection import Inspector
+from harness.pipeline.runs import Run
+from tests.fake_gpu import NAME, OnCard, fake_gpu
+from tests.support import TINY
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(cuDNN|CUDA)")
+
+PAIRS = {"generate": "demo_en", "first": 20}
+BRIEF = TINY | {
+    "data.corpus": {"splits": {"train": PAIRS, "valid": PAIRS, "test": PAIRS | {"first": 3}}},
+    "train.steps": 4,
+    "train.copy_steps": 1,
+    "train.validate_every": 2,
+    "train.average": 2,
+    "onmt.batch_size": 64,
+    "decode.max_length": 4,
+    "score.metrics": "sari",
+    "evaluations": ["test", {"name": "stock", "decode": {"decoder": "stock"}}],
+}
+PAPERS_LSTM = {"onmt.encoder_type": "rnn", "onmt.input_feed": 1, "onmt.layers": 2}
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """OpenNMT-py trains in this process, where the stand-in is."""
+
+    def launch(command, workspace, *arguments, must_stop=None, **_):
+        (workspace / f"{command}.log").touch()
+        with chdir(workspace):
+            launcher.main(must_stop, command, *arguments)
+
+    monkeypatch.setattr(engine, "launch", launch)
+    with fake_gpu():
+        yield
+
+
+@pytest.fixture
+def interrupted_once(monkeypatch):
+    """Gives the steps taken. The first attempt at the fourth is interrupted."""
+    take_step, steps = Loop._take_step, []
+
+    def interrupting(loop, batches):
+        assert all(isinstance(weights, OnCard) for weights in loop._learner.model.parameters())
+        steps.append(loop._state.step + 1)
+        if steps == [1, 2, 3, 4]:
+            raise KeyboardInterrupt
+        take_step(loop, batches)
+
+    monkeypatch.setattr(Loop, "_take_step", interrupting)
+    return steps
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe"),
+    [
+        ("lstm_baseline", PAPERS_LSTM),
+        ("transformer_baseline", {"onmt.dropout": [0.1], "onmt.layers": 1}),
+        ("transformer_baseline", {"train.tuned": False, "onmt.layers": 1}),
+    ],
+)
+def test_opennmt_trains_resumes_averages_and_decodes(card, interrupted_once, name, recipe):
+    with pytest.raises(KeyboardInterrupt):
+        harness.run(name, BRIEF | recipe, profile="demo")
+    run = Run(harness.run(name, BRIEF | recipe, profile="demo").run_dir)
+    assert interrupted_once == [1, 2, 3, 4, 3, 4, 5]
+    assert run.provenance["device"] == NAME
+    assert len(run.provenance["training"]["checkpoints"]["best"]["steps"]) == 2
+    assert [how["decoder"] for how in run.results["decoding"].values()] == ["tuned", "stock"]
+    assert run.outputs("own_test") == run.outputs("stock")
+
+
+def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, card, interrupted_once):
+    settings = {"train__average": 2, "train__precision": "fp32", "decode__max_length": 4}
+    with pytest.raises(KeyboardInterrupt):
+        fine_tune("runs", **settings)
+    run = Run(fine_tune("runs", **settings).run_dir)
+    assert interrupted_once == [1, 2, 3, 4, 4]
+    assert run.provenance["device"] == NAME
+    assert len(run.provenance["training"]["checkpoints"]["best"]["steps"]) == 2
+    assert run.results["decoding"]["own_test"]["decoder"] == "stock"
+    assert os.environ["USE_HUB_KERNELS"] == "0" and not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_the_guard_gives_the_same_verdicts_on_the_card(judges, monkeypatch):
+    inspector = Inspector(Guard(min_entailment=0.9), "en", "embellish")
+    source = "The old town has a big market square."
+    pairs = [(source, source.replace("big", word)) for word in ("substantial", "diminutive")]
+    expected = inspector.faults(pairs)
+    monkeypatch.setattr(fluency, "_remembered", {})
+    try:
+        with fake_gpu():
+            assert inspector.faults(pairs) == expected and expected[0] is None is not expected[1]
+            assert [model.device.type for _, model in inspector.load().values()] == ["cuda"] * 3
+    finally:
+        neural.load.cache_clear()
+
+
+def test_a_misplaced_tensor_is_caught(card, monkeypatch):
+    class LeftOnTheCpu(Layout):
+        def __init__(self, real, device):
+            super().__init__(real, torch.device("cpu"))
+
+    monkeypatch.setattr(tuned, "Layout", LeftOnTheCpu)
+    with pytest.raises(RuntimeError, match="on the same device"):
+        harness.run("lstm_baseline", BRIEF, profile="demo")
+    with pytest.raises(TypeError, match="to numpy"):
+        torch.ones(2, device="cuda").numpy()

@@ -1,0 +1,135 @@
+"""Fixtures of real models of other libraries, small enough to be made on the spot."""
+
+import json
+from itertools import islice
+
+import pytest
+
+import harness
+from harness.corpora import demo
+from tests.support import write
+
+FEW = list(islice(demo.generate("demo_ru", "train"), 12))
+PEOPLE, PLACES, FIRMS = ["Mira Holt", "Tomas", "Ada"], ["Oslo", "New Delhi"], ["Acme", "Globex"]
+
+
+def train_sentencepiece(path, **ids):
+    import sentencepiece
+
+    lines = [text for e in demo.generate("demo_ru", "valid") for text in (e.source, *e.references)]
+    with path.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=file,
+            vocab_size=200,
+            hard_vocab_limit=False,
+            character_coverage=1,
+            minloglevel=2,
+            **ids,
+        )
+
+
+@pytest.fixture(scope="session")
+def tiny_mbart(tmp_path_factory):
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny mbart")
+    train_sentencepiece(folder / "sentencepiece.bpe.model")
+    tokeniser = transformers.MBartTokenizer.from_pretrained(folder)
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
+    config = transformers.MBartConfig(
+        vocab_size=len(tokeniser),
+        d_model=48,
+        max_position_embeddings=256,
+        scale_embedding=True,
+        **{f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()},
+    )
+    torch.manual_seed(0)
+    transformers.MBartForConditionalGeneration(config).save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    """Like ruT5 and Flan-T5, it has an output layer of its own."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny t5")
+    train_sentencepiece(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    tokeniser = transformers.T5Tokenizer.from_pretrained(folder, extra_ids=0)
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(
+        vocab_size=len(tokeniser), decoder_start_token_id=0, tie_word_embeddings=False, **sizes
+    )
+    torch.manual_seed(0)
+    model = transformers.T5ForConditionalGeneration(config)
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))
+    model.save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fine_tune(tiny_mbart, tmp_path_factory, runs_dir):
+    """The paper's own experiment and recipe, with a tiny model on a dozen pairs."""
+    folder = tmp_path_factory.mktemp("pairs")
+    rows = [f"{source}\t{target}" for source, (target,) in FEW]
+    train = write(folder / "train.tsv", "source\ttarget", *rows)
+    others = list(demo.generate("demo_ru", "test"))[:4]
+    valid = write(folder / "valid.tsv", "source\ttarget", *(f"{s}\t{t}" for s, (t,) in others))
+    splits = {"train": {"pairs": str(train)}, "valid": {"pairs": str(valid)}}
+    settings = {
+        "data.corpus": {"language": "ru", "splits": splits | {"test": splits["valid"]}},
+        "pretrained.model": str(tiny_mbart),
+        "pretrained.learning_rate": 0.01,
+        "pretrained.warmup_steps": 5,
+        "pretrained.accumulate": 1,
+        "controls.curve_lines": 0,
+        "controls.values": "mean",
+        "decode.max_length": 60,
+        "train.epochs": 4,
+        "evaluations": ["test"],
+    }
+
+    def run(runs_dir=runs_dir, **overrides):
+        dotted = {key.replace("__", "."): value for key, value in overrides.items()}
+        name = "ru_mbart_nbchars_levsim"
+        return harness.run(name, settings | dotted, profile="paper", runs_dir=runs_dir)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def stanza_models(tmp_path_factory):
+    """A real Stanza tagger that has learned twelve sentences by heart."""
+    from stanza.models import ner_tagger
+
+    def tagged(text, label):
+        marks = ["B", "I"] if label else []
+        return [
+            {"text": word, "ner": f"{marks[n > 0]}-{label}" if label else "O"}
+            for n, word in enumerate(text.split())
+        ]
+
+    folder = tmp_path_factory.mktemp("stanza")
+    sentences = [
+        [(who, "PERSON"), ("left", ""), (firm, "ORG"), ("in", ""), (where, "GPE"), (".", "")]
+        for who in PEOPLE
+        for firm in FIRMS
+        for where in PLACES
+    ]
+    data = folder / "ner.json"
+    data.write_text(json.dumps([[t for part in s for t in tagged(*part)] for s in sentences]))
+    options = (
+        "--shorthand en_tiny --no_pretrain --no_char --hidden_dim 32 --word_emb_dim 32 "
+        "--num_layers 1 --dropout 0 --word_dropout 0 --optim adam --lr 0.01 --max_steps 100 "
+        "--eval_interval 100 --cpu --save_name tiny.pt"
+    )
+    files = ["--train_file", data, "--eval_file", data, "--save_dir", folder / "en" / "ner"]
+    ner_tagger.main([*options.split(), *map(str, files)])
+    packages = {"default": {"tokenize": "tiny", "ner": "tiny"}}
+    (folder / "resources.json").write_text(json.dumps({"en": {"packages": packages}}))
+    return str(folder)
