@@ -3,6 +3,7 @@ description: The embellishment paper's Transformer baseline
 extends: lstm_baseline
 recipe: transformer
 train:
+  copy_steps: 0
   average: 3                # ours
 
 profiles:
@@ -12,4 +13,4 @@ profiles:
       filters: {drop_copies: true}
     train: {copy_steps: 600, steps: 3400}
   demo:
-    train: {copy_steps: 0, steps: 800, average: 1}
+    train: {steps: 800, average: 1}

@@ -1,6 +1,7 @@
 # The LSTM of "Text Embellishment using Attention Based Encoder-Decoder Model".
 # "paper" marks what the paper states. It gives no optimiser, schedule or batch: the rest is ours.
-encoder_type: rnn
+# The paper does not say which way its encoder reads. With one direction attention forms very late.
+encoder_type: brnn
 decoder_type: rnn
 rnn_type: LSTM              # paper
 layers: 3                   # paper
@@ -14,7 +15,7 @@ dropout: [0.2]
 optim: adam
 learning_rate: 0.001
 learning_rate_decay: 0.5
-start_decay_steps: 20000
+start_decay_steps: 7000     # before train.patience can have run out
 decay_steps: 5000
 max_grad_norm: 1
 batch_type: tokens
@@ -24,9 +25,7 @@ valid_batch_size: 4096
 
 profiles:
   cpu:
-    # Still 3 × 300. Attention forms far sooner with a bidirectional encoder, and a step takes
-    # half the time without input feeding.
-    encoder_type: brnn
+    # Still 3 × 300. A step takes half the time without input feeding.
     input_feed: 0
     dropout: [0.0]
     learning_rate: 0.002
@@ -34,7 +33,6 @@ profiles:
     decay_steps: 600
     batch_size: 768
   demo:
-    encoder_type: brnn
     layers: 1
     hidden_size: 128
     word_vec_size: 64

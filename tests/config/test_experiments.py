@@ -161,3 +161,11 @@ def test_bad_input_is_refused_before_any_training(cli, monkeypatch, argv, messag
     write("loop.yaml", "extends: loop")
     assert message in cli("run", *argv.split()).refusal.replace(os.getcwd() + os.sep, "")
     assert not [*Path("runs").glob("store/train-*"), *Path("runs").glob("*/config.yaml")]
+
+
+def test_the_papers_lstm_cannot_stop_before_its_learning_rate_has_decayed():
+    experiment = load_experiment("lstm_baseline", "paper")
+    train = experiment.train
+    last_that_is_free = train.copy_steps // train.validate_every * train.validate_every
+    earliest_stop = last_that_is_free + train.patience * train.validate_every
+    assert train.copy_steps and experiment.onmt["start_decay_steps"] < earliest_stop
