@@ -18,16 +18,19 @@ from benchmarks import eole, training
 from benchmarks.processes import Measurement, run, take_turns
 from harness.config.documents import dump_yaml
 from harness.config.schema import Decoding, Training
-from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
+from harness.corpora.data_files import DataFiles
+from harness.engines.generation import Request
 from harness.engines.onmt import configuration
 from harness.engines.onmt.child import KEEP_MEMORY
-from harness.engines.precision import settle_precision
+from harness.engines.training.precision import resolve_precision
 from harness.files import stored_lines, write_json, write_lines, write_text
 from harness.gpus import has_gpu
+from harness.inference.trained import TrainedGenerator
 from harness.machine import has_bf16
-from harness.pipeline.runs import Run, find_run, runs_folder
 from harness.report.tables import Grid, as_text
+from harness.runs.finding import find_run, runs_folder
+from harness.runs.run import Run
 
 MODELS = ("lstm", "transformer")
 FLOPS_FOR_EACH_WEIGHT_AND_TOKEN = 6
@@ -80,10 +83,11 @@ def training_row(model: str, data: Run, options: argparse.Namespace, folder: Pat
 
 def decoding_row(model: str, trained: Run, options: argparse.Namespace, folder: Path) -> Row:
     """Stock reads and writes segmented text. The harness also masks, segments and restores."""
-    examples = find_split("turkcorpus_valid").read(Archive.open()).examples
+    examples = find_split("turkcorpus_valid").read(DataFiles.open()).examples
     lines = list(dict.fromkeys(example.references[0] for example in examples))
-    loaded = harness.load(trained.folder)  # Which converts the model, once for all time.
-    encoded = list(map(loaded._rewriter.chain.encode, lines, loaded._find_mentions(lines)))
+    generator = TrainedGenerator(trained.experiment, "en", trained.model_folders(), "best")
+    generator.decoder(Decoding())  # This converts the model, which is done only once.
+    encoded = generator.encode([Request(line) for line in lines])
     write_lines(folder / "plain.txt", lines)
     write_lines(folder / "segmented.txt", (" ".join(pieces) for pieces, _ in encoded))
     checkpoint = str(trained.model_folders().trained / "best.pt")
@@ -105,8 +109,8 @@ def decoding_row(model: str, trained: Run, options: argparse.Namespace, folder: 
     row = take_turns(f"decode_{model}", contestants, options.rounds)
     segmented, ours = (list(stored_lines(folder / name)) for name in ("stock.txt", "ours.txt"))
     theirs = [
-        loaded._rewriter.chain.decode(pieces.split(), memo) or line
-        for pieces, (_, memo), line in zip(segmented, encoded, lines, strict=True)
+        generator.chain.decode(pieces.split(), restore_map) or line
+        for pieces, (_, restore_map), line in zip(segmented, encoded, lines, strict=True)
     ]
     row["harness"]["same_lines"] = sum(map(str.__eq__, ours, theirs)) / len(lines)
     return row
@@ -176,7 +180,7 @@ def main() -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     elif not has_gpu():
         parser.error("there is no GPU here")
-    options.precision = settle_precision(Training(steps=1), has_gpu(), allow_fp16=False).precision
+    options.precision = resolve_precision(Training(steps=1), has_gpu(), allow_fp16=False).precision
     result = measure(options)
     print(json.dumps(result, indent=2) if options.json else as_table(result))
 

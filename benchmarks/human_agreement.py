@@ -9,8 +9,8 @@ Scarton and Specia (2021): 600 outputs, each the mean of 15 raters on a scale fr
 import numpy as np
 
 from harness.config.scoring import MEANING_LOST_BELOW, Scoring
-from harness.corpora.archive import Archive
-from harness.metrics.family import Array
+from harness.corpora.data_files import DataFiles
+from harness.metrics.metric import Array
 from harness.metrics.scoring import Scorer, TestSet
 from harness.report.tables import Grid, as_markdown
 from harness.text.tables import read_table
@@ -38,7 +38,7 @@ def best_threshold(similarity: Array, ratings: Array) -> float:
 
 
 def main() -> None:
-    path = Archive.open().find("simplicity_da/simplicity_DA.csv")
+    path = DataFiles.open().find("simplicity_da/simplicity_DA.csv")
     table = path and read_table(path, lambda columns: "meaning" in columns)
     if not table:
         raise SystemExit("Set HARNESS_DATA to a folder with simplicity_da/simplicity_DA.csv.")

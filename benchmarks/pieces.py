@@ -1,4 +1,4 @@
-"""What each piece of the tuned training step gains: the step's time without it, over that with it.
+"""What our forward passes gain: a step's time with OpenNMT-py's own, over its time with ours.
 
 python -m benchmarks.pieces RUN
 """
@@ -7,51 +7,36 @@ import argparse
 import json
 import os
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from statistics import median
 from typing import Any
-from unittest.mock import patch
-
-import torch
 
 from benchmarks import training
 from harness.config.schema import Training
-from harness.engines.onmt import lstm_step, lstm_training, tuned
-from harness.engines.precision import settle_precision
+from harness.engines.onmt.fast.update import _stock_forward
+from harness.engines.training.precision import resolve_precision
 from harness.gpus import has_gpu
-from harness.pipeline.runs import Run, find_run, runs_folder
-
-Undo = Callable[[Any], AbstractContextManager[Any]]
-
-# Each takes the tuned step, and switches one piece off for a while.
-PIECES: dict[str, Undo] = {
-    "forward pass": lambda step: patch.object(step, "_forward", tuned._stock_forward),
-    "deferral": lambda _: patch.object(lstm_training, "deferred_product", lstm_step.plain_product),
-    "dropout": lambda _: patch(
-        "harness.engines.onmt.dropout.QuickDropout.forward", torch.nn.Dropout.forward
-    ),
-    "fused Adam": lambda step: patch.dict(step._optimiser._optimizer.param_groups[0], fused=False),
-}
+from harness.runs.finding import find_run, runs_folder
+from harness.runs.run import Run
 
 
 def gains(model: str, data: Run, steps: int) -> dict[str, float]:
     configuration = training.paper_size(model, data, steps)
-    settings = settle_precision(Training(steps=steps), has_gpu(), allow_fp16=False)
-    learner = training.build_learner(configuration, settings)
-    undone = {name: undo for name, undo in PIECES.items() if model == "lstm" or name != "deferral"}
-    ratios: dict[str, list[float]] = {name: [] for name in undone}
+    settings = resolve_precision(Training(steps=steps), has_gpu(), allow_fp16=False)
+    train_step: Any = training.build_train_step(configuration, settings)
+    fast, forward = train_step._step, train_step._step._forward
 
-    def seconds(batch: Any, without: AbstractContextManager[Any]) -> float:
-        with without:
-            started = time.perf_counter()
-            learner.learn([batch], 1)
-            return time.perf_counter() - started
+    def seconds(batch: Any, step: Any, forward: Any) -> float:
+        train_step._step, fast._forward = step, forward
+        started = time.perf_counter()
+        train_step.update([batch], 1)
+        return time.perf_counter() - started
 
-    for batch in islice(training.batches(learner, configuration), steps):
-        for name, undo in undone.items():
-            ratios[name].append(seconds(batch, undo(learner._step)) / seconds(batch, nullcontext()))
+    ratios: dict[str, list[float]] = {"forward pass": [], "whole step": []}
+    for batch in islice(training.batches(train_step, configuration), steps):
+        ours = seconds(batch, fast, forward)
+        ratios["forward pass"].append(seconds(batch, fast, _stock_forward) / ours)
+        ratios["whole step"].append(seconds(batch, train_step._stock_step, forward) / ours)
     return {name: round(median(found), 2) for name, found in ratios.items()}
 
 

@@ -10,12 +10,11 @@ from functools import partial
 from statistics import mean
 
 from harness.config.loading import load_experiment, parse_overrides
-from harness.corpora.archive import Archive
-from harness.engines.protocol import HISTORY_FILE
-from harness.files import read_json
-from harness.pipeline.plan import make_plan
-from harness.pipeline.runs import runs_folder
-from harness.pipeline.store import Store
+from harness.corpora.data_files import DataFiles
+from harness.engines.records import HISTORY_FILE, History
+from harness.runs.finding import runs_folder
+from harness.stages.plan import make_plan
+from harness.store.store import Store
 
 SEEDS = (1, 2, 3)
 STEPS = {"tuned": [], "stock": ["train.tuned=false", "train.precision=fp32"]}
@@ -23,11 +22,12 @@ STEPS = {"tuned": [], "stock": ["train.tuned=false", "train.precision=fp32"]}
 
 def perplexity(name: str, overrides: list[str]) -> float:
     experiment = load_experiment(name, "cpu", parse_overrides(overrides))
-    plan = make_plan(experiment, Store(runs_folder()), Archive.open())
+    plan = make_plan(experiment, Store(runs_folder()), DataFiles.open())
     for stage in plan.stages():
-        if stage.name not in ("tune", "decode", "score"):
-            plan.store.ensure(stage)
-    return float(read_json(plan.folders.trained / HISTORY_FILE)["validation"][-1]["perplexity"])
+        if stage.kind not in ("tune", "decode", "rerank", "score"):
+            stage.ensure()
+    assert plan.train
+    return History.load(plan.train.folder / HISTORY_FILE).validation[-1].perplexity
 
 
 def main() -> None:

@@ -14,14 +14,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks import processes
-from harness.api.own_data import own_corpus
 from harness.config.loading import load_experiment
-from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
+from harness.corpora.data_files import DataFiles
+from harness.corpora.own_files import own_corpus
 from harness.files import write_lines
 from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
-from harness.pipeline.plan import make_plan
-from harness.pipeline.store import Store
+from harness.stages.plan import make_plan
+from harness.store.store import Store
 
 PAIRS = (50_000, 500_000)
 LINES = (10_000, 100_000)
@@ -29,7 +29,7 @@ LINES = (10_000, 100_000)
 
 def write_pairs(count: int, folder: Path) -> None:
     """Real pairs over and over, each made distinct by two more words."""
-    examples = find_split("wiki_pairs_train").read(Archive.open()).examples
+    examples = find_split("wiki_pairs_train").read(DataFiles.open()).examples
     words = [word for e in examples[:3000] for word in e.source.split() if word.islower()]
 
     def side(name: str) -> Iterator[str]:
@@ -45,10 +45,10 @@ def prepare(folder: Path) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # As the command line has it.
     own = own_corpus(folder / "src", folder / "tgt", None, (None, None), (None, None), "utf-8")
     experiment = load_experiment("lstm_baseline", "cpu", own_data=own)
-    plan = make_plan(experiment, Store(folder), Archive.open())
-    for stage in plan.preparatory_stages():
-        if stage.name != "vocab":
-            plan.store.ensure(stage)
+    plan = make_plan(experiment, Store(folder), DataFiles.open())
+    for stage in plan.pending_preparation():
+        if stage.kind != "vocab":
+            stage.ensure()
 
 
 def watch(*arguments: object) -> dict[str, float]:

@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.pipeline.plan import STAGE_NAMES
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
+from harness.stages.plan import STAGE_KINDS
 
 WITH_DROPOUT = ["lstm_baseline", "onmt.dropout=[0.2]", "onmt.layers=2"]
 
@@ -36,7 +36,7 @@ def survive(arguments: Sequence[str], kills: int, seed: int, folder: Path) -> Ou
     aims = rng.sample(others, min(len(others), kills // 2))
     in_training = kills - len(aims)
     landed: Counter[str] = Counter()
-    for stage in sorted([*aims, *["train"] * in_training], key=STAGE_NAMES.index):
+    for stage in sorted([*aims, *["train"] * in_training], key=STAGE_KINDS.index):
         # A training that goes on from its last checkpoint needs a smaller window each time.
         window = seconds[stage] * (min(3 / in_training, 0.7) if stage == "train" else 0.5)
         if hit := _kill_in(arguments, broken, stage, rng.uniform(0, window)):
@@ -52,7 +52,7 @@ def _start(arguments: Sequence[str], runs_dir: Path) -> subprocess.Popen[str]:
 
 
 def _stage_of(line: str) -> str | None:
-    return name if (name := line[:9].strip()) in STAGE_NAMES else None
+    return name if (name := line[:9].strip()) in STAGE_KINDS else None
 
 
 def _time_stages(arguments: Sequence[str], runs_dir: Path) -> dict[str, float]:
@@ -73,7 +73,7 @@ def _kill_in(arguments: Sequence[str], runs_dir: Path, aim: str, delay: float) -
     """Gives the stage that it died in, or None if it was too quick and finished."""
     with _start(arguments, runs_dir) as process:
         stages = filter(None, map(_stage_of, process.stderr or ()))
-        begun = next((s for s in stages if STAGE_NAMES.index(s) >= STAGE_NAMES.index(aim)), None)
+        begun = next((s for s in stages if STAGE_KINDS.index(s) >= STAGE_KINDS.index(aim)), None)
         time.sleep(delay if begun == aim else 0)
         process.kill()
         last = [begun, *stages][-1]
@@ -83,7 +83,7 @@ def _kill_in(arguments: Sequence[str], runs_dir: Path, aim: str, delay: float) -
 def _results(runs_dir: Path) -> dict[str, Any]:
     (run,) = (Run(path.parent) for path in runs_dir.glob("*/metrics.json"))
     return {
-        "checkpoints": run.provenance["training"]["checkpoints"],
+        "checkpoints": run.provenance.training.checkpoints,
         "outputs": {name: run.outputs(name) for name in run.evaluations},
         "history": run.history,
         "results": run.results,

@@ -15,13 +15,13 @@ import torch
 
 from harness.config.loading import load_experiment
 from harness.config.schema import Training
-from harness.engines.batching import BatchSize, Pair, shuffled
 from harness.engines.onmt.configuration import for_train
-from harness.engines.onmt.learner import OnmtLearner
 from harness.engines.onmt.options import check_recipe
-from harness.engines.onmt.stock import onmt, parse_options
+from harness.engines.onmt.stock import parse_options
+from harness.engines.onmt.train_step import OnmtTrainStep
+from harness.engines.training.batching import BatchSize, Pair, shuffled
 from harness.files import read_json, stored_lines
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 
 BATCH_TOKENS = 2048
 WARM_UP_STEPS = 1
@@ -35,22 +35,14 @@ def paper_size(model: str, data: Run, steps: int) -> dict[str, Any]:
     return for_train(data.model_folders(), recipe, 1, steps, steps)
 
 
-def build_learner(configuration: dict[str, Any], settings: Training) -> OnmtLearner:
-    options = parse_options("train", configuration | {"tensorboard": False})
-    _, vocabs, _ = onmt.train_single._init_train(options)
-    onmt.utils.parse.ArgumentParser.update_model_opts(options)
-    device = 0 if options.gpu_ranks else -1
-    torch.manual_seed(options.seed)
-    model = onmt.model_builder.build_model(options, options, vocabs, None, device)
-    optimiser = onmt.utils.optimizers.Optimizer.from_opt(model, options)
-    stock = onmt.trainer.build_trainer(options, device, model, vocabs, optimiser)
-    return OnmtLearner(stock, options, vocabs, settings)
+def build_train_step(configuration: dict[str, Any], settings: Training) -> OnmtTrainStep:
+    return OnmtTrainStep(parse_options("train", configuration | {"tensorboard": False}), settings)
 
 
-def batches(learner: OnmtLearner, configuration: dict[str, Any]) -> Iterator[list[Pair]]:
+def batches(train_step: OnmtTrainStep, configuration: dict[str, Any]) -> Iterator[list[Pair]]:
     files = (Path(path) for path in configuration["data"]["train"].values())
     pairs = [
-        (learner.ids(source.split()), learner.ids(target.split()))
+        (train_step.ids(source.split()), train_step.ids(target.split()))
         for source, target in zip(*map(stored_lines, files), strict=True)
     ]
     return shuffled(pairs, BatchSize(configuration["batch_size"]), seed=1, skip=0)
@@ -59,16 +51,16 @@ def batches(learner: OnmtLearner, configuration: dict[str, Any]) -> Iterator[lis
 def main(setup_file: str) -> None:
     setup = read_json(Path(setup_file))
     configuration, settings = setup["configuration"], Training(**setup["settings"])
-    learner = build_learner(configuration, settings)
-    stream = batches(learner, configuration)
+    train_step = build_train_step(configuration, settings)
+    stream = batches(train_step, configuration)
     tokens, started = 0, time.perf_counter()
     for step, batch in enumerate(islice(stream, WARM_UP_STEPS + (settings.steps or 0)), 1):
-        tokens += learner.learn([batch], step).tokens
+        tokens += train_step.update([batch], step).tokens
         if step == WARM_UP_STEPS:
             tokens, started = 0, time.perf_counter()
     seconds = time.perf_counter() - started
     # An embedding is looked up and not multiplied, unless the generator shares it.
-    layers = (m for m in learner.model.modules() if not isinstance(m, torch.nn.Embedding))
+    layers = (m for m in train_step.model.modules() if not isinstance(m, torch.nn.Embedding))
     weights = sum(p.numel() for layer in layers for p in layer.parameters(recurse=False))
     print(json.dumps({"speed": tokens / seconds, "weights": weights}))
 

@@ -14,9 +14,11 @@ _ENVIRONMENT = {
 }
 
 
-def import_transformers(needed_by: str = "A pretrained model") -> Any:
-    if importlib.util.find_spec("transformers") is None:
-        raise UserError(f"{needed_by} needs transformers. Run `pip install transformers`.")
+def import_transformers(needed_by: str = "A pretrained model", also: str = "transformers") -> Any:
+    """Gives the module. An error names `needed_by` if it, or the package `also`, is missing."""
+    for package in ("transformers", also):
+        if importlib.util.find_spec(package) is None:
+            raise UserError(f"{needed_by} needs {package}. Run `pip install {package}`.")
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     import transformers

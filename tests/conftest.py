@@ -11,7 +11,7 @@ import harness
 from harness.cli.app import main
 from harness.config.guard import Guard
 from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
-from harness.metrics.inspection import Inspector
+from harness.metrics.rewrite_checks import RewriteChecker
 from tests import support
 
 pytest_plugins = ["tests.tiny_models"]
@@ -104,11 +104,23 @@ def tiny(runs_dir):
     return run
 
 
+@pytest.fixture
+def copying():
+    """Gives the run of a generator that copies its input, for tests that need no trained model."""
+
+    def run(**overrides):
+        dotted = {key.replace("__", "."): value for key, value in overrides.items()}
+        settings = {"name": "copying", "generator": "tests.support:Copier"} | dotted
+        return harness.run("lstm_baseline", settings, profile="demo")
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def judges():
     """Downloads the guard's two models, so that the tests can stay offline."""
     try:
-        Inspector(Guard(), "en", "embellish").load()
+        RewriteChecker(Guard(), "en", "embellish").load()
     except harness.UserError as error:
         pytest.skip(str(error))
 

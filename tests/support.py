@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.plugins import Candidate
+
 ROOT = Path(__file__).parents[1]
 # The fixtures take it out of the environment, so parallel workers get it under another name.
 _FOLDER = os.environ.setdefault("HARNESS_TEST_DATA", os.environ.get("HARNESS_DATA", ""))
@@ -32,6 +34,18 @@ TINY = {
     "decode.beam_size": 2,
     "decode.max_length": 12,
 }
+
+
+class Copier:
+    """Its candidates are the input, and the input without its last word."""
+
+    def generate(self, requests, decoding):
+        return [
+            [Candidate(r.source, -1.0), Candidate(r.source.rpartition(" ")[0], -2.0)][
+                : decoding.n_best
+            ]
+            for r in requests
+        ]
 
 
 def awkward_lines(count, seed=0):

@@ -7,10 +7,10 @@ import pytest
 
 from harness.config.pretrained import Pretrained
 from harness.config.records import Record
-from harness.config.reference import reference
 from harness.config.schema import Experiment
 from harness.config.sweep import Sweep
 from tests.support import ROOT, write
+from tools.key_reference import reference
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 

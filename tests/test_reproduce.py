@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness.api.reproducing import find_paper
-from harness.pipeline.masked import masked_bleu_source
-from harness.pipeline.runs import Run
+from harness.papers.masked_bleu import masked_bleu_source
+from harness.papers.reproducing import find_paper
+from harness.runs.run import Run
 from tests.support import TINY, arguments, write
 
 
@@ -72,7 +72,7 @@ def test_the_second_paper_has_the_chosen_checkpoint_and_the_oracle(cli):
     small = TINY | {"decode.beam_size": 1, "score.metrics": "sari", "score.baselines": []}
     found = cli("reproduce", paper, *arguments(small), "--profile", "demo", "--json").json
     at_each = Run(next(Path("runs").glob("*/outputs/general_true_step_6.txt")).parents[1])
-    scores = [at_each.results["metrics"][f"general_true_step_{n}"]["sari"] for n in (6, 12)]
+    scores = [at_each.results.metrics[f"general_true_step_{n}"]["sari"] for n in (6, 12)]
     cell = found["exhibits"]["Table 3"]["cells"][0]
     assert cell["ours"] in scores and cell["oracle"] == max(scores)
     assert "a small OpenNMT-py model in place of facebook/mbart-large-cc25" in cell["unlike"]

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 import harness
-from harness.api import preflight
-from harness.engines.pretrained.learner import PretrainedLearner
-from harness.pipeline.runs import Run
+from harness.engines.pretrained.train_step import PretrainedTrainStep
+from harness.execution import preflight
+from harness.runs.run import Run
 from tests.local_web import LocalWeb
 from tests.support import TINY, arguments, write
 
@@ -97,13 +97,13 @@ def test_the_longest_batch_comes_first_and_estimates_grow_with_the_run(
     rows = [f"дом {n} стоит\tдом {n}" for n in range(3000)]
     rows[1234] = "дом " * 90 + "\tдом"
     write("pairs.tsv", "source\ttarget", *rows)
-    learn, shapes = PretrainedLearner.learn, []
+    learn, shapes = PretrainedTrainStep.update, []
 
-    def watching(learner, batches, step):
+    def watching(train_step, batches, step):
         shapes.append([(len(batch), len(batch[0][0])) for batch in batches])
-        return learn(learner, batches, step)
+        return learn(train_step, batches, step)
 
-    monkeypatch.setattr(PretrainedLearner, "learn", watching)
+    monkeypatch.setattr(PretrainedTrainStep, "update", watching)
     command = ["run", "ru_mbart", "--profile", "paper", "--pairs", "pairs.tsv", "--lang", "ru"]
     command += [f"pretrained.model={tiny_mbart}", "evaluations=[test]", "--smoke", "--json"]
     found = cli(*command, "train.steps=50000").json

@@ -13,8 +13,8 @@ def collect(
     as_json: AsJson = False,
 ) -> None:
     """Remove the stages that no run refers to. To free a run's stages, delete its folder first."""
-    from harness.pipeline.collection import collect_garbage
-    from harness.pipeline.runs import runs_folder
+    from harness.runs.finding import runs_folder
+    from harness.runs.garbage import collect_garbage
 
     freed = collect_garbage(runs_folder(runs_dir), dry_run)
     if as_json:

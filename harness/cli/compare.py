@@ -41,24 +41,23 @@ def compare(
     as_json: shared.AsJson = False,
 ) -> None:
     """Set runs and output files side by side, with intervals and paired tests."""
-    from harness.api.comparing import scorer_for
-    from harness.api.scoring import choose_test_set, load_test_set
-    from harness.api.systems import gather
-    from harness.corpora.archive import Archive
+    from harness.comparison.inputs import choose_test_set, load_test_set
+    from harness.comparison.systems import gather
+    from harness.corpora.data_files import DataFiles
     from harness.metrics import comparison
-    from harness.pipeline.runs import runs_folder
     from harness.report import scores, tables
+    from harness.runs.finding import runs_folder
 
-    archive = Archive.open(data_dir, offline)
+    data_files = DataFiles.open(data_dir, offline)
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, refs, encoding, archive)
-    field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
+    given = load_test_set(choice, source, refs, encoding, data_files)
+    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
     judges = {"meaning_model": meaning_model, "language_model": language_model}
-    scorer = scorer_for(field, archive.offline, **asked, **judges)
-    result = comparison.compare(scorer, field.systems, baseline, resamples, seed)
+    scorer = lineup.scorer(data_files.offline, **asked, **judges)
+    result = comparison.compare(scorer, lineup.systems, baseline, resamples, seed)
     if plot:
         from harness.report.plots import save_pdf
         from harness.report.sweeps import setting_plots

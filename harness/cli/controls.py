@@ -26,19 +26,19 @@ def measure(
     as_json: AsJson = False,
 ) -> None:
     """How long, how different, how deep and how hard each rewrite is, against its input."""
-    from harness.api.measuring import language_of
     from harness.config.schema import Parsing
-    from harness.controls.meter import Meter
+    from harness.controls.measurer import ControlMeasurer
+    from harness.metrics.checks import checked_language
     from harness.report.scores import number, recipe_notes
     from harness.report.tables import Grid, as_text
     from harness.text.lines import read_aligned, squeeze
 
     sources, targets = (list(map(squeeze, f)) for f in read_aligned([source, target], encoding))
-    language = language_of(sources, lang)
-    meter = Meter(
+    language = checked_language(sources, lang)
+    measurer = ControlMeasurer(
         language, Parsing(annotator=annotator, model=model), model_setting="--model", on_gpu=True
     )
-    values, unavailable = meter.survey(sources, targets)
+    values, unavailable = measurer.measure_all(sources, targets)
     pairs = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
     known = {name: [v for v in column if v is not None] for name, column in values.items()}
     means = {name: fmean(column) if column else None for name, column in known.items()}
@@ -61,12 +61,12 @@ def grade(
     as_json: AsJson = False,
 ) -> None:
     """The CEFR level of each line, by the harness's own grader."""
-    from harness.api.measuring import language_of
     from harness.controls import grader
+    from harness.metrics.checks import checked_language
     from harness.text.lines import read_input
 
     lines = list(read_input(input_file, encoding))
-    scores = grader.grade(lines, language_of(lines, lang))
+    scores = grader.grade(lines, checked_language(lines, lang))
     levels = [None if score is None else grader.level(score, granularity) for score in scores]
     if as_json:
         print_json({"levels": levels, "scores": scores})

@@ -20,14 +20,15 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a model into one folder, which `rewrite` takes in place of a run."""
-    from harness.pipeline import exported
-    from harness.pipeline.runs import find_run, runs_folder
     from harness.report.card import model_card
+    from harness.runs.export import export_model
+    from harness.runs.finding import find_run, runs_folder
+    from harness.runs.saved import model_of
 
     found = find_run(run, runs_folder(runs_dir))
-    trained = exported.trained_in(found, evaluation)
-    card = model_card(found, evaluation or next(iter(found.evaluations)))
-    exported.export(trained, output.absolute(), form == "ctranslate2", card)
+    model = model_of(found, evaluation, offline=False)
+    card = model_card(found, str(model.evaluation.name), model.plugins)
+    export_model(model, output.absolute(), form == "ctranslate2", card)
     if as_json:
         print_json({"path": output.absolute()})
     else:

@@ -34,19 +34,21 @@ def export(
     as_json: shared.AsJson = False,
 ) -> None:
     """Write a blind spreadsheet and rating page for each rater, and the key apart."""
-    from harness.api.scoring import choose_test_set, load_test_set
-    from harness.api.systems import gather
-    from harness.corpora.archive import Archive
+    from harness.comparison.inputs import choose_test_set, load_test_set
+    from harness.comparison.systems import gather
+    from harness.corpora.data_files import DataFiles
     from harness.human.sheets import KEY_FILE, RATERS_FOLDER, write_study
     from harness.human.study import design_study, name_raters
-    from harness.pipeline.runs import runs_folder
+    from harness.runs.finding import runs_folder
 
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, (), encoding, Archive.open(data_dir, offline))
-    field = gather(systems, runs_folder(runs_dir), evaluation, given, encoding)
+    given = load_test_set(choice, source, (), encoding, DataFiles.open(data_dir, offline))
+    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, encoding)
     names = name_raters(raters, groups * group_size)
-    study = design_study(field.test_set.sources, field.outputs_by_run(), items, names, groups, seed)
-    write_study(study, output, field.test_set.language)
+    study = design_study(
+        lineup.test_set.sources, lineup.outputs_by_run(), items, names, groups, seed
+    )
+    write_study(study, output, lineup.test_set.language)
     key, sheets = output.absolute() / KEY_FILE, output.absolute() / RATERS_FOLDER
     if as_json:
         assigned = {rater: group for rater, group, _ in study.assignments}

@@ -7,8 +7,8 @@ def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
     """List the experiments, sweeps, papers, model recipes and runs."""
     from harness.config.documents import available, read_document
     from harness.config.paper import PREFIX
-    from harness.pipeline.runs import all_runs, runs_folder
     from harness.report.tables import Grid, as_text
+    from harness.runs.finding import all_runs, runs_folder
 
     documents = {name: read_document(path) for name, path in available("experiments").items()}
     papers = {

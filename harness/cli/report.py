@@ -18,17 +18,17 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write one HTML page about some runs, and its plots as PDF."""
-    from harness.api.reporting import write_report
-    from harness.api.systems import find_runs
-    from harness.corpora.archive import Archive
-    from harness.pipeline.runs import runs_folder
+    from harness.comparison.systems import find_runs
+    from harness.corpora.data_files import DataFiles
+    from harness.report.runs import write_report
+    from harness.runs.finding import runs_folder
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise UserError("The report is one page. Give -o a name that ends in .html.")
     found = find_runs(runs, runs_folder(runs_dir))
     if not found:
         raise UserError("Name at least one run.")
-    write_report(found, output, Archive.open(offline=offline).offline, with_text=not no_text)
+    write_report(found, output, DataFiles.open(offline=offline).offline, with_text=not no_text)
     if as_json:
         print_json({"path": output.absolute()})
     else:

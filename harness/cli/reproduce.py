@@ -9,8 +9,8 @@ from typer import Argument, Option
 from harness.cli import shared
 
 if TYPE_CHECKING:
-    from harness.api.reproducing import Reproduction
-    from harness.api.sweeping import PlannedSweep
+    from harness.papers.reproducing import Reproduction
+    from harness.sweeps.launching import PlannedSweep
 
 log = logging.getLogger(__name__)
 
@@ -34,18 +34,20 @@ def reproduce(
     as_json: shared.AsJson = False,
 ) -> None:
     """Run what a paper needs, and write its tables and figures, ours beside the published."""
-    from harness.api.reproducing import prepare
     from harness.config.loading import parse_overrides
-    from harness.corpora.archive import Archive
-    from harness.pipeline.runs import runs_folder
+    from harness.corpora.data_files import DataFiles
+    from harness.papers.reproducing import plan_reproduction
     from harness.report.tables import as_text
+    from harness.runs.finding import runs_folder
 
-    archive, changes = Archive.open(data_dir, offline), parse_overrides(overrides or [])
-    work = prepare(name, profile, executor, changes, site, archive, runs_folder(runs_dir))
+    data_files, changes = DataFiles.open(data_dir, offline), parse_overrides(overrides or [])
+    work = plan_reproduction(
+        name, profile, executor, changes, site, data_files, runs_folder(runs_dir)
+    )
     planned = work.trainings()
     folder, rated = work.folder(planned), None
     if ratings:  # Before any training, so that a mistake costs no hours.
-        from harness.api.paper_study import read_returned
+        from harness.papers.human_study import read_returned
 
         rated = read_returned(work.paper, folder, ratings, key, encoding)
     costs = _costs(work, planned)
@@ -62,11 +64,11 @@ def reproduce(
             print(_cost_table(costs))
         return
     if smoke:
-        from harness.api.smoke_sweeps import smoke_sweep
+        from harness.sweeps.smoke import smoke_sweep
 
-        shared.print_smoke_result(smoke_sweep(planned, executor, archive), as_json)
+        shared.print_smoke_result(smoke_sweep(planned, executor, data_files), as_json)
         return
-    from harness.api.exhibits import Findings
+    from harness.papers.exhibits import PaperResults
     from harness.report import paper
 
     log.info(_cost_table(costs))
@@ -75,7 +77,7 @@ def reproduce(
         if as_json:
             shared.print_json(document)
         return
-    filled, path = Findings(work, folder, *runs).write_report(rated)
+    filled, path = PaperResults(work, folder, *runs).write_report(rated)
     if as_json:
         exhibits = {found.exhibit.name: paper.as_document(found) for found in filled}
         shared.print_json(document | {"path": path, "exhibits": exhibits})
@@ -87,13 +89,13 @@ def reproduce(
 
 
 def _costs(work: "Reproduction", planned: "PlannedSweep") -> list[dict[str, str]]:
-    costs, trainers = [], dict[Path, str]()
+    costs, trainers = [], dict[str, str]()
     for member in planned.members:
-        name, trained = member.swept["experiment"], planned.plans[member.id].folders.trained
+        name, train = member.swept["experiment"], planned.plans[member.id].train
         cost = work.paper.experiments[name].get(work.profile, "unknown")
-        if trained.is_dir():
+        if not train or train.is_built:
             cost = "none: it is trained"
-        elif (first := trainers.setdefault(trained, name)) != name:
+        elif (first := trainers.setdefault(train.key, name)) != name:
             cost = f"none: it shares the model of {first}"
         elif work.overrides.keys() - {"seed"}:
             cost += ", without the overrides"

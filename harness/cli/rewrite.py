@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.cli.shared import Encoding, EvaluationName, Offline, RunsDir
+from harness.cli.shared import AllowPlugins, Encoding, EvaluationName, Offline, RunsDir
 from harness.errors import UserError
 
 _STYLES = {"=": "", "-": "red strike", "+": "bold green"}
@@ -29,6 +29,7 @@ def rewrite(
     encoding: Encoding = "utf-8",
     runs_dir: RunsDir = None,
     offline: Offline = False,
+    allow_plugins: AllowPlugins = False,
 ) -> None:
     """Rewrite text with a trained model, line for line."""
     from harness.api.running import load
@@ -39,7 +40,9 @@ def rewrite(
     if output_file and output_file.suffix.lower() == ".gz":
         raise UserError("rewrite writes plain text. Leave out -o, and pipe it through gzip.")
     controls = _parse_controls(control or [])
-    model = load(run, evaluation=evaluation, runs_dir=runs_dir, offline=offline)
+    model = load(
+        run, evaluation=evaluation, runs_dir=runs_dir, offline=offline, allow_plugins=allow_plugins
+    )
     lines = read_input(input_file, encoding)
     lines = unwrap(lines) if paragraphs else lines
     # A copy that is never read would hold the whole input.

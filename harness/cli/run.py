@@ -20,8 +20,8 @@ from harness.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from harness.pipeline.plan import Plan
-    from harness.pipeline.runs import Run
+    from harness.runs.run import Run
+    from harness.stages.plan import Plan
 
 EXAMPLES_SHOWN = 3
 
@@ -49,29 +49,30 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Train, decode and score an experiment. Whatever has been done before is not done again."""
-    from harness.api import running
-    from harness.api.own_data import own_corpus
     from harness.config.loading import parse_overrides
-    from harness.corpora.archive import Archive
-    from harness.pipeline.plan import make_plan
-    from harness.pipeline.runs import Run, runs_folder
-    from harness.pipeline.store import Store
+    from harness.corpora.data_files import DataFiles
+    from harness.corpora.own_files import own_corpus
+    from harness.execution.planning import plan_run
+    from harness.execution.resolving import resolve_experiment
+    from harness.execution.running import run_experiment
+    from harness.runs.finding import runs_folder
+    from harness.runs.run import Run
 
-    archive = Archive.open(data_dir, offline)
+    data_files = DataFiles.open(data_dir, offline)
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
     own = own_corpus(source, target, pairs, valid, test, encoding)
-    experiment = running.resolve(
-        name, parse_overrides(overrides or []), lang, profile, own, archive
+    experiment = resolve_experiment(
+        name, parse_overrides(overrides or []), lang, profile, own, data_files
     )
     if dry_run:
-        _print_plan(make_plan(experiment, Store(runs_folder(runs_dir)), archive), as_json)
+        _print_plan(plan_run(experiment, runs_folder(runs_dir), data_files), as_json)
         return
     if smoke:
-        from harness.api.smoke import smoke_run
+        from harness.execution.smoke import smoke_run
 
-        print_smoke_result(smoke_run(experiment, archive, runs_folder(runs_dir)), as_json)
+        print_smoke_result(smoke_run(experiment, data_files, runs_folder(runs_dir)), as_json)
         return
-    result = running.carry_out(experiment, archive, runs_folder(runs_dir))
+    result = run_experiment(experiment, data_files, runs_folder(runs_dir))
     if as_json:
         print_json(asdict(result))
     else:
@@ -82,29 +83,29 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
     from harness.config.documents import dump_yaml
     from harness.report.tables import Grid, as_text
 
-    stages = plan.stages()
-    states = {stage: "cached" if plan.store.has(stage) else "pending" for stage in stages}
-    run_dir = plan.run_dir
+    stages, run_dir, unbuilt = plan.stages(), plan.run_dir, {stage.key for stage in plan.pending()}
     if as_json:
-        pending = {stage.name for stage in stages if states[stage] == "pending"}
+        pending = {stage.kind for stage in stages if stage.key in unbuilt}
         document = {
             "run_dir": run_dir,
             "profile": plan.experiment.profile,
-            "stages": {s.name: "pending" if s.name in pending else "cached" for s in stages},
+            "stages": {s.kind: "pending" if s.kind in pending else "cached" for s in stages},
             "metrics": {},
             "onmt": {name: script.configuration for name, script in plan.scripts().items()},
         }
         print_json(document)
         return
-    rows = [[stage.key, stage.subject, states[stage]] for stage in stages]
-    print(as_text(Grid(["stage", "of", "state"], rows, text_columns=3)))
+    rows = [[s.kind, s.subject, s.key, "pending" if s.key in unbuilt else "cached"] for s in stages]
+    print(as_text(Grid(["stage", "of", "key", "state"], rows, text_columns=4)))
+    if not plan.train:
+        return
     if pretrained := plan.experiment.pretrained:
         print(f"\n{dump_yaml({'pretrained': pretrained.plain()})}", end="")
         return
     print(
         f"\n# Once the run has finished, the commands work in {shlex.quote(str(run_dir / 'onmt'))}"
     )
-    if plan.experiment.train.epochs and not plan.folders.prepared.is_dir():
+    if plan.experiment.train.epochs and not plan.train.prepare.is_built:
         print(
             "# train_steps leaves out the epochs, whose length is known once the data is prepared."
         )
@@ -113,20 +114,20 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
 
 
 def _print_summary(finished: "Run") -> None:
-    from harness.pipeline.runs import REPORT_FILE
-    from harness.report.scores import obedience_grid, summary_grid
+    from harness.report.scores import control_accuracy_grid, summary_grid
     from harness.report.tables import as_text
+    from harness.runs.run import REPORT_FILE
 
     print(f"\n{finished.experiment.name}: {finished.origin}")
-    for name, metrics in finished.results["metrics"].items():
-        rows = {finished.experiment.name: metrics, **finished.results["baselines"][name]}
+    for name, metrics in finished.results.metrics.items():
+        rows = {finished.experiment.name: metrics, **finished.results.baselines[name]}
         test_set = finished.test_set(name)
         label = "" if name == test_set.name else f"{name}: "
-        print(f"\n{label}{test_set.title}; {finished.decoding_note(name)}")
+        print(f"\n{label}{test_set.title}; {finished.decoding_note(name)}".removesuffix("; "))
         print(as_text(summary_grid(rows, "system")))
         if finished.controls:
             print(f"\n{finished.controls_note(name)}")
-            print(as_text(obedience_grid(finished.controls["evaluations"][name])))
+            print(as_text(control_accuracy_grid(finished.controls["evaluations"][name])))
         lines = list(zip(test_set.sources, finished.outputs(name), strict=True))
         changed = [(source, output) for source, output in lines if source != output]
         for source, output in (changed or lines)[:EXAMPLES_SHOWN]:

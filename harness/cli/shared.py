@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 if TYPE_CHECKING:
-    from harness.api.smoke import SmokeResult
+    from harness.execution.smoke import SmokeResult
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
 RunsDir = Annotated[
@@ -22,6 +22,10 @@ EvaluationName = Annotated[str | None, Option(help="Which of a run's evaluations
 Seed = Annotated[int, Option(min=0, help="The seed of the random draws.")]
 Resamples = Annotated[int, Option(min=10, max=1_000_000, help="Bootstrap resamples.")]
 
+AllowPlugins = Annotated[
+    bool,
+    Option("--allow-plugins", help="Run the Python code that the model came with. Read it first."),
+]
 Smoke = Annotated[
     bool,
     Option(

@@ -21,8 +21,8 @@ from harness.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from harness.api.sweeping import PlannedSweep
-    from harness.sweeps.ledger import Ledger
+    from harness.sweeps.folder import SweepFolder
+    from harness.sweeps.launching import PlannedSweep
     from harness.sweeps.states import Status
 
 SweepName = Annotated[str, Argument(help="A sweep's name or YAML file.")]
@@ -44,25 +44,25 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Start those runs of a sweep that are neither finished nor under way."""
-    from harness.api import sweeping
-    from harness.corpora.archive import Archive
-    from harness.pipeline.runs import runs_folder
+    from harness.corpora.data_files import DataFiles
+    from harness.runs.finding import runs_folder
+    from harness.sweeps import launching
     from harness.sweeps.expansion import load_sweep
 
-    archive = Archive.open(data_dir, offline)
+    data_files = DataFiles.open(data_dir, offline)
     on_slurm = executor == "slurm"
     loaded = load_sweep(name, profile, site, on_slurm)
-    planned = sweeping.plan_sweep(loaded, archive, runs_folder(runs_dir))
+    planned = launching.plan_sweep(loaded, data_files, runs_folder(runs_dir))
     if dry_run:
         _print_plan(planned, on_slurm, retry, as_json)
         return
     if smoke:
-        from harness.api.smoke_sweeps import smoke_sweep
+        from harness.sweeps.smoke import smoke_sweep
 
-        print_smoke_result(smoke_sweep(planned, executor, archive), as_json)
+        print_smoke_result(smoke_sweep(planned, executor, data_files), as_json)
         return
-    statuses = sweeping.launch(planned, executor, archive, retry, wait)
-    _print({planned.ledger: statuses}, as_json)
+    statuses = launching.launch(planned, executor, data_files, retry, wait)
+    _print({planned.sweep_folder: statuses}, as_json)
     has_ended = wait or executor == "local"
     if has_ended and any(status.state in ("failed", "cancelled") for status in statuses):
         raise Exit(1)
@@ -74,14 +74,14 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show each run's state, step and best score, and why any failed."""
-    from harness.pipeline.runs import runs_folder
-    from harness.sweeps.ledger import all_sweeps, find_sweep
+    from harness.runs.finding import runs_folder
+    from harness.sweeps.folder import all_sweeps, find_sweep
     from harness.sweeps.states import survey
 
     folder = runs_folder(runs_dir)
-    ledgers = [find_sweep(name, folder)] if name else all_sweeps(folder)
-    _print({ledger: survey(ledger) for ledger in ledgers}, as_json)
-    if not (ledgers or as_json):
+    sweep_folders = [find_sweep(name, folder)] if name else all_sweeps(folder)
+    _print({sweep_folder: survey(sweep_folder) for sweep_folder in sweep_folders}, as_json)
+    if not (sweep_folders or as_json):
         print(f"No sweeps in {folder}")
 
 
@@ -92,46 +92,53 @@ def cancel(
     as_json: AsJson = False,
 ) -> None:
     """Stop a sweep's jobs. Each training saves, and `sweep` goes on from there."""
-    from harness.pipeline.runs import runs_folder
+    from harness.runs.finding import runs_folder
     from harness.sweeps import states
-    from harness.sweeps.ledger import find_sweep
+    from harness.sweeps.folder import find_sweep
 
-    ledger = find_sweep(name, runs_folder(runs_dir))
-    states.cancel(ledger, runs or ())
-    _print({ledger: states.survey(ledger)}, as_json)
+    sweep_folder = find_sweep(name, runs_folder(runs_dir))
+    states.cancel(sweep_folder, runs or ())
+    _print({sweep_folder: states.survey(sweep_folder)}, as_json)
 
 
-def _print(sweeps: dict["Ledger", list["Status"]], as_json: bool) -> None:
+def _print(sweeps: dict["SweepFolder", list["Status"]], as_json: bool) -> None:
     from harness.sweeps.states import preparation_status
 
-    preparations = {ledger: list(filter(None, [preparation_status(ledger)])) for ledger in sweeps}
+    preparations = {
+        sweep_folder: list(filter(None, [preparation_status(sweep_folder)]))
+        for sweep_folder in sweeps
+    }
     if as_json:
         print_json({"runs": _records(sweeps), "preparations": _records(preparations)})
         return
-    for ledger, statuses in sweeps.items():
-        name, jobs = ledger.id, [*preparations[ledger], *statuses]
+    for sweep_folder, statuses in sweeps.items():
+        name, jobs = sweep_folder.id, [*preparations[sweep_folder], *statuses]
         print(_table(jobs))
         failed = [status for status in jobs if status.error]
         for status in failed[:FAILURES_SHOWN]:
             print(f"\n{status.id} failed: {status.error}\nThe job's log is {status.log}")
         counts = Counter(status.state for status in statuses)
-        advice = " `sweep --retry` takes up the failed." * bool(failed)
+        advice = " `sweep --retry` starts the failed ones again." if failed else ""
         print(f"\n{name}: {', '.join(f'{n} {state}' for state, n in counts.items())}.{advice}")
 
 
-def _records(sweeps: dict["Ledger", list["Status"]]) -> list[dict[str, object]]:
-    return [s._asdict() | {"sweep": ledger.id} for ledger, found in sweeps.items() for s in found]
+def _records(sweeps: dict["SweepFolder", list["Status"]]) -> list[dict[str, object]]:
+    return [
+        s._asdict() | {"sweep": sweep_folder.id}
+        for sweep_folder, found in sweeps.items()
+        for s in found
+    ]
 
 
 def _table(statuses: list["Status"]) -> str:
+    from harness.config.documents import describe_settings
     from harness.report.scores import number
     from harness.report.tables import Grid, as_text
-    from harness.sweeps.expansion import describe
 
     header = ["run", "settings", "state", "job", "step", "best perplexity", "sari"]
     rows = [
         [
-            *(s.id, describe(s.overrides), s.state, s.job or ""),
+            *(s.id, describe_settings(s.overrides), s.state, s.job or ""),
             "" if s.step is None else f"{s.step}/{s.steps}",
             "" if s.best_perplexity is None else f"{s.best_perplexity:.2f}",
             "" if s.sari is None else number("sari", s.sari),
@@ -142,26 +149,26 @@ def _table(statuses: list["Status"]) -> str:
 
 
 def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: bool) -> None:
-    from harness.api.sweeping import wanted
     from harness.config.shipped import frozen_path
-    from harness.pipeline.plan import STAGE_NAMES
     from harness.report.tables import Grid, as_text
+    from harness.stages.plan import STAGE_KINDS
+    from harness.sweeps.launching import runs_to_start
     from harness.sweeps.slurm import SlurmExecutor
 
-    ledger, statuses = planned.ledger, planned.survey()
+    sweep_folder, statuses = planned.sweep_folder, planned.survey()
     stages = [stage for plan in planned.plans.values() for stage in plan.stages()]
     users, counts = Counter(stage.key for stage in stages), dict[str, Counter[str]]()
     for stage in sorted(
-        {s.key: s for s in stages}.values(), key=lambda s: STAGE_NAMES.index(s.name)
+        {s.key: s for s in stages}.values(), key=lambda s: STAGE_KINDS.index(s.kind)
     ):
-        shared, cached = users[stage.key] > 1, ledger.store.has(stage)
-        counts.setdefault(stage.name, Counter()).update(distinct=1, shared=shared, cached=cached)
-    starting, script = len(wanted(statuses, retry)), None
+        shared, cached = users[stage.key] > 1, stage.is_built
+        counts.setdefault(stage.kind, Counter()).update(distinct=1, shared=shared, cached=cached)
+    starting, script = len(runs_to_start(statuses, retry)), None
     if on_slurm and starting:
-        code = frozen_path(ledger.folder / "code")
-        script = SlurmExecutor(ledger, planned.loaded.sweep.resources).script(starting, code)
+        code = frozen_path(sweep_folder.folder / "code")
+        script = SlurmExecutor(sweep_folder, planned.loaded.sweep.resources).script(starting, code)
     if as_json:
-        print_json({"runs": _records({ledger: statuses}), "stages": counts, "script": script})
+        print_json({"runs": _records({sweep_folder: statuses}), "stages": counts, "script": script})
         return
     rows = [[name, *(str(int(n)) for n in counted.values())] for name, counted in counts.items()]
     print(_table(statuses), end="\n\n")

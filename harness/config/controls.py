@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from harness.config.filters import Level
 from harness.config.records import Record
 from harness.errors import suggest
+from harness.plugin_loading import check_reference, is_plugin, short_name
 
-# In the order of their tokens.
+# The built-in controls, in the order in which their tokens stand before an input.
 ATTRIBUTES = ("CEFRgrade", "DepTreeDepth", "LevSim", "NbChars", "WordRank")
 MAX_RATIO = 2.0
 
@@ -17,34 +18,34 @@ Granularity = Literal["6", "8", "0.1"]
 ParserName = Literal["stanza", "spacy", "natasha"]
 Method = Literal["mean", "search", "oracle"]
 # What a user asks for: a number for each control, or for CEFRgrade also a level's name.
-Request = dict[str, float | Level]
+AskedValues = dict[str, float | Level]
 
 GRADE_RANGES: dict[Granularity, tuple[float, float]] = {"6": (0, 5), "8": (1, 8), "0.1": (0.7, 8.5)}
 
 
-def attribute_named(name: object) -> str:
-    for attribute in ATTRIBUTES:
-        if attribute.lower() == str(name).strip().lower():
-            return attribute
-    raise ValueError(f"'{name}' is no control. {suggest(str(name), ATTRIBUTES)}")
+def control_named(name: object) -> str:
+    """Gives a built-in control's usual spelling for any letter case, and other names unchanged."""
+    given = str(name).strip()
+    return next((known for known in ATTRIBUTES if known.lower() == given.lower()), given)
 
 
-def as_request(given: Mapping[str, Any]) -> Request:
-    request: Request = {}
+def parse_values(given: Mapping[str, Any]) -> AskedValues:
+    """Turns control values as a user typed them into numbers, or into CEFR levels such as B1."""
+    values: AskedValues = {}
     for key, value in given.items():
-        name, text = attribute_named(key), str(value).strip().upper()
+        name, text = short_name(control_named(key)), str(value).strip().upper()
         try:
             is_level = name == "CEFRgrade" and text in get_args(Level)
-            request[name] = text if is_level else float(text)  # type: ignore[assignment]
+            values[name] = text if is_level else float(text)  # type: ignore[assignment]
         except ValueError:
             example = "2 or B1" if name == "CEFRgrade" else "0.8"
             raise ValueError(f"{name} takes a value such as {example}, not '{value}'.") from None
-    return request
+    return values
 
 
 def _as_choice(value: object) -> object:
     if isinstance(value, Mapping):
-        return as_request(value)
+        return parse_values(value)
     if str(value).lower() not in get_args(Method):
         raise ValueError(
             f"write mean, search, oracle or values such as {{NbChars: 0.8}}, not '{value}'."
@@ -56,59 +57,82 @@ def _as_attributes(value: object) -> object:
     names = value.replace(",", " ").split() if isinstance(value, str) else value
     if not isinstance(names, list | tuple):
         return value
-    return sorted(set(map(attribute_named, names)), key=ATTRIBUTES.index)
+    chosen = set(map(control_named, names))
+    plugins = sorted(map(check_reference, filter(is_plugin, chosen)))
+    for name in sorted(chosen - {*ATTRIBUTES, *plugins}):
+        raise ValueError(f"'{name}' is no control. {suggest(name, ATTRIBUTES)}")
+    own = [control_named(short_name(reference)) for reference in plugins]
+    if len({*ATTRIBUTES, *own}) < len(ATTRIBUTES) + len(own):
+        raise ValueError("two controls have the same name. Rename your own.")
+    return [name for name in ATTRIBUTES if name in chosen] + plugins
 
 
-Choice = Annotated[Method | Request, BeforeValidator(_as_choice)]
+Choice = Annotated[Method | AskedValues, BeforeValidator(_as_choice)]
 
 
 class Search(Record):
     trials: PositiveInt = 64
-    """The budget."""
+    """How many combinations of control values the search tries."""
     lines: PositiveInt = 500
-    """The validation lines that each trial decodes."""
+    """How many validation lines each trial decodes."""
     max_entities_invented: float = Field(default=0.05, ge=0, le=1)
-    """A bound: trials outside any rank below all trials inside."""
+    """The highest acceptable `entities_invented`, a share of the outputs' names and numbers. A
+    trial that breaks this bound or the next two ranks below all that keep them."""
     max_repetition: float = Field(default=0.02, ge=0, le=1)
-    """A bound."""
+    """The highest acceptable share of outputs that repeat themselves."""
     min_compression_ratio: float = Field(default=0.5, ge=0)
-    """A bound."""
+    """The lowest acceptable mean length of an output over its input, in characters."""
 
 
 class Controls(Record):
     tokens: Annotated[tuple[str, ...], BeforeValidator(_as_attributes)] = ()
-    """Any of the [controls](controls.md)."""
+    """The [control tokens](controls.md) to train with: any of `CEFRgrade`, `DepTreeDepth`,
+    `LevSim`, `NbChars` and `WordRank`, or [your own](extending.md#a-control) as `module:object`."""
     form: Literal["reserved", "text"] = "reserved"
-    """`text` lets the subword model cut them up."""
+    """With `reserved`, each control token is one entry of the vocabulary. With `text`, it is split
+    into subwords like any text."""
     granularity: Annotated[Granularity, BeforeValidator(str)] = "6"
-    """Of `CEFRgrade`."""
+    """The scale of `CEFRgrade`: six levels (0 to 5), eight (1 to 8), or steps of 0.1."""
     values: Choice = "mean"
-    """`mean`, `search`, `oracle`, or a value for each token."""
+    """The control values to decode with: `mean` (of the validation pairs), `search` (for the best
+    validation SARI), `oracle` (each test line's own reference), or a value for each token."""
     search: Search = Search()
     curve_lines: NonNegativeInt = 200
-    """Validation lines for the response curve. 0 leaves it out."""
+    """How many validation lines are decoded for the report's plot of achieved against requested
+    values. 0 leaves the plot out."""
 
     @model_validator(mode="after")
     def _values_fit_the_tokens(self) -> Self:
         if isinstance(self.values, dict):
             self.check(self.values)
-            if missing := [name for name in self.tokens if name not in self.values]:
+            if missing := [name for name in self.names if name not in self.values]:
                 raise ValueError(f"'values' lacks {missing[0]}. Give each token its value.")
         return self
 
+    @property
+    def names(self) -> list[str]:
+        """The controls as tokens and values name them: a plug-in goes by its object's name."""
+        return list(map(short_name, self.tokens))
+
+    @property
+    def plugins(self) -> list[str]:
+        return list(filter(is_plugin, self.tokens))
+
     def range_of(self, name: str) -> tuple[float, float]:
+        """The lowest and highest value of a built-in control."""
         if name == "CEFRgrade":
             return GRADE_RANGES[self.granularity]
         return 0, 1 if name == "LevSim" else MAX_RATIO
 
-    def check(self, request: Request) -> None:
-        for name, value in request.items():
-            if name not in self.tokens:
-                has = ", ".join(self.tokens) or "none"
+    def check(self, values: AskedValues) -> None:
+        """Raises a ValueError for a control that the model lacks, or a value out of its range."""
+        for name, value in values.items():
+            if name not in self.names:
+                has = ", ".join(self.names) or "none"
                 raise ValueError(
                     f"the model is not trained with {name} (its controls: {has}). "
                     "Train one with it in controls.tokens."
                 )
             low, high = self.range_of(name)
-            if not (isinstance(value, str) or low <= value <= high):
+            if name in ATTRIBUTES and not (isinstance(value, str) or low <= value <= high):
                 raise ValueError(f"{name} runs from {low:g} to {high:g}, so {value:g} is outside.")

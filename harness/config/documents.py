@@ -1,14 +1,16 @@
 """Finding and reading the YAML files: experiments, corpus manifests and model recipes."""
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
 
+from harness.caching import cached_read
 from harness.config.shipped import SHIPPED
 from harness.errors import UserError, suggest
-from harness.remembering import remembered
 
 Kind = Literal["experiments", "corpora", "onmt_configs"]
 SUFFIXES = (".yaml", ".yml")
@@ -55,7 +57,7 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         raise UserError(f"{origin}: {reason}. Save the file as UTF-8 text.") from None
 
 
-@remembered
+@cached_read
 def read_document(path: Path) -> dict[str, Any]:
     try:
         document = parse_yaml(path.read_bytes(), str(path))
@@ -72,6 +74,15 @@ def dump_yaml(document: object) -> str:
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
 
 
+def setting_text(value: object) -> str:
+    """Writes a value as it would be typed in an override."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def describe_settings(settings: Mapping[str, Any]) -> str:
+    return " ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
+
+
 def name_of(path: Path) -> str:
     """A file's name, made fit to begin a run's id."""
     return re.sub(r"^\W|[^\w.-]", "_", path.stem)
@@ -81,7 +92,7 @@ def is_path(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-@remembered
+@cached_read
 def available(kind: Kind) -> dict[str, Path]:
     """Every name of a kind. The working folder's files hide shipped ones of the same name."""
     return {
@@ -92,7 +103,7 @@ def available(kind: Kind) -> dict[str, Path]:
     }
 
 
-@remembered
+@cached_read
 def look_up(kind: Kind, name: str) -> Path | None:
     # A recipe is never loose in the working folder, where lstm.yaml is likelier an experiment.
     loose = [] if kind == "onmt_configs" else [Path.cwd() / f"{name}{end}" for end in SUFFIXES]

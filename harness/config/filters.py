@@ -1,10 +1,10 @@
-"""The schema of the filters, which serve a corpus's manifest and an experiment alike."""
+"""The schema of the filters, which a corpus's manifest and an experiment both have."""
 
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from harness.config.records import Record
+from harness.config.records import Plugins, Record
 
 Level = Literal["A1", "A2", "B1", "B2", "C1", "C2"]
 
@@ -14,34 +14,40 @@ def _upper(value: object) -> object:
 
 
 class Cleaning(Record):
-    """The steps that need no model's subwords, in the order in which they run."""
+    """The filters that need no subword model, in the order in which they run."""
 
     min_tokens: PositiveInt = 1
-    """Words and punctuation marks, on both sides."""
+    """Drop a pair if either side has fewer words and punctuation marks than this."""
     min_alignment: float | None = None
-    """An aligner's score, from the pairs' own column, lies strictly above it."""
+    """Drop a pair whose sentence-alignment score (the corpus's column `alignment` or `cos_sim`) is
+    this or lower. By default there is no limit."""
     max_alignment: float | None = None
-    """And strictly below this."""
+    """Drop a pair whose alignment score is this or higher. By default there is no limit."""
     drop_copies: bool = False
-    """Pairs that differ only in case, spacing and punctuation."""
+    """Drop a pair whose sides differ only in case, spacing and punctuation."""
     min_similarity: float = Field(default=0, ge=0, le=1)
-    """Levenshtein similarity of the lower-cased sides."""
+    """Drop a pair whose lower-cased sides have a lower Levenshtein similarity (0 to 1)."""
     max_similarity: float = Field(default=1, ge=0, le=1)
-    """The same."""
+    """Drop a pair whose lower-cased sides have a higher Levenshtein similarity (0 to 1)."""
     harder_source: bool = False
-    """Turn a pair round if its target has the higher CEFR grade, to 0.1."""
+    """Swap source and target where the target has the higher CEFR grade, rounded to 0.1."""
     max_level: Annotated[Level | None, BeforeValidator(_upper)] = None
-    """The highest CEFR level of a target. Only grades that you bring reach far beyond `C2`."""
+    """Drop a pair whose target is above this CEFR level. `C2` is of use with the corpus's own
+    grades, which can lie beyond it. By default there is no limit."""
     max_words_added: NonNegativeInt | None = None
-    """How many more distinct words the target may have, the 100 commonest aside. A word put in
-    another's place adds none, and a new fact adds several."""
+    """Drop a pair whose target has over this many more distinct words than its source, not counting
+    the language's 100 commonest. Replacing a word adds none, and a new fact adds several. By
+    default there is no limit."""
     max_words_lost: NonNegativeInt | None = None
-    """How many fewer."""
+    """Drop a pair whose target has over this many fewer such words. By default there is no
+    limit."""
     min_fkgl_rise: float | None = None
-    """The target's FKGL, less the source's."""
+    """Drop a pair unless the target's Flesch-Kincaid grade level (FKGL) exceeds the source's by at
+    least this many grades. By default there is no limit."""
     drop_new_entities: bool | Literal["rules", "natasha"] = False
-    """Pairs whose target has a name or number that the source lacks. `true` goes by the
-    placeholders of masking; `rules` and `natasha` match word by word, in any Russian case."""
+    """Drop a pair whose target has a name or number that the source lacks. With `true`, these are
+    what `masking` finds. `rules` and `natasha` name an annotator for this filter alone, and match
+    word by word, ignoring Russian case endings."""
 
     @property
     def needs_grades(self) -> bool:
@@ -51,5 +57,9 @@ class Cleaning(Record):
 class Filters(Cleaning):
     """Which training pairs to keep. Validation and test sets are never filtered."""
 
+    keep_if: Plugins = ()
+    """[Your own filters](extending.md#a-filter), each as `module:object`. A pair is kept if all of
+    them accept it."""
     max_subwords: PositiveInt = 200
-    """On both sides. It is also the longest input that the model is given."""
+    """Drop a pair if either side has more subwords than this. When rewriting, a longer input is
+    left unchanged."""

@@ -1,4 +1,7 @@
-"""The schema of the guard. Its defaults are the definition of `useful_rewrites`."""
+"""The thresholds of the guard, which rejects bad rewrites.
+
+The metric `useful_rewrites` applies the same checks, always with these defaults.
+"""
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
@@ -10,23 +13,30 @@ LANGUAGE_MODELS = {"en": "distilbert/distilgpt2", "ru": "ai-forever/rugpt3small_
 
 class Guard(Record):
     min_shift: NonNegativeFloat = 0.5
-    """Grades of FKGL that a rewrite must move in the experiment's direction."""
+    """A rewrite must move the Flesch-Kincaid grade level by at least this many grades, in the
+    experiment's direction."""
     min_meaning: float = Field(default=MEANING_LOST_BELOW, ge=-1, le=1)
-    """The cosine of the two sentence embeddings."""
+    """The lowest cosine similarity between the sentence embeddings of input and rewrite."""
     max_surprise: float = 3
-    """Nats by which the language model's loss on the whole line may rise."""
+    """The fluency check: by how many nats a language model's loss on the whole rewrite may exceed
+    its loss on the input."""
     max_insertions: NonNegativeInt | None = None
-    """Places where words are put in and nothing is taken out, which is how facts get added."""
+    """In how many places a rewrite may insert words without removing any, which is how facts get
+    invented. By default there is no limit."""
     max_words_lost: NonNegativeInt | None = None
-    """As the filter of that name."""
+    """How many fewer distinct content words a rewrite may have than its input. By default there is
+    no limit."""
     min_entailment: float | None = Field(default=None, ge=0, le=1)
-    """The probability that the rewrite follows from its input, and the input from it."""
+    """The lowest probability that the rewrite follows from its input, and the input from it. By
+    default this is not checked."""
     meaning_model: str = MEANING_MODEL
-    """A name or a folder."""
+    """The sentence encoder for `min_meaning`: a Hugging Face name or a folder."""
     language_model: str | None = None
-    """A name or a folder. By default, [the language's](guard.md#the-checks)."""
+    """The language model for `max_surprise`: a Hugging Face name or a folder. By default, [a small
+    GPT of the experiment's language](guard.md#the-checks)."""
     entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
-    """A name or a folder. This one knows English only."""
+    """The natural language inference model for `min_entailment`: a Hugging Face name or a folder.
+    The default knows English only."""
 
     def language_model_for(self, language: str) -> str:
         return self.language_model or LANGUAGE_MODELS[language]

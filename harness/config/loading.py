@@ -9,12 +9,13 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, get_args
 
+from harness.caching import cached_read
 from harness.config.documents import find_document, is_path, name_of, parse_yaml, read_document
 from harness.config.manifest import Manifest
 from harness.config.records import validate
 from harness.config.schema import Experiment, Profile
+from harness.config.shipped import SHIPPED
 from harness.errors import UserError
-from harness.remembering import remembered
 
 Settings = dict[str, Any]
 PROFILES: tuple[Profile, ...] = get_args(Profile)
@@ -27,7 +28,11 @@ def load_experiment(
     own_data: Manifest | None = None,
     folder: Path | None = None,
 ) -> Experiment:
-    """Paths among the overrides count from `folder`, or else from the working folder."""
+    """Reads the experiment of that name or path, at the size of `profile`.
+
+    `overrides` have dotted keys, and their paths count from `folder` or else the working folder.
+    `own_data` replaces the corpus.
+    """
     path = find_document("experiments", name)
     settings = as_written = _layers(path, profile)
     # A run's config.yaml has one profile's settings, and says how they differ from the paper's.
@@ -48,19 +53,27 @@ def load_experiment(
     experiment = validate(Experiment, settings, origin)
     if is_resolved:
         earlier = {key: before for key, (before, _) in experiment.changes_from_paper.items()}
-        paper = dict(_flatten(as_written)) | earlier
+        paper = dict(flatten(as_written)) | earlier
     else:
         paper = _paper_settings(path)
     return experiment.model_copy(update={"changes_from_paper": _changes(paper, settings)})
 
 
-@remembered
+def stated_by_the_user(name: str, profile: Profile, overrides: Mapping[str, Any]) -> Settings:
+    """The overrides, and what the experiment's own file sets unless it is ours, by dotted key."""
+    path = find_document("experiments", name)
+    in_file = _for_profile(path, profile)
+    is_ours = path.parent == SHIPPED / "experiments" or "changes_from_paper" in in_file
+    return dict(flatten({} if is_ours else in_file)) | dict(flatten(dict(overrides)))
+
+
+@cached_read
 def _paper_settings(path: Path) -> Settings:
-    return dict(_flatten(_with_recipe(_layers(path, "paper"), "paper")))
+    return dict(flatten(_with_recipe(_layers(path, "paper"), "paper")))
 
 
 def pinned_profile(name: str) -> Profile | None:
-    """The profile that the file itself insists on, as a run's config.yaml does."""
+    """The profile that the experiment's file names, if any. A run's config.yaml always does."""
     profile = _layers(find_document("experiments", name), "paper").get("profile")
     return None if profile is None else check_profile(str(profile))
 
@@ -77,18 +90,20 @@ def parse_overrides(arguments: Sequence[str]) -> Settings:
     for argument in arguments:
         key, equals, value = argument.partition("=")
         if not (key and equals):
-            raise UserError(f"'{argument}' is no override. Write key=value, as in train.steps=200.")
+            raise UserError(
+                f"'{argument}' is not an override. Write key=value, as in train.steps=200."
+            )
         # A regular expression such as [0-9]+ is not YAML.
         literal = key.startswith("masking.patterns.")
         overrides[key] = value if literal else parse_yaml(value, f"The override {key}")
     return overrides
 
 
-@remembered
+@cached_read
 def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Settings:
     if path.resolve() in children:
         raise UserError(f"{path} extends itself. Give it a name of its own.")
-    own = dict(_sized(path, profile))
+    own = dict(_for_profile(path, profile))
     if "base" in own:
         raise UserError(f"{path} is a sweep. Start it with `harness sweep`.")
     if "exhibits" in own:
@@ -100,8 +115,8 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
     return _merge(inherited, {"name": name_of(path)} | own)
 
 
-@remembered
-def _sized(path: Path, profile: Profile) -> Settings:
+@cached_read
+def _for_profile(path: Path, profile: Profile) -> Settings:
     """A file's settings, with its section for the profile laid over them."""
     settings = dict(read_document(path))
     sections = settings.pop("profiles", {})
@@ -114,7 +129,7 @@ def _sized(path: Path, profile: Profile) -> Settings:
 def _with_recipe(settings: Settings, profile: Profile) -> Settings:
     settings = dict(settings)
     if recipe := settings.pop("recipe", None):
-        options = _sized(find_document("onmt_configs", str(recipe)), profile)
+        options = _for_profile(find_document("onmt_configs", str(recipe)), profile)
         # A pretrained model's recipe has an experiment's sections, and not OpenNMT-py's options.
         return _merge(options if "pretrained" in options else {"onmt": options}, settings)
     return settings
@@ -168,7 +183,7 @@ def _override(settings: Settings, key: str, value: Any) -> Settings:
 
 
 def _changes(before: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
-    after = dict(_flatten(actual))
+    after = dict(flatten(actual))
     return {
         key: (before.get(key), after.get(key))
         for key in before | after
@@ -176,13 +191,14 @@ def _changes(before: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
     }
 
 
-def _flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Gives each setting but the evaluations under its dotted key, such as `train.steps`."""
     for key, value in settings.items():
         if key in ("changes_from_paper", "evaluations"):
             continue
         if isinstance(value, dict) and key == "corpus":
             yield prefix + key, "own"
         elif isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

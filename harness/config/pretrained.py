@@ -11,33 +11,36 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 class Pretrained(Record):
     model: str
-    """A name or a folder. A folder is cached by its content, and a name by the name."""
+    """The sequence-to-sequence model to fine-tune: a Hugging Face name or a folder. The cache
+    identifies a folder by its content, and a name by the name alone."""
     language_code: str | None = None
-    """Of a multilingual model, as `ru_RU`. By default, the one that begins with the language."""
+    """The language token of a multilingual model, as `ru_RU`. By default, the one that begins with
+    the experiment's language."""
     config: dict[str, Any] = {}
-    """Settings laid over its `config.json`, as `{dropout: 0.3}`."""
+    """Settings that replace those in the model's `config.json`, as `{dropout: 0.3}`."""
     freeze_embeddings: bool = False
-    """Leave the input and output embeddings as they are."""
+    """Do not train the input and output embeddings."""
     learning_rate: PositiveFloat = 1e-4
-    """Of AdamW. It rises in a line, and falls in a line."""
+    """AdamW's peak learning rate, with linear warm-up and decay."""
     warmup_steps: NonNegativeInt = 100
-    """The step at which it is highest."""
+    """The number of steps over which the learning rate rises to its peak."""
     decay_steps: PositiveInt | None = None
     """The step after which the learning rate would be 0, so training ends there at the latest. By
-    default, the last step."""
+    default, the last step of training."""
     adam_betas: tuple[Share, Share] = (0.9, 0.98)
-    """Of AdamW."""
+    """AdamW's decay rates for its averages of the gradient and of its square."""
     adam_epsilon: PositiveFloat = 1e-8
-    """Of AdamW."""
+    """The constant that AdamW adds to its denominator."""
     weight_decay: NonNegativeFloat = 0
-    """Of AdamW."""
+    """AdamW's weight decay."""
     max_grad_norm: NonNegativeFloat = 1
-    """0 clips nothing."""
+    """Gradients are clipped to this norm. 0 turns clipping off."""
     label_smoothing: Share = 0
-    """Of the training loss."""
+    """The share of each target token's probability that the training loss spreads over the
+    vocabulary."""
     batch_tokens: PositiveInt = 1024
-    """The limit of a batch, padding included."""
+    """The most subwords in a batch, padding included."""
     batch_sentences: PositiveInt | None = None
-    """A further limit."""
+    """The most pairs in a batch. By default only `batch_tokens` limits it."""
     accumulate: PositiveInt = 1
-    """The batches of one step."""
+    """The number of batches whose gradients are summed for one step."""

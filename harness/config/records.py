@@ -1,15 +1,20 @@
 """Typed, frozen records, and what a user is told when a file does not fit them."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.errors import UserError, suggest
+from harness.files import read_json, write_json
+from harness.plugin_loading import check_reference
 
 
 class Record(BaseModel):
+    """Settings that a user writes. An unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     def plain(self) -> dict[str, Any]:
@@ -17,24 +22,40 @@ class Record(BaseModel):
         return self.model_dump(mode="json")
 
 
+class StoredRecord(BaseModel):
+    """A JSON file that the harness writes. A field that an earlier release lacks has a default."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls.model_validate(read_json(path))
+
+    def save(self, path: Path) -> None:
+        write_json(path, self.model_dump(exclude_unset=True))
+
+
 R = TypeVar("R", bound=Record)
 
 
 def as_list(value: object) -> object:
-    """Lets one value stand for a list of it."""
+    """Accepts a single value where a list is expected."""
     return [value] if isinstance(value, str | int) else value
 
 
+Plugin = Annotated[str, AfterValidator(check_reference)]
+Plugins = Annotated[tuple[Plugin, ...], BeforeValidator(as_list)]
+
+
 def validate(record: type[R], raw: object, origin: str) -> R:
+    """Builds the record, or raises a UserError that begins with `origin`, such as a file's name."""
     try:
         return record.model_validate(raw)
     except ValidationError as invalid:
-        error = max(invalid.errors(), key=_telling)
+        error = max(invalid.errors(), key=_usefulness)
         raise UserError(f"{origin}: {_explain(error, record)}") from None
 
 
-def _telling(error: ErrorDetails) -> tuple[bool, bool, int]:
-    """Of several errors, the one to show.
+def _usefulness(error: ErrorDetails) -> tuple[bool, bool, int]:
+    """Ranks errors, since only one is shown.
 
     A misspelt key also goes missing, a bad `decode` is inherited by each evaluation, and a value
     that fits no member of a union fails once for each, where the deepest says the most.
@@ -60,7 +81,7 @@ def _explain(error: ErrorDetails, record: type[Record]) -> str:
     if error["type"] == "missing":
         return f"the key '{key}' is missing. Add it."
     if error["type"] == "value_error":
-        return f"{key}{': ' * bool(key)}{error['ctx']['error']}"
+        return f"{key}: {error['ctx']['error']}".removeprefix(": ")
     return f"{key or 'the file'}: {error['msg'].lower()}, not {error['input']!r}."
 
 

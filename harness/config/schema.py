@@ -10,7 +10,7 @@ from harness.config.filters import Filters
 from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
 from harness.config.pretrained import Pretrained
-from harness.config.records import Record
+from harness.config.records import Plugin, Plugins, Record
 from harness.config.scoring import Scoring
 
 Profile = Literal["demo", "cpu", "paper"]
@@ -21,33 +21,39 @@ INHERITED = ("decode", "score")
 
 
 class Augmentation(Record):
-    """Made-up pairs, as so many for each distinct training sentence."""
+    """Synthetic training pairs, which are made from the sentences of the real ones."""
 
     copies: float = Field(default=0, ge=0, le=1)
-    """The share of distinct training sentences that also become [a pair with
+    """The share of distinct training sentences that are also added as [a pair with
     themselves](data.md#made-up-pairs)."""
     pruned: float = Field(default=0, ge=0, le=10)
-    """How many shortened versions of each training sentence are made up."""
+    """How many pairs are added for each training sentence by dropping some of its optional phrases.
+    It needs a parser."""
 
 
 class Data(Record):
-    corpus: Manifest | str
-    """A [corpus](data.md): a name, a manifest's path, or a manifest in place."""
+    corpus: Manifest | str | None = None
+    """The [corpus](data.md) to train on: a shipped one's name, a manifest's path, or a manifest
+    written in place. An experiment that trains nothing may leave it out."""
     valid: str = "valid"
-    """A split of that corpus, or of another, as `asset_valid`."""
+    """The validation set: a split of that corpus, or of another, as `asset_valid`."""
     seed: NonNegativeInt = 1
-    """Of the splits that are cut, and of made-up pairs."""
+    """The random seed for augmentation, and for drawing validation and test sets from a corpus
+    that has none."""
     filters: Filters = Filters()
     augment: Augmentation = Augmentation()
 
 
 class Masking(Record):
     annotator: Literal["none", "rules", "spacy", "stanza", "natasha"] = "rules"
-    """What finds the names and numbers to [mask](experiments.md#masking)."""
+    """The tagger that finds names and numbers, which are then [replaced by
+    placeholders](experiments.md#masking)."""
     model: str | None = None
-    """spaCy's model, or Stanza's folder of models. By default, the library's usual one."""
+    """The name or folder of spaCy's model, or Stanza's folder of models. By default, the library's
+    usual model for the language."""
     patterns: dict[str, str] = {}
-    """A regular expression for each tag of your own."""
+    """Further text to mask: a regular expression for each tag of your own, as `{DOSE: '[0-9]+
+    mg'}`."""
 
     @field_validator("patterns")
     @classmethod
@@ -64,51 +70,60 @@ class Masking(Record):
 
 class Parsing(Record):
     annotator: ParserName | None = None
-    """The parser. By default, the annotator that masks."""
+    """The dependency parser for `DepTreeDepth` and `data.augment.pruned`. By default,
+    `masking.annotator`."""
     model: str | None = None
-    """As `masking.model`."""
+    """The name or folder of spaCy's parser, or Stanza's folder of models. By default,
+    `masking.model`."""
 
 
 class Subwords(Record):
     size: PositiveInt = 8000
-    """At most: a small corpus gets fewer. A pretrained model has its own."""
+    """The most subwords that byte-pair encoding learns; a small corpus gets fewer. A pretrained
+    model keeps its own vocabulary."""
 
 
 class Training(Record):
     steps: PositiveInt | None = None
-    """The length of training, after the copying phase."""
+    """The number of training steps, not counting `copy_steps`. Give this or `epochs`."""
     epochs: PositiveInt | None = None
-    """In place of `steps`."""
+    """The number of passes over the training pairs. Give this or `steps`."""
     copy_steps: NonNegativeInt = 0
-    """Steps of copying noisy spans first, which makes attention form early."""
+    """The number of steps at the start in which the model learns only to copy noisy text, so that
+    attention forms early. They are skipped with `start_from`."""
     start_from: str | None = None
-    """A finished run in the same runs folder, whose best weights and vocabulary are taken over. The
-    network and the control tokens must be the same."""
+    """A finished run in the same runs folder to fine-tune: training starts from its best weights
+    and vocabulary. The network, masking and control tokens must be the same. By default, training
+    starts from random weights or from `pretrained.model`."""
     validate_every: PositiveInt | Literal["epoch"] = 1000
-    """Steps between validations, or `epoch`. Each saves a checkpoint."""
+    """The number of steps between validations, or `epoch`. Each validation saves a checkpoint."""
     keep_checkpoints: bool = False
-    """Keep every one of them, as `step_800` or `epoch_2`, for evaluations to name."""
+    """Keep the checkpoint of every validation, as `step_800` or `epoch_2`, for evaluations to name.
+    Otherwise only `best` and `last` are kept."""
     criterion: Literal["perplexity", "accuracy"] = "perplexity"
-    """On the validation set. It stops training and picks the checkpoint."""
+    """The validation score that picks the best checkpoint and decides on early stopping."""
     patience: PositiveInt | None = None
-    """Validations without a new best before training stops."""
+    """Stop after this many validations without a new best score. By default, training never stops
+    early."""
     average: PositiveInt = 1
-    """How many of the best checkpoints are averaged into `best`."""
+    """How many of the best checkpoints are averaged to make `best`."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """`auto` is bf16 from Ampere cards on and on processors that have it, fp16 on Volta and
-    Turing, else fp32."""
+    """The number format of training. `auto` is bf16 on Ampere and later GPUs and on processors that
+    have it, fp16 on Volta and Turing GPUs, and otherwise fp32."""
     tuned: bool = True
-    """False takes OpenNMT-py's own training step, in place of [the quicker one](performance.md)."""
+    """Use [our faster training step](performance.md#training) for OpenNMT-py models. `false` uses
+    OpenNMT-py's own."""
 
     @model_validator(mode="after")
-    def _one_length(self) -> Self:
-        if (self.steps is None) == (self.epochs is None):
+    def _settings_agree(self) -> Self:
+        if self.steps and self.epochs:
             raise ValueError("give either 'steps' or 'epochs'.")
         if self.validate_every == "epoch" and self.copy_steps:
             raise ValueError("with copy_steps, give validate_every as a number of steps.")
         return self
 
     def check_will_keep(self, checkpoint: str) -> None:
+        """Raises a ValueError unless this training will save a checkpoint of that name."""
         unit, _, count = checkpoint.partition("_")
         if not count:
             return
@@ -126,33 +141,42 @@ class Training(Record):
 
 class Decoding(Record):
     beam_size: PositiveInt = 5
-    """Hypotheses kept at each step."""
+    """The number of hypotheses that beam search keeps at each step. 1 is greedy decoding."""
     n_best: PositiveInt = 1
-    """Candidates to choose from. Any that invents a placeholder is passed over."""
+    """The number of candidates kept for each input. One that invents a name or number is skipped.
+    If it is 1, the guard and your own rerankers get the whole beam."""
     choose: Literal["likeliest", "obedient"] = "likeliest"
-    """`obedient` prefers the candidate whose measured attributes are nearest to the controls."""
+    """How the candidates are ordered: by the model's score, or with `obedient` by how near they
+    come to the requested control values."""
+    rerankers: Plugins = ()
+    """[Your own rerankers](extending.md#a-reranker), each as `module:object`. They run in turn,
+    after `choose` and before the guard."""
     guard: bool = False
-    """Take the first candidate that passes [the guard](guard.md), or else give the input back. With
-    `n_best` at 1, the whole beam is tried."""
+    """Take the first candidate that passes [the guard's checks](guard.md), and leave the input
+    unchanged if none does."""
     batch_size: PositiveInt = 32
-    """In sentences."""
+    """The number of sentences decoded together."""
     max_length: PositiveInt = 250
-    """In subwords of output."""
+    """The most subwords in an output. A longer one is cut, and counted as `cut_short`."""
     length_penalty: Literal["avg", "wu", "none"] = "avg"
-    """As in OpenNMT-py."""
+    """How a hypothesis's log-probability is normalised for its length: divided by the length, by
+    the formula of Wu et al. (2016), or not at all."""
     alpha: float = Field(default=1.0, ge=0)
-    """The strength of the length penalty."""
+    """The exponent of the length penalty. A higher one favours longer outputs."""
     block_ngram_repeat: NonNegativeInt = 0
-    """No run of so many subwords is written twice."""
+    """Forbid an output to repeat any sequence of this many subwords. 0 forbids nothing."""
     decoder: Literal["auto", "ctranslate2", "stock"] = "auto"
-    """`stock` is the toolkit's own. See [performance](performance.md#decoding)."""
+    """The implementation of the search. `auto` takes [the fastest that fits the
+    model](performance.md#decoding), and `stock` is OpenNMT-py's or transformers' own."""
     precision: Literal["fp32", "int8"] = "fp32"
-    """int8 needs CTranslate2."""
+    """The number format of the weights while decoding. `int8` needs CTranslate2."""
 
-    @property
-    def candidates(self) -> int:
-        """A guard needs a choice, so with no `n_best` it takes the whole beam."""
-        return self.beam_size if self.guard and self.n_best == 1 else self.n_best
+    def without_rerankers(self) -> "Decoding":
+        """The settings that generate the candidates, and leave them in the model's order."""
+        needs_a_choice = (self.guard or self.rerankers) and self.n_best == 1
+        plain = {"choose": "likeliest", "rerankers": (), "guard": False}
+        n_best = self.beam_size if needs_a_choice else self.n_best
+        return self.model_copy(update=plain | {"n_best": n_best})
 
     @model_validator(mode="after")
     def _beam_holds_the_candidates(self) -> Self:
@@ -164,26 +188,27 @@ class Decoding(Record):
             raise ValueError("only CTranslate2 decodes in int8. Leave 'decoder' at auto.")
         return self
 
-    def merit(self, log_probability: float, length: int) -> float:
-        """What ranks finished hypotheses. OpenNMT-py counts their start symbol too."""
+    def length_normaliser(self, length: int) -> float:
+        """What a hypothesis's log-probability is divided by. OpenNMT-py counts the start symbol."""
         counted = {"avg": length + 1, "wu": (6 + length) / 6, "none": 1}[self.length_penalty]
-        return log_probability / float(counted**self.alpha)
+        return float(counted**self.alpha)
 
 
 class Evaluation(Record):
     test_set: str = "test"
-    """A split of the corpus, or of another, as `asset_test`."""
+    """The test set to decode and score: a split of the experiment's corpus, or of another, as
+    `asset_test`."""
     name: str | None = Field(default=None, pattern=NAME_PATTERN)
-    """By default, the test set's."""
+    """The evaluation's name in tables and file names. By default, the test set's."""
     checkpoint: str = "best"
-    """`best`, `last` or a kept one."""
+    """The checkpoint to decode with: `best`, `last`, or a kept one such as `epoch_2`."""
     controls: Choice | None = None
-    """[Values](controls.md#choosing-values) laid over the run's, or another way of choosing
-    them."""
+    """Other [control values](controls.md#choosing-values) for this evaluation, in any form that
+    `controls.values` takes. By default, the run's."""
     decode: Decoding = Decoding()
-    """The keys in which it differs from the experiment."""
+    """Any keys of `decode` that are to differ for this evaluation."""
     score: Scoring = Scoring()
-    """The keys in which it differs from the experiment."""
+    """Any keys of `score` that are to differ for this evaluation."""
 
     @field_validator("checkpoint")
     @classmethod
@@ -195,33 +220,40 @@ class Evaluation(Record):
 
 class Experiment(Record):
     name: str = Field(pattern=NAME_PATTERN)
-    """It begins each run's id. By default, the file's name."""
+    """The name with which each run's id begins. By default, the file's name."""
     description: str = ""
-    """For `list` and the report."""
+    """One line about the experiment, which `harness list` and the report show."""
     profile: Profile
-    """The profile to use without `--profile`."""
+    """The size to run at when `--profile` is not given. By default, [the largest that the machine
+    suits](experiments.md#profiles)."""
     language: Language | None = None
-    """Any ISO code. By default the corpus's, or `en`."""
+    """The language of the text, as an ISO code. By default, the corpus's, or else `en`."""
     direction: Direction = "embellish"
-    """It turns a corpus round if its manifest has the other."""
+    """Whether the model is to make text richer or simpler. If a corpus's manifest states the other
+    direction, source and target are swapped."""
     seed: int = Field(default=1, ge=0, lt=2**31)
-    """Of training."""
-    data: Data
+    """The random seed of training, and of the search for control values."""
+    generator: Plugin | None = None
+    """[Your own generator](extending.md#a-generator), as `module:object`. It writes the outputs,
+    and no model is trained."""
+    data: Data = Data()
     masking: Masking = Masking()
     parsing: Parsing = Parsing()
     controls: Controls = Controls()
     subwords: Subwords = Subwords()
     onmt: dict[str, Any] = {}
-    """OpenNMT-py's training options, over the recipe's."""
+    """Any of OpenNMT-py's training options, as `{layers: 2}`. They replace the recipe's."""
     pretrained: Pretrained | None = None
-    train: Training
+    train: Training = Training()
     decode: Decoding = Decoding()
     guard: Guard = Guard()
     score: Scoring = Scoring()
     evaluations: tuple[Evaluation, ...] = Field(default=(Evaluation(),), min_length=1)
-    """Test sets, each a name or the keys of [an evaluation](#evaluations)."""
+    """What to decode and score. Each entry is a test set's name, or the keys of [an
+    evaluation](#evaluations)."""
     changes_from_paper: dict[str, tuple[Any, Any]] = {}
-    """Written into a run's `config.yaml`, for its report."""
+    """Not for you to set: a run's `config.yaml` records here how it differs from the `paper`
+    profile."""
 
     @model_validator(mode="before")
     @classmethod
@@ -242,6 +274,10 @@ class Experiment(Record):
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
+        if self.is_trained and not self.data.corpus:
+            raise ValueError("the key 'data.corpus' is missing. Name the corpus to train on.")
+        if self.is_trained and not (self.train.steps or self.train.epochs):
+            raise ValueError("train: give either 'steps' or 'epochs'.")
         if self.pretrained and self.onmt:
             raise ValueError(
                 "'onmt' and 'pretrained' are two engines. To fine-tune a model, name a recipe "
@@ -266,16 +302,33 @@ class Experiment(Record):
         return self
 
     @property
+    def is_trained(self) -> bool:
+        return not self.generator
+
+    @property
+    def needs_validation_set(self) -> bool:
+        return self.is_trained or bool(self.controls.tokens)
+
+    @property
+    def decodings(self) -> list[Decoding]:
+        return [self.decode, *(evaluation.decode for evaluation in self.evaluations)]
+
+    def plugins_to_rewrite(self, decoding: Decoding) -> list[str]:
+        """The plug-ins that are imported to rewrite text with these settings."""
+        measured = self.controls.plugins if decoding.choose == "obedient" else []
+        return [*filter(None, [self.generator]), *measured, *decoding.rerankers]
+
+    @property
     def stand_in(self) -> str | None:
-        """What to say when a profile trains from nothing in place of a pretrained model."""
+        """A note for a small profile that trains an OpenNMT-py model and not the pretrained one."""
         model, _ = self.changes_from_paper.get("pretrained.model", (None, None))
-        if self.pretrained or not model:
+        if self.pretrained or not (model and self.is_trained):
             return None
         return f"a small OpenNMT-py model in place of {model}"
 
     @property
     def is_guarded(self) -> bool:
-        return self.decode.guard or any(e.decode.guard for e in self.evaluations)
+        return any(decoding.guard for decoding in self.decodings)
 
     @property
     def needs_parser(self) -> bool:
@@ -290,7 +343,7 @@ class Experiment(Record):
         return Parsing(annotator=self.masking.annotator, model=model)
 
     def as_file(self) -> dict[str, Any]:
-        """Every setting, in a form whose evaluations still inherit what is overridden."""
+        """Every setting, for config.yaml. An evaluation lists only what it does not inherit."""
         settings = self.plain()
         for evaluation in settings["evaluations"]:
             for section in INHERITED:

@@ -1,10 +1,11 @@
 """The schema of a scoring protocol."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from harness.config.records import Record
+from harness.config.records import Record, validate
+from harness.plugin_loading import check_reference, is_plugin
 
 SariVariant = Literal["easse", "deletion_precision", "paper", "legacy", "rsse"]
 MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -17,26 +18,35 @@ def _names(value: object) -> object:
     entries = [value] if isinstance(value, str) else value
     if not isinstance(entries, list | tuple):
         return value
-    return [name for entry in entries for name in str(entry).lower().replace(",", " ").split()]
+    names = [name for entry in entries for name in str(entry).replace(",", " ").split()]
+    return [check_reference(name) if is_plugin(name) else name.lower() for name in names]
 
 
 class Scoring(Record):
     metrics: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
         default=("default",), min_length=1
     )
-    """Names of [metrics](metrics.md), or `default`."""
+    """The [metrics](metrics.md) to compute: their names, `default` for all that need no neural
+    model, or [your own](extending.md#a-metric) as `module:object`."""
     sari: SariVariant = "easse"
-    """The variant of SARI."""
+    """Which [published variant of SARI](metrics.md) to compute."""
     cased: bool = False
-    """Whether case counts in BLEU and EASSE's features."""
+    """Whether letter case counts in BLEU and in EASSE's features, such as `exact_copies`."""
     scorer: Literal["harness", "easse"] = "harness"
-    """`easse` takes the real library's values."""
+    """With `easse`, SARI, BLEU and FKGL come from the EASSE library, which must be installed."""
     meaning_model: str = MEANING_MODEL
-    """The sentence encoder of `meaning` and `useful_rewrites`."""
+    """The sentence encoder for `meaning` and `useful_rewrites`: a Hugging Face name or a folder."""
     language_model: str | None = None
-    """The reader of `useful_rewrites`. By default, [the language's](guard.md#the-checks)."""
+    """The language model that checks fluency for `useful_rewrites`: a Hugging Face name or a
+    folder. By default, [a small GPT of the experiment's language](guard.md#the-checks)."""
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)
     ] = ()
-    """Further rows: `same_length` cuts each input to its output's length, and `unrelated` answers
-    with another line's input."""
+    """Trivial systems to score besides copying: `same_length` cuts each input to the length of the
+    system's output, and `unrelated` answers with another line's input."""
+
+
+def scoring_settings(base: Scoring | None = None, **given: Any) -> Scoring:
+    """Gives the base settings with each of the `given` ones that is not None."""
+    chosen = {key: value for key, value in given.items() if value is not None}
+    return validate(Scoring, (base or Scoring()).plain() | chosen, "The options")

@@ -106,7 +106,7 @@ class Resources(Record):
                 raise ValueError(f"'{name}' is not the long name of an option, as qos is.")
             if name in _SET_ELSEWHERE:
                 key = _SET_ELSEWHERE[name]
-                raise ValueError(f"the harness sets {name}." + f" Set '{key}'." * bool(key))
+                raise ValueError(f"the harness sets {name}." + (f" Set '{key}'." if key else ""))
         return named
 
     def with_memory(self, default: str) -> "Resources":
@@ -139,7 +139,7 @@ class Sweep(Record):
         if (size := math.prod(map(len, axes))) > MAX_RUNS:
             raise ValueError(f"{size:,} runs are over the limit of {MAX_RUNS:,}. Split the sweep.")
         listed = {key for run in self.runs for key in run}
-        axes_by_key = [*self.grid, *listed, *["seed"] * bool(self.seeds)]
+        axes_by_key = [*self.grid, *listed, *(["seed"] if self.seeds else [])]
         for key in axes_by_key:
             if axes_by_key.count(key) > 1 or (key == "seed" and key in self.overrides):
                 raise ValueError(f"'{key}' is given twice. Keep it in one place.")

@@ -1,12 +1,43 @@
-"""The formulas behind the attributes that control tokens name."""
+"""The attributes of a pair that control tokens name, such as its ratio of lengths."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from harness.config.controls import MAX_RATIO
 from harness.controls import grader
+from harness.errors import UserError
 from harness.text import lexicon
+
+RATIO_STEP = 0.05
+MOST_BUCKETS = 1000
+
+
+@dataclass(frozen=True)
+class Control:
+    """A measurement of a source and its target, and the buckets that its value is rounded to."""
+
+    measure: Callable[[str, str], float]
+    low: float = 0
+    high: float = MAX_RATIO
+    step: float = RATIO_STEP
+
+    def __post_init__(self) -> None:
+        if not 0 < self.step <= self.high - self.low <= MOST_BUCKETS * self.step:
+            raise UserError(f"A control needs from 1 to {MOST_BUCKETS:,} steps from low to high.")
+
+
+def control(
+    low: float = 0, high: float = MAX_RATIO, step: float = RATIO_STEP
+) -> Callable[[Callable[[str, str], float]], Control]:
+    """Decorates a function of a source and its target, to make it a control token."""
+    if callable(low):
+        raise UserError("Write the decorator with brackets, as in @control(low=0, high=5, step=1).")
+    return partial(Control, low=low, high=high, step=step)
 
 
 def ratio(target: float, source: float) -> float:
@@ -16,6 +47,13 @@ def ratio(target: float, source: float) -> float:
 def lev_sim(source: str, target: str) -> float:
     """The insert-and-delete similarity of the lower-cased characters."""
     return Indel.normalized_similarity(source.lower(), target.lower())
+
+
+# The built-in controls that look at the two texts alone. The others need a parser or a word list.
+TEXT_CONTROLS = {
+    "LevSim": Control(lev_sim, high=1),
+    "NbChars": Control(lambda source, target: ratio(len(target), len(source))),
+}
 
 
 def word_rank(line: str, language: str) -> float:

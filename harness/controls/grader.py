@@ -1,6 +1,6 @@
 """A sentence's CEFR level, from its length and the frequency of its words.
 
-A linear model, whose weights are in `grader.json`. `python -m harness.controls.fit` writes them.
+A linear model, whose weights are in `grader.json`. `python -m tools.fit_grader` writes them.
 """
 
 import math

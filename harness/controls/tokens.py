@@ -1,30 +1,22 @@
-"""From attribute values to buckets, and from buckets to tokens."""
+"""Rounding control values to buckets, and writing buckets as tokens such as `<NbChars_0.8>`."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Sequence
+from statistics import fmean
 
-from harness.config.controls import MAX_RATIO, Controls, Request, as_request
+from harness.config.controls import Controls
 from harness.controls import grader
-from harness.controls.meter import Meter
-from harness.errors import UserError
+from harness.controls.attributes import RATIO_STEP
+from harness.controls.measurer import ControlMeasurer
 
-log = logging.getLogger(__name__)
-
-# A bucket for each control, in the order of the tokens.
+# The bucket of each control, in the order of the tokens.
 Values = dict[str, float]
-
-RATIO_STEP = 0.05
-# The share of training pairs at each end of a control's range that is too thin to rely on.
-THIN_TAIL = 0.01
 
 
 def bucket(name: str, value: float, controls: Controls) -> float:
+    """Rounds a value of a built-in control."""
     if name == "CEFRgrade":
         return round(value, 1) if controls.granularity == "0.1" else round(value)
-    # In just this order of operations: 0.075 goes down and 0.975 up, as in the papers' code.
-    return round(round(min(value, MAX_RATIO) / RATIO_STEP) * RATIO_STEP, 10)
+    return _round(value, *controls.range_of(name), RATIO_STEP)
 
 
 def as_tokens(values: Values) -> list[str]:
@@ -35,66 +27,57 @@ def describe(values: Values) -> str:
     return " ".join(f"{name}={value:g}" for name, value in values.items())
 
 
-def every_token(controls: Controls) -> list[str]:
-    tokens = []
-    for name in controls.tokens:
-        low, high = (round(end / RATIO_STEP) for end in controls.range_of(name))
-        steps = (bucket(name, step * RATIO_STEP, controls) for step in range(low, high + 1))
-        tokens += [token for value in sorted(set(steps)) for token in as_tokens({name: value})]
-    return tokens
+def every_bucket(name: str, measurer: ControlMeasurer) -> list[float]:
+    low, high, step = _scale(name, measurer)
+    steps = range(round(low / step), round(high / step) + 1)
+    return sorted({_bucket(name, number * step, measurer) for number in steps})
+
+
+def every_token(measurer: ControlMeasurer) -> list[str]:
+    buckets = ({name: v} for name in measurer.controls.names for v in every_bucket(name, measurer))
+    return [token for values in buckets for token in as_tokens(values)]
 
 
 def true_values(
-    controls: Controls, meter: Meter, sources: Sequence[str], targets: Sequence[str]
+    measurer: ControlMeasurer, sources: Sequence[str], targets: Sequence[str]
 ) -> list[Values]:
-    """The buckets of each pair. A target with no words counts as the lowest level."""
+    """The buckets of each pair. A target with no words counts as the lowest CEFR level."""
     pairs: list[Values] = [{} for _ in sources]
-    for name in controls.tokens:
-        lowest = controls.range_of(name)[0]
-        for values, value in zip(pairs, meter.measure(name, sources, targets), strict=True):
-            values[name] = bucket(name, lowest if value is None else value, controls)
+    for name in measurer.controls.names:
+        lowest = _scale(name, measurer)[0]
+        for values, value in zip(pairs, measurer.measure(name, sources, targets), strict=True):
+            values[name] = _bucket(name, lowest if value is None else value, measurer)
     return pairs
 
 
-def unchanged(controls: Controls) -> Values:
-    """What a copy asks for. Its level could be any, so it takes a middle one."""
-    middle = grader.level(grader.LEVELS.index("B1"), controls.granularity)
-    return {name: middle if name == "CEFRgrade" else 1.0 for name in controls.tokens}
+def mean_values(measurer: ControlMeasurer, pairs: Sequence[tuple[str, str]]) -> Values:
+    """The mean bucket of each control, over the pairs that have no empty side."""
+    sources, targets = ([pair[side] for pair in pairs if all(pair)] for side in (0, 1))
+    found = true_values(measurer, sources, targets)
+    return {name: fmean(values[name] for values in found) for name in measurer.controls.names}
 
 
-class Repertoire:
-    """The buckets that a model was trained with. It has never seen the token of any other."""
+def values_of_a_copy(measurer: ControlMeasurer) -> Values:
+    """The values that ask for an unchanged input. Its CEFR level could be any, so B1 is taken."""
+    middle = grader.level(grader.LEVELS.index("B1"), measurer.controls.granularity)
+    values = {name: middle if name == "CEFRgrade" else 1.0 for name in measurer.controls.names}
+    line = "The cat sat on the mat."
+    own = {n: _bucket(n, c.measure(line, line), measurer) for n, c in measurer.plugins.items()}
+    return values | own
 
-    def __init__(self, controls: Controls, counts: Mapping[str, Sequence[tuple[float, int]]]):
-        self._controls = controls
-        self._counts = counts
 
-    def nearest(self, name: str, value: float) -> float:
-        wanted = bucket(name, value, self._controls)
-        return min((trained for trained, _ in self._counts[name]), key=lambda t: abs(t - wanted))
+def _scale(name: str, measurer: ControlMeasurer) -> tuple[float, float, float]:
+    if own := measurer.plugins.get(name):
+        return own.low, own.high, own.step
+    return *measurer.controls.range_of(name), RATIO_STEP
 
-    def well_trained(self, name: str) -> list[float]:
-        values, counts = zip(*self._counts[name], strict=True)
-        total = sum(counts)
-        return [
-            value
-            for value, count, so_far in zip(values, counts, accumulate(counts), strict=True)
-            if so_far > THIN_TAIL * total and so_far - count < (1 - THIN_TAIL) * total
-        ]
 
-    def grant(self, asked: Mapping[str, Any], defaults: Values) -> Values:
-        """The defaults with what a user asked for, who is told of any rounding."""
-        try:
-            request = as_request(asked)
-            self._controls.check(request)
-        except ValueError as error:
-            raise UserError(f"Controls: {error}") from None
-        granted = defaults | {name: self._round(name, request) for name in request}
-        return {name: granted[name] for name in self._controls.tokens}
+def _bucket(name: str, value: float, measurer: ControlMeasurer) -> float:
+    if name in measurer.plugins:
+        return _round(value, *_scale(name, measurer))
+    return bucket(name, value, measurer.controls)
 
-    def _round(self, name: str, request: Request) -> float:
-        if isinstance(value := request[name], str):
-            value = grader.level(grader.score_of(value), self._controls.granularity)
-        if (nearest := self.nearest(name, value)) != value:
-            log.warning("%s=%g becomes %g, the nearest value in training.", name, value, nearest)
-        return nearest
+
+def _round(value: float, low: float, high: float, step: float) -> float:
+    # In just this order of operations: 0.075 goes down and 0.975 up, as in the papers' code.
+    return round(round(min(max(float(value), low), high) / step) * step, 10)

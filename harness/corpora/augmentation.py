@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator, Sequence
 
 from harness.config.schema import Augmentation
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.corpora.filters import Pair
 from harness.disk import DiskList, distinct
 from harness.text.chain import Annotated
@@ -20,7 +20,7 @@ CHANCE_OF_DROPPING = (0.1, 0.7)
 
 
 def augment(
-    pairs: Sequence[Pair], settings: Augmentation, meter: Meter, seed: int
+    pairs: Sequence[Pair], settings: Augmentation, measurer: ControlMeasurer, seed: int
 ) -> dict[str, Sequence[Pair]]:
     if not (settings.copies or settings.pruned):
         return {}
@@ -34,7 +34,7 @@ def augment(
             # The chain finds the source's mentions in the target by itself.
             (sentence, Annotated(text, []))
             for sentence in sentences
-            for optional in meter.look_up("optional_spans", [sentence.text])
+            for optional in measurer.look_up("optional_spans", [sentence.text])
             for text in dict.fromkeys(_prunings(sentence.text, optional, settings.pruned, rng))
         )
     return made

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.caching import cached_read
 from harness.config.documents import available, find_document, look_up, read_document
 from harness.config.filters import Cleaning
 from harness.config.manifest import Direction, Download, Manifest, Part
 from harness.config.records import validate
 from harness.corpora import demo, sampling
-from harness.corpora.archive import Archive
 from harness.corpora.contents import Contents, read_part
+from harness.corpora.data_files import DataFiles
 from harness.corpora.examples import Example
 from harness.corpora.splits import cut_size, cut_split
 from harness.disk import DiskList
 from harness.errors import UserError, suggest
-from harness.remembering import remembered
 from harness.text.lines import content_sha256
 
 STANDARD_SPLITS = ("train", "valid", "test")
@@ -74,19 +74,19 @@ class CorpusFile(NamedTuple):
     # Without one, the name is a path.
     download: Download | None
 
-    def is_missing(self, archive: Archive) -> bool:
-        return self.download is not None and not archive.find(self.name)
+    def is_missing(self, data_files: DataFiles) -> bool:
+        return self.download is not None and not data_files.find(self.name)
 
-    def path(self, archive: Archive) -> Path:
-        return archive.obtain(self.name, self.download) if self.download else Path(self.name)
+    def path(self, data_files: DataFiles) -> Path:
+        return data_files.obtain(self.name, self.download) if self.download else Path(self.name)
 
-    def checksum(self, archive: Archive) -> str:
+    def checksum(self, data_files: DataFiles) -> str:
         if self.download is None:
             return content_sha256(Path(self.name))
         if self.download.sha256:
             return self.download.sha256
         # Only a dry run plans before such a file has come.
-        return content_sha256(path) if (path := archive.find(self.name)) else self.download.url
+        return content_sha256(path) if (path := data_files.find(self.name)) else self.download.url
 
 
 @dataclass(frozen=True)
@@ -112,13 +112,13 @@ class Split:
     def cut_from(self) -> "Split | None":
         return None if self.cut_seed is None else replace(self, role="train", cut_seed=None)
 
-    def is_turned_by(self, direction: Direction | None) -> bool:
+    def is_swapped_for(self, direction: Direction | None) -> bool:
         return direction is not None and self.corpus.manifest.direction not in (None, direction)
 
-    def missing_files(self, archive: Archive) -> list[CorpusFile]:
-        return [file for file in self.files if file.is_missing(archive)]
+    def missing_files(self, data_files: DataFiles) -> list[CorpusFile]:
+        return [file for file in self.files if file.is_missing(data_files)]
 
-    def identity(self, archive: Archive) -> dict[str, object]:
+    def identity(self, data_files: DataFiles) -> dict[str, object]:
         """All that decides the examples: contents and layout, but no name or path."""
         manifest = self.corpus.manifest
         layout = {"format", "generate", "swap", "first", "every", "id_prefix"}
@@ -126,9 +126,9 @@ class Split:
         def source_of(part: Part) -> object:
             if included := self.included.get(part.include or ""):
                 sample = [part.sample] if part.sample else []
-                turned = included.is_turned_by(manifest.direction)
-                return [included.identity(archive), turned, *sample]
-            return [file.checksum(archive) for file in self._files_of(part)]
+                swapped = included.is_swapped_for(manifest.direction)
+                return [included.identity(data_files), swapped, *sample]
+            return [file.checksum(data_files) for file in self._files_of(part)]
 
         return {
             "parts": [[part.model_dump(include=layout), source_of(part)] for part in self.parts],
@@ -140,15 +140,15 @@ class Split:
             "generator": demo.VERSION if any(part.generate for part in self.parts) else None,
         }
 
-    def read(self, archive: Archive, sample: int | None = None) -> Contents:
+    def read(self, data_files: DataFiles, sample: int | None = None) -> Contents:
         """The examples as ordinary text, facing the way that the manifest gives them.
 
         With `sample`, at most so many of them, drawn at random.
         """
         if whole := self.cut_from:
-            return self.cut(whole.read(archive))
+            return self.cut(whole.read(data_files))
         contents, left_out = Contents(), list[float]()
-        examples = DiskList(self._read_parts(archive, contents, left_out))
+        examples = DiskList(self._read_parts(data_files, contents, left_out))
         if not any(example.source for example in examples):
             names = ", ".join(file.name for file in self.files)
             raise UserError(f"There is no text in {names}. Check the path.")
@@ -162,22 +162,22 @@ class Split:
         contents.full_size = round(min(full_size, sample or full_size)) if self.smoke_size else None
         return contents
 
-    def read_unfiltered(self, archive: Archive) -> Iterator[Example[str]]:
-        return self._read_parts(archive, Contents(), [])
+    def read_unfiltered(self, data_files: DataFiles) -> Iterator[Example[str]]:
+        return self._read_parts(data_files, Contents(), [])
 
     def _read_parts(
-        self, archive: Archive, contents: Contents, left_out: list[float]
+        self, data_files: DataFiles, contents: Contents, left_out: list[float]
     ) -> Iterator[Example[str]]:
         """`left_out` is told how many examples a smoke test drops from each included split."""
         manifest = self.corpus.manifest
         for part in self.parts:
             if included := self.included.get(part.include or ""):
-                swap = part.swap != included.is_turned_by(manifest.direction)
-                theirs = replace(included, smoke_size=self.smoke_size).read(archive, part.sample)
+                swap = part.swap != included.is_swapped_for(manifest.direction)
+                theirs = replace(included, smoke_size=self.smoke_size).read(data_files, part.sample)
                 left_out.append(max(0, (theirs.full_size or 0) - len(theirs.examples)))
                 yield from contents.take(theirs, part.model_copy(update={"swap": swap}))
             else:
-                paths = [file.path(archive) for file in self._files_of(part)]
+                paths = [file.path(data_files) for file in self._files_of(part)]
                 rows = read_part(part, paths, self.role, manifest.encoding)
                 yield from contents.take_rows(rows, manifest.treebank)
 
@@ -202,14 +202,14 @@ def load_corpus(corpus: Manifest | str) -> Corpus:
     return _named_corpus(corpus)
 
 
-@remembered
+@cached_read
 def _named_corpus(name: str) -> Corpus:
     path = find_document("corpora", name)
     manifest = validate(Manifest, read_document(path), str(path))
     return Corpus(path.stem, manifest.anchored(path.parent))
 
 
-@remembered
+@cached_read
 def find_split(name: str, seed: int = 1, followed: tuple[str, ...] = ()) -> Split:
     """The split that a name of the form CORPUS_SPLIT stands for."""
     if name in followed:

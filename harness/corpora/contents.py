@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.manifest import Manifest, Part
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.corpora import demo, readers
 from harness.corpora.examples import Example, Row, training_pairs
 from harness.corpora.filters import select_pairs
@@ -55,11 +55,11 @@ class Contents:
         Gives the examples that come out for each that goes in, as far as a sample shows.
         """
         assert manifest.language
-        meter = Meter(manifest.language)
-        meter.remember("grade", self.grades)
-        texts = training_pairs(self.examples, turned=False)
+        measurer = ControlMeasurer(manifest.language)
+        measurer.remember("grade", self.grades)
+        texts = training_pairs(self.examples, swapped=False)
         pairs = ((Annotated(source, []), Annotated(target, [])) for source, target in texts)
-        selection = select_pairs(pairs, manifest.filters, meter, self.alignments, sample=sample)
+        selection = select_pairs(pairs, manifest.filters, measurer, self.alignments, sample=sample)
         passing = len(selection.pairs) + selection.removed.get("not_sampled", 0)
         share = passing / len(self.examples)
         self.examples = DiskList(Example(s.text, (t.text,)) for s, t in selection.pairs)
@@ -84,4 +84,4 @@ def read_part(part: Part, paths: Sequence[Path], role: str, encoding: str) -> It
 
 def _narrow(rows: Iterator[Row], part: Part) -> Iterator[Row]:
     rows = islice(rows, 0, part.first, part.every)
-    return (turned for row in rows for turned in row.turned()) if part.swap else rows
+    return (swapped for row in rows for swapped in row.swapped()) if part.swap else rows

@@ -21,18 +21,18 @@ class Row(NamedTuple):
     # By sentence.
     grades: Mapping[str, float] = {}
 
-    def turned(self) -> Iterator["Row"]:
+    def swapped(self) -> Iterator["Row"]:
         source, references = self.example
         return (self._replace(example=Example(text, (source,))) for text in references)
 
 
-def training_pairs(examples: Iterable[Example[S]], turned: bool) -> Iterator[tuple[S, S]]:
+def training_pairs(examples: Iterable[Example[S]], swapped: bool) -> Iterator[tuple[S, S]]:
     """One pair for each reference."""
     for source, references in examples:
         for reference in references:
-            yield (reference, source) if turned else (source, reference)
+            yield (reference, source) if swapped else (source, reference)
 
 
-def evaluation_examples(examples: Iterable[Example[S]], turned: bool) -> list[Example[S]]:
+def evaluation_examples(examples: Iterable[Example[S]], swapped: bool) -> list[Example[S]]:
     """Turned round, an example's first reference is the input and its source the one reference."""
-    return [Example(e.references[0], (e.source,)) if turned else e for e in examples]
+    return [Example(e.references[0], (e.source,)) if swapped else e for e in examples]

@@ -6,17 +6,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from itertools import islice
 
-from harness.config.filters import Cleaning
+from harness.config.filters import Cleaning, Filters
 from harness.config.schema import Masking
 from harness.controls import grader
 from harness.controls.attributes import lev_sim
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.corpora.splits import fingerprint
 from harness.disk import DiskList, text_hash
 from harness.errors import UserError
 from harness.metrics import readability
 from harness.metrics.damage import content_words_gained, stems
-from harness.metrics.family import only_in
+from harness.metrics.metric import only_in
+from harness.plugin_loading import load_plugin
 from harness.progress import in_batches
 from harness.text import lexicon
 from harness.text.annotators import Annotator, load_annotator
@@ -34,7 +35,8 @@ class Selection:
     pairs: Sequence[Pair]
     # In the order of the steps.
     removed: dict[str, int] = field(default_factory=dict)
-    turned: int | None = None
+    # How many pairs `harder_source` swapped, if it is on.
+    swapped: int | None = None
 
     def drop(self, step: str, rejects: Callable[[Annotated, Annotated], bool]) -> None:
         kept = (pair for pair in self.pairs if not rejects(*pair))
@@ -47,13 +49,19 @@ class Selection:
     def counts(self) -> dict[str, object]:
         kept = len(self.pairs)
         read = kept + sum(self.removed.values())
-        return {"read": read, "removed": self.removed, "turned": self.turned, "kept": kept}
+        return {"read": read, "removed": self.removed, "turned": self.swapped, "kept": kept}
+
+
+def load_filters(filters: Filters) -> dict[str, Callable[[str, str], bool]]:
+    """Imports the user's own filters, and gives them by name."""
+    expected = "a function of a source and a target"
+    return {name: load_plugin(name, Callable, expected) for name in filters.keep_if}
 
 
 def select_pairs(
     pairs: Iterable[Pair],
     filters: Cleaning,
-    meter: Meter,
+    measurer: ControlMeasurer,
     alignments: Alignments,
     held_out: Iterable[str] | None = None,
     sample: int | None = None,
@@ -64,26 +72,32 @@ def select_pairs(
     known = None if held_out is None else {fingerprint(sentence) for sentence in held_out} - {""}
     annotator = None
     if isinstance(name := filters.drop_new_entities, str):
-        annotator = load_annotator(Masking(annotator=name), meter.language)
+        annotator = load_annotator(Masking(annotator=name), measurer.language)
+
+    plugins = load_filters(filters) if isinstance(filters, Filters) else {}
+    # natasha has threads of its own, and so may a plug-in.
+    may_fork = name != "natasha" and not plugins
 
     def select(batch: Sequence[Pair]) -> list[Selection]:
-        return [_select_batch(batch, filters, meter, alignments, known, annotator)]
+        selection = _select_batch(batch, filters, measurer, alignments, known, annotator)
+        for reference, accepts in plugins.items():
+            selection.drop(reference, lambda s, t, accepts=accepts: not accepts(s.text, t.text))  # type: ignore[misc]
+        return [selection]
 
-    turned = 0
+    swapped = 0
 
     def passing() -> Iterator[Pair]:
-        nonlocal turned
-        # natasha has threads of its own.
-        for batch in in_batches("filter", select, candidates, on_every_core=name != "natasha"):
+        nonlocal swapped
+        for batch in in_batches("filter", select, candidates, on_every_core=may_fork):
             removed.update(batch.removed)
-            turned += batch.turned or 0
+            swapped += batch.swapped or 0
             yield from batch.pairs
 
     kept = DiskList(islice(passing(), sample))
     if sample:
         others = removed.total() - removed["empty"] - removed["duplicate"]
         removed["not_sampled"] = len(candidates) - len(kept) - others
-    return Selection(kept, dict(removed), turned if filters.harder_source else None)
+    return Selection(kept, dict(removed), swapped if filters.harder_source else None)
 
 
 def _whole_and_distinct(pairs: Iterable[Pair], removed: Counter[str]) -> Iterator[Pair]:
@@ -101,7 +115,7 @@ def _whole_and_distinct(pairs: Iterable[Pair], removed: Counter[str]) -> Iterato
 def _select_batch(
     pairs: Sequence[Pair],
     filters: Cleaning,
-    meter: Meter,
+    measurer: ControlMeasurer,
     alignments: Alignments,
     held_out: Collection[str] | None,
     annotator: Annotator | None,
@@ -119,14 +133,14 @@ def _select_batch(
         low, high = bounds
         selection.drop("similarity", lambda s, t: not low <= lev_sim(s.text, t.text) <= high)
     if filters.needs_grades:
-        _select_by_level(selection, filters, meter)
-    # After the turning, which changes what counts as new.
-    _select_by_content(selection, filters, meter.language)
+        _select_by_level(selection, filters, measurer)
+    # After the swapping, which changes what counts as new.
+    _select_by_content(selection, filters, measurer.language)
     if filters.drop_new_entities is True:
         selection.drop("new_entity", _adds_a_mention)
     elif annotator:
         targets = {target.text for _, target in selection.pairs}
-        selection.drop("new_entity", _adds_an_entity(annotator, meter.language, targets))
+        selection.drop("new_entity", _adds_an_entity(annotator, measurer.language, targets))
     return selection
 
 
@@ -152,14 +166,14 @@ def _outside_alignment(
     return is_outside
 
 
-def _select_by_level(selection: Selection, filters: Cleaning, meter: Meter) -> None:
+def _select_by_level(selection: Selection, filters: Cleaning, measurer: ControlMeasurer) -> None:
     texts = list({side.text for pair in selection.pairs for side in pair})
-    grades = meter.look_up("grade", texts)
+    grades = measurer.look_up("grade", texts)
     scores = {text: grade or 0 for text, grade in zip(texts, grades, strict=True)}
     if filters.harder_source:
-        # To a tenth, as the paper's grades are: a smaller difference turns no pair.
+        # To a tenth, as the paper's grades are: a smaller difference swaps no pair.
         fine = {text: grader.level(score, "0.1") for text, score in scores.items()}
-        selection.turned = sum(fine[s.text] < fine[t.text] for s, t in selection.pairs)
+        selection.swapped = sum(fine[s.text] < fine[t.text] for s, t in selection.pairs)
         selection.pairs = [
             (t, s) if fine[s.text] < fine[t.text] else (s, t) for s, t in selection.pairs
         ]

@@ -17,7 +17,7 @@ def take_listed(rows: Iterable[Row], ids: Path, prefix: str) -> Iterator[Row]:
         if not is_reversed:
             return
         if (turn := is_reversed.pop(row.id or str(position), None)) is not None:
-            yield from row.turned() if turn else [row]
+            yield from row.swapped() if turn else [row]
     if is_reversed:
         raise UserError(
             f"{ids} lists {len(is_reversed):,} pairs that the corpus lacks, such as "

@@ -1,4 +1,4 @@
-"""What the pipeline asks of a modelling toolkit."""
+"""What the stages ask of a modelling toolkit: a Trainer makes a model, and a Loader opens it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -7,35 +7,36 @@ from typing import Any, Literal, NamedTuple, Protocol
 from harness.config.schema import Decoding, Evaluation, Experiment
 from harness.text.chain import Segmenter
 
-# In a prepared folder, `train.src`, `train.tgt`, `valid.src` and `valid.tgt` hold one segmented
-# line for each pair, and this file describes the chain that made them.
+# A prepared folder has one segmented line for each pair in `train.src`, `train.tgt`, `valid.src`
+# and `valid.tgt`. This file lists the placeholders and control values that occur in them.
 CHAIN_FILE = "chain.json"
-# In a trained folder, these two describe the training.
-HISTORY_FILE = "history.json"
-TRAINING_FILE = "training.json"
-# In a training's workspace: its `step` of `steps`, and its `best_perplexity` so far.
+# A training keeps its `step`, `steps` and `best_perplexity` here, for `harness status`.
 PROGRESS_FILE = "progress.json"
-# What a training resumes from. It is removed when the training ends.
+# An interrupted training resumes from this folder, which is removed when the training ends.
 CHECKPOINTS_FOLDER = "checkpoints"
 
 # Whether a training is the real one, a smoke test's, or one step that checks the device.
 Mode = Literal["full", "smoke", "one_step"]
 
 
-class Candidate(NamedTuple):
+class Hypothesis(NamedTuple):
+    """A decoder's output, still in subwords."""
+
     pieces: list[str]
+    # Whether it reached the length limit before its end symbol.
     cut_short: bool
+    log_probability: float
 
 
 class Decoder(Protocol):
     name: str
 
-    def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
-        """Candidates for each segmented line, the best first. No line may be empty."""
+    def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+        """Gives the hypotheses for each segmented line, the best first. No line may be empty."""
 
 
 class Folders(NamedTuple):
-    """Where the finished stages of one run are, or will be."""
+    """The folders of a trained model's three stages, which may not be built yet."""
 
     prepared: Path
     vocabulary: Path
@@ -61,39 +62,44 @@ class Script(NamedTuple):
         return f"{self.command} -config {file_name}"
 
 
-class Engine(Protocol):
+class Trainer(Protocol):
     def training_settings(self) -> dict[str, Any]:
         """Everything that decides the weights, apart from the data."""
 
     def segmenter_settings(self) -> dict[str, Any]:
-        """Everything that decides the pieces, apart from the data."""
+        """Everything that decides the subwords, apart from the data."""
 
     def fetch(self, offline: bool) -> None:
-        """Bring whatever training starts from, or say why it cannot be had."""
+        """Downloads the model that training starts from, if there is one."""
 
     def learn_segmenter(
         self, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], folder: Path
     ) -> Segmenter:
-        """Each of `reserved` is to be one entry of the vocabulary."""
+        """Writes a subword model into `folder`. Each of `reserved` becomes a single subword."""
 
-    def load_segmenter(self, folder: Path) -> Segmenter: ...
-
-    def build_vocabulary(self, folders: Folders, workspace: Path) -> None: ...
+    def build_vocabulary(self, prepared: Path, workspace: Path) -> None: ...
 
     def train(
         self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
     ) -> None:
-        """Train in `workspace`, going on from whatever an interrupted attempt left there.
+        """Trains in `workspace`, resuming from whatever an interrupted attempt left there.
 
-        Once `must_stop`, it saves and returns, without writing TRAINING_FILE.
+        When `must_stop()` becomes true, it saves and returns without writing TRAINING_FILE.
         """
-
-    def load(self, folders: Folders, checkpoint: str, decoding: Decoding) -> Decoder: ...
-
-    def weight_files(self, folders: Folders, checkpoint: str, decoding: Decoding) -> list[Path]:
-        """The files of the trained folder that `load` needs, on this machine or any other."""
 
     def scripts(
         self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
     ) -> dict[str, Script]:
-        """What repeats the work without us, by file name. `inputs` are segmented test sets."""
+        """The configurations, by file name, that repeat the run with the toolkit's own commands.
+
+        `inputs` gives the segmented test set and the settings of each evaluation.
+        """
+
+
+class Loader(Protocol):
+    def segmenter(self) -> Segmenter: ...
+
+    def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder: ...
+
+    def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
+        """The files of the trained folder that `decoder` needs, which an export copies."""

@@ -10,7 +10,7 @@ import numpy as np
 from harness.human.ratings import PROPER_SOURCE, Rating
 from harness.human.rubrics import RUBRICS, SCORES
 from harness.metrics import significance
-from harness.metrics.family import Array, ratio
+from harness.metrics.metric import Array, ratio
 
 Merge = Literal["pool", "majority"]
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import regex
 
+from harness.config.manifest import check_language_code
+from harness.errors import UserError
 from harness.text.masking import written_placeholders
 
 # Published outputs hold a stray placeholder here and there, and are still ordinary text.
@@ -31,3 +33,14 @@ def fits_script(lines: Sequence[str], language: str) -> bool:
     sample = "".join(lines[:: max(1, len(lines) // LINES_SAMPLED)])
     foreign = len(regex.findall(rf"[^\P{{L}}\p{{{_SCRIPTS[language]}}}]", sample))
     return 2 * foreign <= sum(map(str.isalpha, sample))
+
+
+def checked_language(lines: Sequence[str], code: str) -> str:
+    """Gives the language that --lang names, once sure that the text is in its script."""
+    try:
+        language = check_language_code(code)
+    except ValueError as error:
+        raise UserError(f"--lang: {error}") from None
+    if not fits_script(lines, language):
+        raise UserError(f"The text is not in the script of '{language}'. Correct --lang.")
+    return language

@@ -11,7 +11,7 @@ from harness.metrics.scoring import COPY, UNGUARDED, Scored, Scorer, TestSet
 
 
 @dataclass(frozen=True)
-class System:
+class SystemOutputs:
     name: str
     # The outputs of each seed.
     outputs: Sequence[Sequence[str]]
@@ -61,7 +61,7 @@ class Comparison:
 
 def compare(
     scorer: Scorer,
-    systems: Sequence[System],
+    systems: Sequence[SystemOutputs],
     baseline: str | None = None,
     resamples: int = 1000,
     seed: int = 1,
@@ -93,7 +93,8 @@ def compare(
 
     base = _find_baseline(baseline, systems, rows)
     tested = [position for position in range(len(systems)) if position != base]
-    for name in scorer.formulas:
+    # A lone human reference has no score by the metrics that need references.
+    for name in rows[base].estimates:
         p_values = [
             significance.paired_p_value(
                 rows[position].estimates[name].value - rows[base].estimates[name].value,
@@ -111,7 +112,7 @@ def compare(
     )
 
 
-def _shared_signatures(scorer: Scorer, systems: Sequence[System]) -> dict[str, str]:
+def _shared_signatures(scorer: Scorer, systems: Sequence[SystemOutputs]) -> dict[str, str]:
     first = scorer.signatures(systems[0].outputs[0])
     for system in systems:
         for signatures in map(scorer.signatures, system.outputs):
@@ -123,7 +124,7 @@ def _shared_signatures(scorer: Scorer, systems: Sequence[System]) -> dict[str, s
     return first
 
 
-def _find_baseline(name: str | None, systems: Sequence[System], rows: Sequence[Row]) -> int:
+def _find_baseline(name: str | None, systems: Sequence[SystemOutputs], rows: Sequence[Row]) -> int:
     name = name or (systems[0].name if len(systems) > 1 else COPY)
     # A baseline on fewer lines than the rest cannot be paired with them.
     size = len(rows[0].runs[0].lines)

@@ -1,4 +1,4 @@
-"""Getting the counts of several families of metrics, on two cores where that is safe."""
+"""Getting the counts of several metrics of metrics, on two cores where that is safe."""
 
 import threading
 from collections.abc import Sequence
@@ -7,25 +7,25 @@ from functools import partial
 import numpy as np
 
 from harness.machine import usable_cores
-from harness.metrics.family import Array, Family, Line
+from harness.metrics.metric import Array, Line, Metric
 from harness.processes import can_fork, forked, receive
 
 LINES_WORTH_A_PROCESS = 1000
 
 
-def count_all(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
-    """The counts of each family. Matching references, half the work, goes to a forked process."""
-    aside = [family for family in families if family.needs_references]
+def count_all(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
+    """The counts of each metric. Matching references, half the work, goes to a forked process."""
+    aside = [metric for metric in metrics if metric.needs_references]
     if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and _can_fork()):
-        return _count(families, lines)
+        return _count(metrics, lines)
     with forked(partial(_count, lines=lines), [[aside]]) as (receiver,):
-        ours = iter(_count([f for f in families if not f.needs_references], lines))
+        ours = iter(_count([f for f in metrics if not f.needs_references], lines))
         theirs = iter(receive(receiver))
-    return [next(theirs if family.needs_references else ours) for family in families]
+    return [next(theirs if metric.needs_references else ours) for metric in metrics]
 
 
-def _count(families: Sequence[Family], lines: Sequence[Line]) -> list[Array]:
-    return [np.array(family.count(lines), dtype=float) for family in families]
+def _count(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
+    return [np.array(metric.count(lines), dtype=float) for metric in metrics]
 
 
 def _can_fork() -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache, partial
 from operator import eq
 
-from harness.metrics.family import Family, Line, each, means, ratio
+from harness.metrics.metric import Line, Metric, each, means, ratio
 from harness.text.lexicon import is_content_word, is_word
 from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
 
@@ -19,16 +19,16 @@ _THOUSANDS = re.compile(r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))")
 _RUSSIAN_ENDING = re.compile(r"(?<=..)(?:[аяыи]ми|[ое](?:го|му|м)|[аяыи][мх]|[аеиоуыэюяйь]{1,2})$")
 
 
-def families(language: str) -> list[Family]:
+def metrics(language: str) -> list[Metric]:
     capitalises = language in LANGUAGES_THAT_CAPITALISE_NOUNS
     return [
-        Family(
+        Metric(
             each(partial(_count_entities, language=language)),
             {"entities_kept": ratio(0, 1, otherwise=1), "entities_invented": ratio(2, 3)},
             {"entities": "rules", "lang": language},
             unavailable="names are told by capitals, which every noun has" if capitalises else None,
         ),
-        Family(each(lambda line: [1, loops(line.source, line.output)]), means("repetition")),
+        Metric(each(lambda line: [1, loops(line.source, line.output)]), means("repetition")),
     ]
 
 

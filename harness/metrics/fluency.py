@@ -15,11 +15,11 @@ MOST_REMEMBERED = 20_000
 _remembered: dict[tuple[str, str], float] = {}
 
 
-def load_reader(model: str, offline: bool) -> tuple[Any, Any]:
+def load_language_model(model: str, offline: bool) -> tuple[Any, Any]:
     return neural.load(model, "AutoModelForCausalLM", offline)
 
 
-def surprises(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
+def negative_log_likelihoods(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
     """The loss of each whole text, in nats. A mean for each word would favour padding."""
     if len(_remembered) > MOST_REMEMBERED:
         _remembered.clear()
@@ -29,7 +29,7 @@ def surprises(texts: Sequence[str], model: str, offline: bool) -> dict[str, floa
 
 
 def _read(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
-    tokeniser, reader = load_reader(model, offline)
+    tokeniser, reader = load_language_model(model, offline)
     import torch
     from torch.nn.utils.rnn import pad_sequence
 

@@ -8,19 +8,21 @@ import numpy as np
 
 from harness.gpus import torch_device
 from harness.metrics import neural
-from harness.metrics.family import Array, Family, Line, means
+from harness.metrics.metric import Array, Line, Metric, means
 
 BATCH_SIZE = 64
 LINES_AT_ONCE = 4096
 
 
-def family(model: str, offline: bool) -> Family:
+def metric(model: str, offline: bool) -> Metric:
     count = partial(_count, model=model, offline=offline)
-    return Family(count, means("meaning"), {"model": model, "pooling": "mean"})
+    return Metric(count, means("meaning"), {"model": model, "pooling": "mean"})
 
 
 def load_encoder(model: str, offline: bool) -> tuple[Any, Any]:
-    return neural.load(model, "AutoModel", offline)
+    """Gives the tokeniser and the model, as an export saves them."""
+    transformer = neural.load_sentence_encoder(model, offline)[0]
+    return transformer.tokenizer, transformer.auto_model
 
 
 def _count(lines: Sequence[Line], model: str, offline: bool) -> list[list[float]]:
@@ -31,7 +33,7 @@ def similarities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) ->
     found = []
     for start in range(0, len(pairs), LINES_AT_ONCE):
         chunk = pairs[start : start + LINES_AT_ONCE]
-        texts = sorted({text for pair in chunk for text in pair}, key=lambda t: (len(t), t))
+        texts = sorted({text for pair in chunk for text in pair})
         vectors = dict(zip(texts, _embed(texts, model, offline), strict=True))
         for source, output in chunk:
             # A model gives even no text a direction.
@@ -41,18 +43,6 @@ def similarities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) ->
 
 
 def _embed(texts: Sequence[str], model: str, offline: bool) -> Array:
-    tokeniser, encoder = load_encoder(model, offline)
-    import torch
-
-    encoder.to(device := torch_device())
-    longest = min(tokeniser.model_max_length, 512)
-    vectors = []
-    for start in range(0, len(texts), BATCH_SIZE):
-        batch = list(texts[start : start + BATCH_SIZE])
-        inputs = tokeniser(
-            batch, padding=True, truncation=True, max_length=longest, return_tensors="pt"
-        ).to(device)
-        with torch.inference_mode():
-            states = encoder(**inputs).last_hidden_state * inputs["attention_mask"].unsqueeze(-1)
-        vectors.append(torch.nn.functional.normalize(states.sum(dim=1).cpu().double()).numpy())
-    return np.concatenate(vectors)
+    encoder = neural.load_sentence_encoder(model, offline)
+    vectors = encoder.encode(texts, batch_size=BATCH_SIZE, device=str(torch_device()))
+    return np.asarray(vectors / np.linalg.norm(vectors.astype(float), axis=1, keepdims=True))

@@ -38,7 +38,7 @@ class Occurrences(NamedTuple):
     reference_count: Integers
 
 
-def tally(
+def sum_over_ngrams(
     lines: Sequence[Split],
     orders: int,
     values: Callable[[Occurrences], Sequence[Integers]],

@@ -10,32 +10,32 @@ from functools import cache, partial
 import numpy as np
 import sacrebleu
 
-from harness.metrics.family import Array, Family, Line, divide
-from harness.metrics.ngrams import Integers, Occurrences, Split, tally
+from harness.metrics.metric import Array, Line, Metric, divide
+from harness.metrics.ngrams import Integers, Occurrences, Split, sum_over_ngrams
 from harness.metrics.tokens import tokens
 
 _bleu = sacrebleu.BLEU(tokenize="none")
 _chrf = sacrebleu.CHRF()
 
 
-def families(cased: bool) -> list[Family]:
+def metrics(cased: bool) -> list[Metric]:
     version = {"sacrebleu": sacrebleu.__version__}
     bleu = {"case": "mixed" if cased else "lower", "tok": "13a", "smooth": "exp", **version}
     chrf = {"case": "mixed", "nc": _chrf.char_order, "nw": _chrf.word_order, **version}
     count = partial(_count_bleu, lowercase=not cased)
     return [
-        Family(
+        Metric(
             count,
             {"bleu": partial(_from_counts, _bleu)},
             bleu,
             needs_references=True,
         ),
-        Family(
+        Metric(
             lambda lines: count([line._replace(references=(line.source,)) for line in lines]),
             {"bleu_source": partial(_from_counts, _bleu)},
             bleu,
         ),
-        Family(_count_chrf, {"chrf": partial(_from_counts, _chrf)}, chrf, needs_references=True),
+        Metric(_count_chrf, {"chrf": partial(_from_counts, _chrf)}, chrf, needs_references=True),
     ]
 
 
@@ -61,7 +61,7 @@ def _count_bleu(lines: Sequence[Line], lowercase: bool) -> Integers:
     words = partial(tokens, lowercase=lowercase)
     split = [Split(words(s), words(o), list(map(words, texts))) for s, o, texts in lines]
     lengths, orders = [len(line.output) for line in split], _bleu.max_ngram_order
-    matches = tally(split, orders, clipped, only_the_outputs=True)[..., 0]
+    matches = sum_over_ngrams(split, orders, clipped, only_the_outputs=True)[..., 0]
     closest = list(map(closest_length, split))
     return np.column_stack([lengths, closest, matches, _totals(lengths, orders)])
 
@@ -75,7 +75,7 @@ def _count_chrf(lines: Sequence[Line]) -> Integers:
     packed = cache(lambda text: "".join(text.split()))
     split = [Split(packed(s), packed(o), list(map(packed, texts))) for s, o, texts in lines]
     orders = _chrf.char_order
-    both = tally(split, orders, shared, only_the_outputs=True).swapaxes(1, 2)
+    both = sum_over_ngrams(split, orders, shared, only_the_outputs=True).swapaxes(1, 2)
     lengths = np.zeros(both.shape[:2], np.int64)
     for row, line in zip(lengths, split, strict=True):
         row[: len(line.references)] = list(map(len, line.references))

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.machine import installed_version
 from harness.metrics import english
-from harness.metrics.family import Array, Family, Line, divide, only_in, ratio
+from harness.metrics.metric import Array, Line, Metric, divide, only_in, ratio
 
 SCALES = ("fres", "fkgl", "smog")
 SHIFTS = ("harder", "same", "easier")
@@ -59,7 +59,7 @@ LANGUAGES = {
 }
 
 
-def family(language: str) -> Family:
+def metric(language: str) -> Metric:
     formulas = LANGUAGES.get(language, LANGUAGES["en"])
     scales = {
         name: partial(lambda counts, at: _scores(counts[..., 1:5], formulas)[..., at], at=position)
@@ -67,7 +67,7 @@ def family(language: str) -> Family:
     }
     names = [f"{scale}_{shift}" for shift in SHIFTS for scale in SCALES]
     shares = {name: ratio(position, 0) for position, name in enumerate(names, 5)}
-    return Family(
+    return Metric(
         partial(_count, formulas=formulas),
         scales | {f"{a}_{b}": shares[f"{a}_{b}"] for a in SCALES for b in SHIFTS},
         {

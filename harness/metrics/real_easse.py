@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from harness.config.scoring import Scoring
 from harness.errors import UserError
-from harness.metrics.family import Line
+from harness.metrics.metric import Line
 
 REPLACED = ("sari", "sari_add", "sari_keep", "sari_del", "bleu", "fkgl_easse")
 REPOSITORY = "git+https://github.com/feralvam/easse.git"

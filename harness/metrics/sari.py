@@ -6,21 +6,21 @@ from functools import partial
 import numpy as np
 
 from harness.config.scoring import SariVariant
-from harness.metrics.family import Array, Family, Line, divide
-from harness.metrics.ngrams import Integers, Occurrences, Split, tally
+from harness.metrics.metric import Array, Line, Metric, divide
+from harness.metrics.ngrams import Integers, Occurrences, Split, sum_over_ngrams
 from harness.metrics.tokens import tokens
 
 ORDERS = 4
 OPERATIONS = ("add", "keep", "del")
 
 
-def family(variant: SariVariant) -> Family:
+def metric(variant: SariVariant) -> Metric:
     parts = partial(_operation_scores, variant=variant)
     formulas = {
         f"sari_{name}": partial(lambda counts, at: parts(counts)[..., at], at=position)
         for position, name in enumerate(OPERATIONS)
     }
-    return Family(
+    return Metric(
         partial(_count, legacy=variant == "legacy"),
         {"sari": lambda counts: parts(counts).mean(axis=-1), **formulas},
         {"variant": variant, "case": "mixed" if variant == "legacy" else "lower", "tok": "13a"},
@@ -37,7 +37,7 @@ def _count(lines: Sequence[Line], legacy: bool) -> Integers:
         )
         for source, output, references in lines
     ]
-    return tally(split, ORDERS, _operations).reshape(len(lines), -1)
+    return sum_over_ngrams(split, ORDERS, _operations).reshape(len(lines), -1)
 
 
 def _operations(found: Occurrences) -> list[Integers]:

@@ -3,9 +3,11 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
+
+import numpy as np
 
 from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
@@ -24,7 +26,8 @@ from harness.metrics import (
     usefulness,
 )
 from harness.metrics.counting import count_all
-from harness.metrics.family import Array, Family, Formula, Line
+from harness.metrics.metric import Array, Formula, Line, Metric
+from harness.plugin_loading import is_plugin, load_plugin, source_hash
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ ON_REQUEST = ("meaning", *usefulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
+_USUAL = Scoring()
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class TestSet:
     @property
     def title(self) -> str:
         ways = {"embellish": ", simple to complex", "simplify": ", complex to simple", None: ""}
-        return self.name + ways[self.direction] + ", synthetic" * self.synthetic
+        return self.name + ways[self.direction] + (", synthetic" if self.synthetic else "")
 
     @cached_property
     def fingerprint(self) -> str:
@@ -91,11 +95,11 @@ class Scorer:
             self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
         self._reference_counts = set(map(len, self._references))
         self.settings = settings
-        self._families = choose_metrics(settings, test_set.language, test_set.direction, offline)
+        self._metrics = choose_metrics(settings, test_set.language, test_set.direction, offline)
         self.unavailable = self._find_unavailable()
         self.formulas: dict[str, Formula] = {
-            name: family.formulas[name]
-            for name, family in self._families.items()
+            name: metric.formulas[name]
+            for name, metric in self._metrics.items()
             if name not in self.unavailable
         }
 
@@ -117,7 +121,7 @@ class Scorer:
         trivial = dict(zip(baselines, scored[len(own) :], strict=True))
         if REFERENCES in trivial and self._reference_counts == {1}:
             # Against itself, a lone reference would be perfect.
-            bound = [name for name, family in self._families.items() if family.needs_references]
+            bound = [name for name, metric in self._metrics.items() if metric.needs_references]
             trivial[REFERENCES].values.update(dict.fromkeys(bound))
         return dict(zip(systems, scored[: len(own)], strict=True)), trivial
 
@@ -137,9 +141,9 @@ class Scorer:
         counts = self._reference_counts
         signatures = {}
         for name in self.formulas:
-            family = self._families[name]
-            parts = dict(family.signature)
-            if family.needs_references:
+            metric = self._metrics[name]
+            parts = dict(metric.signature)
+            if metric.needs_references:
                 parts = {"nrefs": min(counts) if len(counts) == 1 else "var"} | parts
             if self.settings.scorer == "easse" and name in real_easse.REPLACED:
                 parts["easse"] = installed_version("easse")
@@ -149,15 +153,15 @@ class Scorer:
 
     def _find_unavailable(self) -> dict[str, str]:
         language = self.test_set.language
-        reasons = {name: f.unavailable for name, f in self._families.items() if f.unavailable}
+        reasons = {name: f.unavailable for name, f in self._metrics.items() if f.unavailable}
         if not checks.fits_script(self.test_set.sources, language):
             log.warning("The text is not in the script of '%s'. Set the language.", language)
             elsewhere = choose_metrics(self.settings, "und", self.test_set.direction)
-            bound = [name for name, family in elsewhere.items() if family.unavailable]
+            bound = [name for name, metric in elsewhere.items() if metric.unavailable]
             reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
         if self._reference_counts <= {0}:
             reasons |= {
-                n: "needs references" for n, f in self._families.items() if f.needs_references
+                n: "needs references" for n, f in self._metrics.items() if f.needs_references
             }
         return reasons
 
@@ -169,7 +173,7 @@ class Scorer:
         }
         if "same_length" in self.settings.baselines:
             for name, lines in systems.items():
-                label = SAME_LENGTH + f" as {name}" * (len(systems) > 1)
+                label = f"{SAME_LENGTH} as {name}" if len(systems) > 1 else SAME_LENGTH
                 baselines[label] = [
                     line._replace(output=cut_to(line.source, len(line.output))) for line in lines
                 ]
@@ -195,14 +199,18 @@ class Scorer:
         position = {line: row for row, line in enumerate(together)}
         rows = [[position[line] for line in lines] for lines in systems]
         counts: list[dict[str, Array]] = [{} for _ in systems]
-        families = list({id(self._families[n]): self._families[n] for n in self.formulas}.values())
-        for family, table in zip(families, count_all(families, together), strict=True):
+        metrics = list({id(self._metrics[n]): self._metrics[n] for n in self.formulas}.values())
+        for metric in (metric for metric in metrics if metric.needs_all_lines):
+            for lines, own in zip(systems, counts, strict=True):
+                own |= dict.fromkeys(metric.formulas, np.array(metric.count(lines), float))
+        shared = [metric for metric in metrics if not metric.needs_all_lines]
+        for metric, table in zip(shared, count_all(shared, together), strict=True):
             for own_rows, own in zip(rows, counts, strict=True):
-                own |= dict.fromkeys(family.formulas, table[own_rows])
+                own |= dict.fromkeys(metric.formulas, table[own_rows])
         return list(map(self._conclude, systems, counts))
 
     def _conclude(self, lines: Sequence[Line], counts: dict[str, Array]) -> Scored:
-        values: dict[str, float | None] = dict.fromkeys(self._families)
+        values: dict[str, float | None] = dict.fromkeys(self._metrics)
         values |= {name: float(f(counts[name].sum(axis=0))) for name, f in self.formulas.items()}
         if self.settings.scorer == "easse":
             values |= real_easse.score(lines, self.settings, self.formulas)
@@ -213,25 +221,42 @@ class Scorer:
         return {name: formula(scored.counts[name]) for name, formula in self.formulas.items()}
 
 
+def built_in_metrics(
+    settings: Scoring = _USUAL,
+    language: str = "en",
+    direction: Direction | None = None,
+    offline: bool = False,
+) -> dict[str, Metric]:
+    """Gives the metric behind the name of each of our scores."""
+    metrics = [
+        sari.metric(settings.sari),
+        *overlap.metrics(settings.cased),
+        readability.metric(language),
+        *surface.metrics(language, settings.cased),
+        *damage.metrics(language),
+        meaning.metric(settings.meaning_model, offline),
+        usefulness.metric(settings, language, direction, offline),
+    ]
+    return {name: metric for metric in metrics for name in metric.formulas}
+
+
 def choose_metrics(
     settings: Scoring, language: str, direction: Direction | None, offline: bool = False
-) -> dict[str, Family]:
-    families = [
-        sari.family(settings.sari),
-        *overlap.families(settings.cased),
-        readability.family(language),
-        *surface.families(language, settings.cased),
-        *damage.families(language),
-        meaning.family(settings.meaning_model, offline),
-        usefulness.family(settings, language, direction, offline),
-    ]
-    known = {name: family for family in families for name in family.formulas}
-    chosen: dict[str, Family] = {}
-    for name in settings.metrics:
+) -> dict[str, Metric]:
+    """Gives the metric behind each score that the settings ask for. It imports any plug-ins."""
+    known = built_in_metrics(settings, language, direction, offline)
+    chosen: dict[str, Metric] = {}
+    for name in dict.fromkeys(settings.metrics):
         if name == "default":
-            chosen |= {name: family for name, family in known.items() if name not in ON_REQUEST}
+            chosen |= {name: metric for name, metric in known.items() if name not in ON_REQUEST}
         elif name in known:
             chosen[name] = known[name]
+        elif is_plugin(name):
+            own = load_plugin(name, Metric, "a function under the decorator @line_metric")
+            for taken in own.formulas.keys() & (known | chosen).keys():
+                raise UserError(f"{name}: there is a metric named '{taken}' already. Rename yours.")
+            signature = {"plugin": name, "source": source_hash(name), **own.signature}
+            chosen |= dict.fromkeys(own.formulas, replace(own, signature=signature))
         else:
             raise UserError(f"Unknown metric '{name}'. {suggest(name, [*known, 'default'])}")
     if usefulness.NAME in chosen:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from harness.metrics.family import Array, Formula
+from harness.metrics.metric import Array, Formula
 from harness.metrics.scoring import Scored
 
 CONFIDENCE = 0.95

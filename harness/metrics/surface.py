@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from harness.metrics.family import Array, Family, Line, divide, each, means, only_in
+from harness.metrics.metric import Array, Line, Metric, divide, each, means, only_in
 from harness.metrics.tokens import Tokens, tokens
 
 _FEATURES = (
@@ -44,17 +44,17 @@ _ONE_FEWER = [
 ]
 
 
-def families(language: str, cased: bool) -> list[Family]:
+def metrics(language: str, cased: bool) -> list[Metric]:
     signature = {"as": "easse", "case": "mixed" if cased else "lower", "tok": "13a"}
     return [
-        Family(
+        Metric(
             each(_count_grade),
             {"fkgl_easse": _grade},
             signature | {"case": "lower"},
             unavailable=only_in(["en"], language),
         ),
-        Family(each(partial(_features, lowercase=not cased)), means(*_FEATURES), signature),
-        Family(
+        Metric(each(partial(_features, lowercase=not cased)), means(*_FEATURES), signature),
+        Metric(
             each(partial(_splits, lowercase=not cased)),
             means("sentence_splits"),
             signature,

@@ -9,8 +9,8 @@ import numpy as np
 from harness.config.guard import Guard
 from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
-from harness.metrics.family import Array, Family, Line, divide, only_in, ratio
-from harness.metrics.inspection import LANGUAGES, Inspector
+from harness.metrics.metric import Array, Line, Metric, divide, only_in, ratio
+from harness.metrics.rewrite_checks import LANGUAGES, RewriteChecker
 from harness.text.edits import edits
 from harness.text.lexicon import is_content_word
 
@@ -23,19 +23,22 @@ EDITS_COUNTED = 500
 OPENING_WORDS = {"en": "Additionally", "ru": "Действительно"}
 
 
-def family(settings: Scoring, language: str, direction: Direction | None, offline: bool) -> Family:
-    inspector = inspector_for(settings, language, direction or "embellish", offline)
+def metric(settings: Scoring, language: str, direction: Direction | None, offline: bool) -> Metric:
+    checker = checker_for(settings, language, direction or "embellish", offline)
     reason = only_in(LANGUAGES, language)
     signature = {
         "direction": direction,
         "meaning": settings.meaning_model,
-        "lm": None if reason else inspector.limits.language_model_for(language),
+        "lm": None if reason else checker.limits.language_model_for(language),
+        # Revision 1 counted an edit once however often its line was repeated.
+        "revision": 2,
     }
-    return Family(
-        partial(_count, inspector=inspector),
+    return Metric(
+        partial(_count, checker=checker),
         {NAME: ratio(1, 0), "commonest_edit": _commonest_share},
         signature,
         unavailable=reason or (None if direction else "needs --direction"),
+        needs_all_lines=True,
     )
 
 
@@ -43,11 +46,11 @@ def is_asked_for(settings: Scoring) -> bool:
     return any(name in settings.metrics for name in NAMES)
 
 
-def inspector_for(
+def checker_for(
     settings: Scoring, language: str, direction: Direction, offline: bool
-) -> Inspector:
+) -> RewriteChecker:
     limits = Guard(meaning_model=settings.meaning_model, language_model=settings.language_model)
-    return Inspector(limits, language, direction, offline)
+    return RewriteChecker(limits, language, direction, offline)
 
 
 def with_opening_word(source: str, language: str) -> str:
@@ -59,9 +62,9 @@ def with_opening_word(source: str, language: str) -> str:
     return f"{OPENING_WORDS[language]}, {rest}"
 
 
-def _count(lines: Sequence[Line], inspector: Inspector) -> Array:
+def _count(lines: Sequence[Line], checker: RewriteChecker) -> Array:
     """1, whether the line is useful, and whether it is so with each of the commonest edits."""
-    faults = inspector.faults([line[:2] for line in lines])
+    faults = checker.faults([line[:2] for line in lines])
     # A change of punctuation alone is an edit too.
     made = [
         set() if fault else edits(line.source, line.output) or {("", "")}

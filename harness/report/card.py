@@ -1,27 +1,35 @@
 """The model card of an exported model."""
 
-from harness.pipeline.runs import Run
-from harness.report.scores import obedience_grid, summary_grid
+from harness.report.scores import control_accuracy_grid, summary_grid
 from harness.report.tables import as_markdown, escape_markdown
+from harness.runs.run import Run
 
-_PURPOSES = {"simplify": "simpler", "embellish": "richer"}
+_PURPOSES = {
+    "simplify": "It makes text in '{}' simpler.",
+    "embellish": "It makes text in '{}' richer.",
+    None: "It rewrites text in '{}' as its training pairs do.",
+}
 
 
-def model_card(run: Run, evaluation: str) -> str:
+def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
+    """Gives Markdown with the scores of that evaluation. `plugins` are those that it runs."""
     experiment, provenance, results = run.experiment, run.provenance, run.results
-    rows = {experiment.name: results["metrics"][evaluation], **results["baselines"][evaluation]}
-    start = "nothing"
-    if experiment.pretrained:
-        start = f"{experiment.pretrained.model.rpartition('/')[2]}, whose licence still applies"
-    sentences = [
-        f"It makes text in '{provenance['language']}' {_PURPOSES[experiment.direction]}.",
-        f"It was trained from {start}, on {provenance['pairs']['kept']:,} pairs ({run.origin}).",
-        "The terms of that corpus may bind the model too.",
-    ]
+    rows = {experiment.name: results.metrics[evaluation], **results.baselines[evaluation]}
+    about = [_PURPOSES[run.direction].format(provenance.language)]
+    if provenance.pairs:
+        start = "random weights"
+        if experiment.pretrained:
+            start = f"{experiment.pretrained.model.rpartition('/')[2]}, whose licence still applies"
+        about.append(
+            f"It was trained from {start}, on {provenance.pairs.kept:,} pairs ({run.origin})."
+        )
+        about.append("The terms of that corpus may bind the model too.")
+    if plugins:
+        about.append(f"It runs Python code ({', '.join(plugins)}), so it needs --allow-plugins.")
     parts = [
         f"# {escape_markdown(experiment.name)}",
         escape_markdown(experiment.description),
-        escape_markdown(" ".join(sentences)),
+        escape_markdown(" ".join(about)),
         "```sh\nharness rewrite THIS_FOLDER -i input.txt\n```",
         "## Scores",
         escape_markdown(f"On {run.test_set(evaluation).title}; {run.decoding_note(evaluation)}."),
@@ -34,11 +42,11 @@ def model_card(run: Run, evaluation: str) -> str:
             "The models in `guard/` make them, and keep their own licences.",
         ]
     if run.controls:
-        obedience = as_markdown(obedience_grid(run.controls["evaluations"][evaluation]))
-        parts += ["## Controls", "Set one with `--control NAME=VALUE`.", obedience]
+        accuracy = as_markdown(control_accuracy_grid(run.controls["evaluations"][evaluation]))
+        parts += ["## Controls", "Set one with `--control NAME=VALUE`.", accuracy]
     parts += [
         "## Limits",
         "A rewrite can lose or change what its input says, whatever the scores. Read the outputs.",
-        f"Run `{run.id}`, with harness {provenance['packages']['harness']}.",
+        f"Run `{run.id}`, with harness {provenance.packages['harness']}.",
     ]
     return "\n\n".join(filter(None, parts))

@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 from harness.controls.tokens import describe
 from harness.files import write_text
+from harness.inference.rewriter import INCIDENTS
 from harness.metrics.comparison import Comparison
 from harness.metrics.scoring import COPY, Scored, Scorer
-from harness.pipeline.rewriter import INCIDENTS
-from harness.pipeline.runs import Run
 from harness.report import controls, html, plots, scores, sentences
 from harness.report.sweeps import setting_plots
+from harness.runs.run import Run
 from harness.text.edits import differences
 
 SHOWN_METRICS = ("entities_kept", "entities_invented", "repetition", "meaning")
@@ -32,7 +32,7 @@ FILTER_STEPS = {
     "fkgl": "with too small a rise in FKGL",
     "new_entity": "adding a name or number",
     "not_sampled": "left out of the sample",
-    "unfamiliar": "needing a placeholder that the first run never had",
+    "unfamiliar": "with more names or numbers than the parent run has placeholders for",
     "too_long": "too long",
 }
 
@@ -61,6 +61,7 @@ def write_page(
 
     shifts = {name: _shifts(section.comparison) for name, section in sections.items()}
     settings = {name: setting_plots(section.comparison) for name, section in sections.items()}
+    histories = {run.id: run.history for run in runs if run.provenance.training}
     page = html.render(
         "harness.report",
         "report.html",
@@ -68,7 +69,7 @@ def write_page(
         sections=sections,
         shifts={name: publish(f, f"readability_{name}") for name, f in shifts.items() if f},
         settings={name: publish(f, f"settings_{name}") for name, f in settings.items() if f},
-        curves=publish(plots.training_curves({run.id: run.history for run in runs}), "training"),
+        curves=histories and publish(plots.training_curves(histories), "training"),
         sentences={name: _sentences(s) for name, s in sections.items()} if with_text else None,
         control_figures={r.id: control_figures(r, r.controls) for r in runs if r.controls},
         describe=describe,

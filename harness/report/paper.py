@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from harness.config.paper import Exhibit, Paper
 from harness.files import write_text
-from harness.pipeline.runs import Run
 from harness.report import html, plots
 from harness.report.scores import MISSING
 from harness.report.tables import Grid
+from harness.runs.run import Run
 from harness.text.edits import differences
 
 Value = float | int | str | None
@@ -67,12 +67,18 @@ def as_grid(found: Filled) -> Grid:
     rows = [
         [
             *(cell.label, shown(cell.published), shown(cell.ours)),
-            *[shown(cell.oracle)] * with_oracle,
+            *([shown(cell.oracle)] if with_oracle else []),
             f"no ({reasons.index('; '.join(cell.unlike)) + 1})" if cell.unlike else "yes",
         ]
         for cell in found.cells
     ]
-    header = [found.exhibit.name, "published", "ours", *["oracle"] * with_oracle, "comparable"]
+    header = [
+        found.exhibit.name,
+        "published",
+        "ours",
+        *(["oracle"] if with_oracle else []),
+        "comparable",
+    ]
     return Grid(header, rows, [f"({n}) {reason}" for n, reason in enumerate(reasons, 1)])
 
 

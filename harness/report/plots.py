@@ -12,10 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogFormatter, PercentFormatter
 
+from harness.engines.records import History
 from harness.files import atomic
 from harness.metrics.readability import SCALES
-
-History = Mapping[str, Sequence[Mapping[str, float]]]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -57,7 +56,7 @@ def publish(figure: Figure, page: Path, name: str) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
-def readability_shifts(systems: Mapping[str, Mapping[str, float]]) -> Figure:
+def readability_shifts(systems: Mapping[str, Mapping[str, Any]]) -> Figure:
     """The embellishment paper's Figure 1."""
     with new_figure(height=1.1 + 0.32 * len(systems)) as figure:
         panels = figure.subplots(1, len(SCALES), sharey=True)
@@ -88,7 +87,8 @@ def training_curves(histories: Mapping[str, History]) -> Figure:
         panels = figure.subplots(1, len(curves))
         for axes, (title, kind, value) in zip(panels, curves, strict=True):
             for history in histories.values():
-                steps, values = ([point[key] for point in history[kind]] for key in ("step", value))
+                points = getattr(history, kind)
+                steps, values = [p.step for p in points], [getattr(p, value) for p in points]
                 axes.plot(steps, values, marker="." if kind == "validation" else "", linewidth=1.3)
             axes.set(title=title, xlabel="step")
             axes.grid(axis="y", color="#eceef1")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from harness.metrics.comparison import Comparison, Estimate, Row
-from harness.metrics.scoring import Scores
+from harness.metrics.scoring import Scores, built_in_metrics
 from harness.report.tables import Grid
 
 HEADLINE = ("sari", "bleu", "bleu_source", "fkgl", "exact_copies")
@@ -30,8 +30,10 @@ def score_grid(scores: Scores) -> Grid:
 
 
 def headline(computed: Collection[str]) -> list[str]:
+    """The metrics for a short table: a few usual ones, and all of the user's own."""
     wanted = [*(USEFULNESS if USEFULNESS[0] in computed else ()), *HEADLINE]
-    return [name for name in wanted if name in computed]
+    own = [name for name in computed if name not in built_in_metrics()]
+    return [name for name in (*wanted, *own) if name in computed]
 
 
 def summary_grid(systems: Mapping[str, Mapping[str, float | None]], title: str) -> Grid:
@@ -47,10 +49,10 @@ def control_label(name: str) -> str:
     return "CEFRgrade (agreement with our grader)" if name == "CEFRgrade" else name
 
 
-def obedience_grid(obedience: Mapping[str, Any]) -> Grid:
+def control_accuracy_grid(accuracy: Mapping[str, Any]) -> Grid:
     rows = [
         [control_label(name), *(number(name, value) for value in found.values())]
-        for name, found in obedience["attributes"].items()
+        for name, found in accuracy["attributes"].items()
     ]
     return Grid(["control", "asked", "achieved", "mean absolute error"], rows)
 
@@ -71,11 +73,11 @@ def _span(names: Sequence[str]) -> str:
 def comparison_grid(comparison: Comparison) -> Grid:
     metrics = list(comparison.signatures)
     with_origin = any(row.origin for row in comparison.rows)
-    labels = ["system", *["trained with"] * with_origin]
+    labels = ["system", "trained with"] if with_origin else ["system"]
     rows = [
         [
             row.name,
-            *[row.origin] * with_origin,
+            *([row.origin] if with_origin else []),
             "" if row.trivial else str(len(row.runs)),
             *(cell for metric in metrics for cell in _cells(metric, row.estimates.get(metric))),
         ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL
 from harness.files import write_text
-from harness.metrics.family import Array, Line
+from harness.metrics.metric import Array, Line
 from harness.report.tables import as_csv
 
 SHORTEST_SOUND_RATIO, LONGEST_SOUND_RATIO = 0.4, 2.0

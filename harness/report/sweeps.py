@@ -7,9 +7,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from harness.config.documents import setting_text
 from harness.metrics.comparison import Comparison, Row
 from harness.report.plots import COLOURS, new_figure
-from harness.report.tables import setting_text
 
 PANELS_IN_A_ROW = 3
 PANEL_INCHES = 3.1

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -32,11 +31,6 @@ class Grid(NamedTuple):
     notes: Sequence[str] = ()
     # The first so many columns are set to the left, and the rest, being numbers, to the right.
     text_columns: int = 1
-
-
-def setting_text(value: object) -> str:
-    """As it would be typed in an override."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def as_text(grid: Grid) -> str:

@@ -25,7 +25,7 @@ class Executor(Protocol):
     def submit(self, work: Work) -> None:
         """Record each run's submission in the ledger."""
 
-    def carry_on(self, wait: bool) -> None:
+    def finish(self, wait: bool) -> None:
         """Whatever follows submitting, while other commands may look at the sweep."""
 
 

@@ -1,7 +1,7 @@
 """From a sweep's file to the settings of each of its runs."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ from harness.config.schema import Profile
 from harness.config.sweep import Resources, Sweep
 from harness.errors import UserError
 from harness.gpus import FIRST_CARDS_WITH_BF16, survey
-from harness.report.tables import setting_text
 
 
 class Variant(NamedTuple):
@@ -41,13 +40,13 @@ def load_sweep(name: str, profile: str | None, site: Path | None, on_slurm: bool
     for key in sorted(document.keys() & Resources.model_fields.keys()):
         raise UserError(f"{path}: '{key}' belongs under 'resources'.")
     sweep = validate(Sweep, {"name": name_of(path)} | document, str(path))
-    return settle(sweep, profile, site, path, on_slurm)
+    return resolve_sweep(sweep, profile, site, path, on_slurm)
 
 
-def settle(
+def resolve_sweep(
     sweep: Sweep, profile: str | None, site: Path | None, path: Path, on_slurm: bool
 ) -> LoadedSweep:
-    """The sweep with the site's settings beneath its own, and nothing left for a job to choose."""
+    """Fills in the site's resources, the profile and the precision, and lists the sweep's runs."""
     if not (profile := profile or sweep.profile):
         raise UserError(f"{path} names no 'profile'. Add one, or give --profile.")
     size = check_profile(profile)
@@ -84,10 +83,6 @@ def _expand(sweep: Sweep) -> Iterator[Variant]:
             named | own if len(sweep.base) > 1 else own,
             sweep.overrides | own | precision,
         )
-
-
-def describe(settings: Mapping[str, Any]) -> str:
-    return " ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
 
 
 def site_file() -> Path:

@@ -21,7 +21,7 @@ from harness.config.sweep import Resources
 from harness.errors import UserError
 from harness.machine import usable_cores
 from harness.sweeps.executor import Work, job_environment
-from harness.sweeps.ledger import PREPARATION, JobRecord, Ledger, Submission
+from harness.sweeps.folder import PREPARATION, JobRecord, Submission, SweepFolder
 
 log = logging.getLogger(__name__)
 
@@ -40,24 +40,24 @@ def share_out(resources: Resources, cores: list[int], cards: list[str]) -> list[
     return list(map(Slot, groups, cards if resources.gpus else [""] * len(groups)))
 
 
-def is_running_locally(ledger: Ledger) -> bool:
-    if all(submission.job for submission in ledger.submissions().values()):
+def is_running_locally(sweep_folder: SweepFolder) -> bool:
+    if all(submission.job for submission in sweep_folder.submissions().values()):
         return False
     try:
         # Another command may be making this same test.
-        with _lock(ledger).acquire(timeout=0.2):
+        with _lock(sweep_folder).acquire(timeout=0.2):
             return False
     except Timeout:
         return True
 
 
-def _lock(ledger: Ledger) -> BaseFileLock:
-    return ledger.store.lock(f"local-{ledger.id}")
+def _lock(sweep_folder: SweepFolder) -> BaseFileLock:
+    return sweep_folder.store.lock(f"local-{sweep_folder.id}")
 
 
 class LocalExecutor:
-    def __init__(self, ledger: Ledger, resources: Resources) -> None:
-        self._ledger = ledger
+    def __init__(self, sweep_folder: SweepFolder, resources: Resources) -> None:
+        self._sweep_folder = sweep_folder
         self._resources = resources
         self._slots = share_out(resources, usable_cores(), [c.id for c in gpus.survey().usable])
         self._work: Work | None = None
@@ -78,22 +78,24 @@ class LocalExecutor:
             )
 
     def submit(self, work: Work) -> None:
-        if is_running_locally(self._ledger):
+        if is_running_locally(self._sweep_folder):
             raise UserError(
-                f"{self._ledger.id} is running here already, on all the cores. "
+                f"{self._sweep_folder.id} is running here already, on all the cores. "
                 "Give the command again when it has ended."
             )
-        self._held.enter_context(_lock(self._ledger))
+        self._held.enter_context(_lock(self._sweep_folder))
         self._work = work
         if work.preparation:
-            self._ledger.set_preparation(Submission(work.attempt, None, _log_of(PREPARATION)))
+            self._sweep_folder.set_preparation(Submission(work.attempt, None, _log_of(PREPARATION)))
         runs = (run_id for wave in work.waves for run_id in wave)
-        self._ledger.add_submissions({i: Submission(work.attempt, None, _log_of(i)) for i in runs})
+        self._sweep_folder.add_submissions(
+            {i: Submission(work.attempt, None, _log_of(i)) for i in runs}
+        )
 
-    def carry_on(self, wait: bool) -> None:
+    def finish(self, wait: bool) -> None:
         """Nothing else would start the jobs, so it always waits."""
         if not (work := self._work):
-            while wait and is_running_locally(self._ledger):
+            while wait and is_running_locally(self._sweep_folder):
                 time.sleep(SECONDS_BETWEEN_POLLS)
             return
         with self._held, signals.postponed() as must_stop:
@@ -114,7 +116,7 @@ class LocalExecutor:
         def is_unwanted(name: str) -> bool:
             runs = chain(*work.waves) if name == PREPARATION else [name]
             return must_stop() or all(
-                self._ledger.job(i, work.attempt).is_cancelled() for i in runs
+                self._sweep_folder.job(i, work.attempt).is_cancelled() for i in runs
             )
 
         waiting, free = deque(jobs), list(slots)
@@ -129,7 +131,7 @@ class LocalExecutor:
                 time.sleep(SECONDS_BETWEEN_POLLS)
                 for name, (process, slot) in list(running.items()):
                     if process.poll() is not None:
-                        _note_end(self._ledger.job(name, work.attempt), process)
+                        _note_end(self._sweep_folder.job(name, work.attempt), process)
                         del running[name]
                         free.append(slot)
                     elif name not in told_to_stop and is_unwanted(name):
@@ -143,7 +145,7 @@ class LocalExecutor:
         self, name: str, job: Callable[[], None], slot: Slot, code: Path
     ) -> subprocess.Popen[bytes]:
         log.info("%-9s%s", "start", name)
-        path = self._ledger.folder / _log_of(name)
+        path = self._sweep_folder.folder / _log_of(name)
         path.parent.mkdir(exist_ok=True)
         environment = job_environment(len(slot.cores)) | {
             "CUDA_VISIBLE_DEVICES": slot.card,

@@ -14,7 +14,7 @@ from typing import Any
 from harness.config.sweep import Resources
 from harness.errors import RunError, UserError
 from harness.sweeps.executor import Work, job_environment
-from harness.sweeps.ledger import Ledger, Submission
+from harness.sweeps.folder import Submission, SweepFolder
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +26,10 @@ GPU_OPTIONS = ("gres", "gpu", "mem-per-gpu", "cpus-per-gpu")
 
 
 class SlurmExecutor:
-    def __init__(self, ledger: Ledger, resources: Resources) -> None:
-        self._ledger = ledger
+    def __init__(self, sweep_folder: SweepFolder, resources: Resources) -> None:
+        self._sweep_folder = sweep_folder
         self._resources = resources
-        self._folder = ledger.folder / "slurm"
+        self._folder = sweep_folder.folder / "slurm"
 
     def check(self) -> None:
         if not (shutil.which("sbatch") and shutil.which("srun")):
@@ -49,7 +49,7 @@ class SlurmExecutor:
             parameters = self._parameters(work.code, cpu_only=not work.prepares_on_gpu)
             (job,) = self._send([work.preparation], parameters)
             preparing = [job.job_id]
-            self._ledger.set_preparation(_submission(work, job))
+            self._sweep_folder.set_preparation(_submission(work, job))
         after = preparing
         for array in (array for wave in work.waves for array in _arrays(wave)):
             # After any ending: a run whose data could not be prepared says why, and others go on.
@@ -59,14 +59,14 @@ class SlurmExecutor:
             except UserError:
                 cancel_jobs(preparing if after == preparing else [])
                 raise
-            self._ledger.add_submissions(
+            self._sweep_folder.add_submissions(
                 {run_id: _submission(work, job) for run_id, job in zip(array, jobs, strict=True)}
             )
             # One array after another, so that the throttle holds for all.
             after = [jobs[0].job_id.partition("_")[0]]
 
-    def carry_on(self, wait: bool) -> None:
-        while wait and live_jobs(self._ledger):
+    def finish(self, wait: bool) -> None:
+        while wait and live_jobs(self._sweep_folder):
             time.sleep(SECONDS_BETWEEN_POLLS)
 
     def script(self, runs: int, code: Path) -> str:
@@ -86,13 +86,15 @@ class SlurmExecutor:
         gpus = resources.gpus and not cpu_only
         if not gpus:
             # A constraint is taken to name a kind of card only where cards are asked for.
-            unwanted = (*GPU_OPTIONS, *["constraint"] * bool(resources.gpus))
+            unwanted = (*GPU_OPTIONS, "constraint") if resources.gpus else GPU_OPTIONS
             options = {name: v for name, v in options.items() if not name.startswith(unwanted)}
         asks_for_its_own = any(name.startswith(("gres", "gpus")) for name in options)
         exports = [f"export {name}={v}" for name, v in job_environment(resources.cpus).items()]
         exports.append(f'export PYTHONPATH={shlex.quote(str(code))}"${{PYTHONPATH:+:$PYTHONPATH}}"')
         return {
-            "job_name": self._ledger.job_name if self._ledger.exists else self._ledger.id,
+            "job_name": self._sweep_folder.job_name
+            if self._sweep_folder.exists
+            else self._sweep_folder.id,
             "partition": (cpu_only and resources.cpu_partition) or resources.partition,
             "account": resources.account,
             "time": resources.time,
@@ -138,17 +140,17 @@ def _arrays(wave: dict[str, Callable[[], None]]) -> Iterator[dict[str, Callable[
     )
 
 
-def live_jobs(ledger: Ledger) -> dict[str, bool]:
+def live_jobs(sweep_folder: SweepFolder) -> dict[str, bool]:
     """The sweep's jobs that Slurm still holds, each with whether it has started.
 
     squeue needs no accounting database, and sacct does.
     """
-    if not any(submission.job for submission in ledger.submissions().values()):
+    if not any(submission.job for submission in sweep_folder.submissions().values()):
         return {}
     if not shutil.which("squeue"):
         log.warning("There is no squeue here, so jobs that are still on the cluster look ended.")
         return {}
-    mine = f"--user={os.getuid()}", f"--name={ledger.job_name}"
+    mine = f"--user={os.getuid()}", f"--name={sweep_folder.job_name}"
     listing = _ask("squeue", "--noheader", "--all", "--array", *mine, "--format=%i %T")
     return {job: state not in WAITING for job, state in map(str.split, listing.splitlines())}
 

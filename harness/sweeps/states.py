@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 from harness.engines.protocol import PROGRESS_FILE
 from harness.errors import UserError, suggest
 from harness.files import read_json
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from harness.sweeps import slurm
-from harness.sweeps.ledger import PREPARATION, JobRecord, Ledger, Member, Submission
+from harness.sweeps.folder import PREPARATION, JobRecord, Member, Submission, SweepFolder
 from harness.sweeps.local import is_running_locally
 
 State = Literal["pending", "queued", "running", "finished", "failed", "cancelled"]
@@ -37,68 +37,76 @@ class Status(NamedTuple):
     error: str | None = None
 
 
-def survey(ledger: Ledger, members: list[Member] | None = None) -> list[Status]:
-    members = ledger.members() if members is None else members
+def survey(sweep_folder: SweepFolder, members: list[Member] | None = None) -> list[Status]:
+    members = sweep_folder.members() if members is None else members
     # Who is alive comes first: a job writes its last word before it dies.
-    is_open = not all(Run(ledger.runs_dir / member.id).finished for member in members)
-    jobs, runs_here = slurm.live_jobs(ledger) if is_open else {}, is_running_locally(ledger)
-    submissions = ledger.submissions()
-    return [_status(ledger, m, submissions.get(m.id), jobs, runs_here) for m in members]
+    is_open = not all(Run(sweep_folder.runs_dir / member.id).finished for member in members)
+    jobs, runs_here = (
+        slurm.live_jobs(sweep_folder) if is_open else {},
+        is_running_locally(sweep_folder),
+    )
+    submissions = sweep_folder.submissions()
+    return [_status(sweep_folder, m, submissions.get(m.id), jobs, runs_here) for m in members]
 
 
-def preparation_status(ledger: Ledger) -> Status | None:
-    if not (submission := ledger.preparation()):
+def preparation_status(sweep_folder: SweepFolder) -> Status | None:
+    if not (submission := sweep_folder.preparation()):
         return None
-    record, log = ledger.job(PREPARATION, submission.attempt), ledger.folder / submission.log
+    record, log = (
+        sweep_folder.job(PREPARATION, submission.attempt),
+        sweep_folder.folder / submission.log,
+    )
     said = record.report().get("state")
     state: State = "finished"
     if said != "finished":
-        state = _state(submission, said, slurm.live_jobs(ledger), is_running_locally(ledger), log)
+        state = _state(
+            submission, said, slurm.live_jobs(sweep_folder), is_running_locally(sweep_folder), log
+        )
     error = _error(record, log) if state == "failed" else None
-    return Status(PREPARATION, state, {}, ledger.folder, submission.job, log=log, error=error)
+    return Status(PREPARATION, state, {}, sweep_folder.folder, submission.job, log=log, error=error)
 
 
-def under_way(ledger: Ledger) -> list[Status]:
+def under_way(sweep_folder: SweepFolder) -> list[Status]:
     """Also those runs that have since been taken out of the sweep's file."""
-    submitted = [Member(run_id, {}, "") for run_id in ledger.submissions()]
-    return [status for status in survey(ledger, submitted) if status.state in LIVE]
+    submitted = [Member(run_id, {}, "") for run_id in sweep_folder.submissions()]
+    return [status for status in survey(sweep_folder, submitted) if status.state in LIVE]
 
 
-def cancel(ledger: Ledger, only: Collection[str] = ()) -> None:
+def cancel(sweep_folder: SweepFolder, only: Collection[str] = ()) -> None:
     """Stop the sweep's jobs, or those of some of its runs. A training saves first."""
-    submissions = ledger.submissions()
-    known = {member.id for member in ledger.members()} | submissions.keys()
+    submissions = sweep_folder.submissions()
+    known = {member.id for member in sweep_folder.members()} | submissions.keys()
     for run_id in only:
         if run_id not in known:
-            raise UserError(f"{ledger.id} has no run '{run_id}'. {suggest(run_id, known)}")
-    live = [status for status in under_way(ledger) if status.id in only or not only]
+            raise UserError(f"{sweep_folder.id} has no run '{run_id}'. {suggest(run_id, known)}")
+    live = [status for status in under_way(sweep_folder) if status.id in only or not only]
     for status in live:
-        ledger.job(status.id, submissions[status.id].attempt).mark_cancelled()
-    slurm.cancel_jobs([s.job for s in live if s.job] if only else slurm.live_jobs(ledger))
+        sweep_folder.job(status.id, submissions[status.id].attempt).mark_cancelled()
+    slurm.cancel_jobs([s.job for s in live if s.job] if only else slurm.live_jobs(sweep_folder))
 
 
 def _status(
-    ledger: Ledger,
+    sweep_folder: SweepFolder,
     member: Member,
     submission: Submission | None,
     jobs: dict[str, bool],
     runs_here: bool,
 ) -> Status:
-    run = Run(ledger.runs_dir / member.id)
-    log = ledger.folder / submission.log if submission else None
+    run = Run(sweep_folder.runs_dir / member.id)
+    log = sweep_folder.folder / submission.log if submission else None
     state: State = "finished" if run.finished else "pending"
     sari = error = None
     if state == "finished":
-        sari = next(iter(run.results["metrics"].values())).get("sari")
+        sari = next(iter(run.results.metrics.values())).get("sari")
     elif submission and log:
-        record = ledger.job(member.id, submission.attempt)
+        record = sweep_folder.job(member.id, submission.attempt)
         report = record.report()
         state = _state(submission, report.get("state"), jobs, runs_here, log)
         if record.is_cancelled() and state != "running":
             state = "cancelled"
         if state == "failed":
             error = _error(record, log)
-    job, progress = submission.job if submission else None, _progress(ledger, member.training)
+    job, progress = submission.job if submission else None, _progress(sweep_folder, member.training)
     return Status(
         member.id, state, member.swept, run.folder, job, **progress, sari=sari, log=log, error=error
     )
@@ -122,8 +130,9 @@ def _state(
     return "cancelled" if said in ("stopped", "requeued") or never_started else "failed"
 
 
-def _progress(ledger: Ledger, training: str) -> dict[str, Any]:
-    for folder in (ledger.store.workspace(training), ledger.store.root / training):
+def _progress(sweep_folder: SweepFolder, training: str) -> dict[str, Any]:
+    store = sweep_folder.store
+    for folder in (store.workspace(training), store.root / training) if training else ():
         try:
             progress: dict[str, Any] = read_json(folder / PROGRESS_FILE)
         except FileNotFoundError:

@@ -9,7 +9,7 @@ from types import FrameType
 from harness import signals
 from harness.errors import RunError, UserError, is_disk_full
 from harness.sweeps import slurm
-from harness.sweeps.ledger import Ending, JobRecord
+from harness.sweeps.folder import Ending, JobRecord
 
 log = logging.getLogger(__name__)
 

@@ -47,7 +47,7 @@ class Annotated(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Memo:
+class RestoreMap:
     """What the way back needs to know about one input."""
 
     placeholders: masking.Placeholders
@@ -98,11 +98,11 @@ class TextChain:
 
     def encode(
         self, line: str, mentions: Sequence[Mention], controls: Sequence[str] = ()
-    ) -> tuple[list[str], Memo]:
+    ) -> tuple[list[str], RestoreMap]:
         """A blank line gives no pieces, whatever the controls."""
-        memo = Memo(masking.Placeholders(), treebank.is_escaped(line))
-        pieces = self._encode(normalise(line), mentions, memo.placeholders)
-        return pieces and [*self.prefix(controls), *pieces], memo
+        restore_map = RestoreMap(masking.Placeholders(), treebank.is_escaped(line))
+        pieces = self._encode(normalise(line), mentions, restore_map.placeholders)
+        return pieces and [*self.prefix(controls), *pieces], restore_map
 
     def prefix(self, controls: Sequence[str]) -> list[str]:
         if controls and self._segmenter and self._controls_as_text:
@@ -113,19 +113,19 @@ class TextChain:
         self, source: Annotated, target: Annotated, controls: Sequence[str] = ()
     ) -> tuple[list[str], list[str]]:
         """A training pair. Placeholders are numbered on the source, and the target goes on."""
-        source_pieces, memo = self.encode(source.text, source.mentions, controls)
+        source_pieces, restore_map = self.encode(source.text, source.mentions, controls)
         text = normalise(target.text)
         mentions = masking.follow_source(
             normalise(source.text), source.mentions, text, target.mentions
         )
-        return source_pieces, self._encode(text, mentions, memo.placeholders)
+        return source_pieces, self._encode(text, mentions, restore_map.placeholders)
 
-    def decode(self, pieces: Sequence[str], memo: Memo) -> str | None:
+    def decode(self, pieces: Sequence[str], restore_map: RestoreMap) -> str | None:
         """Ordinary text, or None if the model invented a placeholder."""
         pieces = [piece for piece in pieces if not is_control(piece)]
         tokens = self._segmenter.join(pieces) if self._segmenter else pieces
-        line = masking.unmask(detokenise(tokens), memo.placeholders)
-        return treebank.escape(line) if line and memo.treebank_escapes else line
+        line = masking.unmask(detokenise(tokens), restore_map.placeholders)
+        return treebank.escape(line) if line and restore_map.treebank_escapes else line
 
     def _encode(
         self, text: str, mentions: Sequence[Mention], placeholders: masking.Placeholders

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import webencodings
 
+from harness.caching import cached_read
 from harness.disk import DiskList
 from harness.errors import UserError
-from harness.remembering import remembered
 
 MAX_LINE_CHARACTERS = 100_000
 MAX_FILE_BYTES = 2 * 1024**3
@@ -71,7 +71,7 @@ def fit_length(lines: Sequence[str], name: str, length: int, other_name: str) ->
     return lines[:length]
 
 
-@remembered
+@cached_read
 def content_sha256(path: Path) -> str:
     """The checksum of what a file holds, so that gzipping it changes nothing."""
     checksum = hashlib.sha256()

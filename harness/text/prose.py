@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from harness.text.sentences import split_sentences
+
 # Two neighbours of at most so many words each go to the model together.
 SHORT_SENTENCE = 12
 # A shorter line with no full stop is a heading, and not the start of a wrapped sentence.
@@ -15,7 +17,7 @@ SHORTEST_WRAPPED_LINE = 20
 _LEAD = re.compile(r"\s*(?:(?:[-*+•>]|(?:\d{1,2}|[a-z])[.)])\s+)?")
 _SENTENCE_END = re.compile(r"""[.!?…:][)\]"'”’»]*\s*$""")
 _HYPHENATED = re.compile(r"\w-$")
-# After these, razdel's Russian rules see the end of an English sentence.
+# A line that ends in one of these is wrapped in the middle of a sentence.
 _ABBREVIATION = re.compile(
     r"\b(?:Mrs?|Ms|Dr|Prof|St|Mt|No|Gen|Col|Lt|Rev|vs|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|e\.g|i\.e)\.$"
 )
@@ -64,13 +66,14 @@ def _lead(line: str) -> str:
     return match[0] if (match := _LEAD.match(line)) else ""
 
 
-def cut(line: str, may_fuse: bool) -> Paragraph:
+def cut(line: str, language: str, may_fuse: bool) -> Paragraph:
+    """Splits a paragraph into sentences. With `may_fuse`, two short neighbours stay together."""
     if not _is_running_text(line):
         return Paragraph(line, [])
     lead = _lead(line)
     passages: list[str] = []
     has_room = False
-    for sentence in _sentences(line[len(lead) :]):
+    for sentence in split_sentences(line[len(lead) :], language):
         is_short = may_fuse and len(sentence.split()) <= SHORT_SENTENCE
         if is_short and has_room:
             passages[-1] += f" {sentence}"
@@ -78,16 +81,3 @@ def cut(line: str, may_fuse: bool) -> Paragraph:
             passages.append(sentence)
         has_room = is_short and not has_room
     return Paragraph(lead, passages)
-
-
-def _sentences(text: str) -> list[str]:
-    from razdel import sentenize
-
-    spans: list[tuple[int, int]] = []
-    for found in sentenize(text) if text else ():
-        # It also cuts where there is no space, and joining would put one in.
-        goes_on = spans and (
-            spans[-1][1] == found.start or _ABBREVIATION.search(text[: spans[-1][1]][-8:])
-        )
-        spans.append((spans.pop()[0] if goes_on else found.start, found.stop))
-    return [text[start:stop] for start, stop in spans]

@@ -18,7 +18,7 @@ JOINER = "￭"
 FENCE = "￨"
 PLACEHOLDER = regex.compile(r"[A-Z]+@[0-9]+")
 FENCED = regex.compile(f"{FENCE}({PLACEHOLDER.pattern}){FENCE}")
-_CONTROL = regex.compile(r"<[A-Za-z]+_[0-9.]+>")
+_CONTROL = regex.compile(r"<\w+_-?[0-9][0-9.e-]*>")
 
 _CLITIC = r"['’](?:s|t|d|m|re|ve|ll)\b"
 _TOKEN = regex.compile(

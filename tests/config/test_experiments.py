@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from harness import UserError
-from harness.api import profiles
 from harness.config.documents import available, dump_yaml, read_document
 from harness.config.loading import PROFILES, load_experiment, parse_overrides
+from harness.execution import resolving
 from tests.support import DATA, needs_data, write
 
 EXPERIMENTS = [
@@ -81,16 +81,16 @@ def test_the_profile_follows_the_machine(cli, monkeypatch):
         assert outcome.err.startswith(f"Profile {outcome.json['profile']}")
         return outcome.json["profile"]
 
-    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    monkeypatch.setattr(resolving, "has_gpu", lambda: False)
     assert chosen() == "demo"
     assert chosen("--pairs", write("p.tsv", "source\ttarget")) == "cpu"
-    monkeypatch.setattr(profiles, "has_gpu", lambda: True)
+    monkeypatch.setattr(resolving, "has_gpu", lambda: True)
     assert chosen() == "paper"
 
 
 @needs_data
 def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
-    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    monkeypatch.setattr(resolving, "has_gpu", lambda: False)
     assert (
         cli("run", "lstm_baseline", "--dry-run", "--json", "--data-dir", DATA).json["profile"]
         == "cpu"
@@ -150,7 +150,7 @@ def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
     ],
 )
 def test_bad_input_is_refused_before_any_training(cli, monkeypatch, argv, message):
-    monkeypatch.setattr(profiles, "has_gpu", lambda: False)
+    monkeypatch.setattr(resolving, "has_gpu", lambda: False)
     write("three", "a", "b", "c")
     write("two", "a", "b")
     write("ten", *"abcdefghij")

@@ -4,10 +4,11 @@ import random
 
 import pytest
 
-from harness.controls import attributes, fit, grader
+from harness.controls import attributes, grader
 from harness.text import lexicon
 from harness.text.parsers import Word, tree_depth
 from tests.support import DATA, needs_data, write
+from tools import fit_grader
 
 EASY_AND_HARD = {
     "en": [
@@ -95,5 +96,5 @@ def test_the_three_scales_agree():
 @needs_data
 def test_refitting_gives_the_shipped_weights():
     shipped = json.loads(grader.WEIGHTS_FILE.read_text())
-    for language, weights in fit.fit_all(DATA).items():
+    for language, weights in fit_grader.fit_all(DATA).items():
         assert weights == pytest.approx(shipped[language], abs=1e-3)

@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from harness.corpora import demo
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from tests.support import TINY, arguments, write
 
 NAME = "ru_mbart_nbchars_levsim"
@@ -20,7 +20,7 @@ def russian(runs_dir):
 
 def test_the_model_obeys(russian):
     found = russian.controls["evaluations"]
-    assert russian.results["metrics"]["general_unchanged"]["exact_copies"] > 0.9
+    assert russian.results.metrics["general_unchanged"]["exact_copies"] > 0.9
     assert found["general_oracle"]["oracle"] and "oracle" in russian.controls_note("general_oracle")
     assert found["general_oracle"]["attributes"]["NbChars"]["mean_absolute_error"] < 0.05
     achieved = [point["achieved"] for point in russian.controls["curve"]["points"]["NbChars"]]
@@ -103,12 +103,12 @@ def test_own_grades_text_tokens_depth_and_any_checkpoint(cli, page):
     }
     argv = [*arguments(settings), "--profile", "demo", "--pairs", "pairs.csv", "--lang", "ru"]
     run = Run(Path(cli("run", "ru_mbart", *argv, "--json").json["run_dir"]))
-    counts, kept = run.provenance["pairs"], run.provenance["training"]["checkpoints"]
+    counts, kept = run.provenance.pairs, run.provenance.training.checkpoints
     lines = (run.model_folders().prepared / "train.src").read_text().splitlines()[: counts["kept"]]
     prefixes = {line.replace(" ", "").split("▁")[1] for line in lines}
     assert prefixes == {"<CEFRgrade_0>", "<CEFRgrade_4>"}
     assert run.controls["evaluations"]["early"]["values"]["CEFRgrade"] == 4
-    assert run.provenance["weights_sha256"] == kept["step_6"]["weights_sha256"]
+    assert run.provenance.weights_sha256 == kept["step_6"]["weights_sha256"]
     assert kept["step_6"] != kept["step_12"] == kept["last"]
 
     page.goto((run.folder / "report.html").as_uri())

@@ -5,9 +5,9 @@ import pytest
 from harness import UserError
 from harness.config.controls import ATTRIBUTES, Controls, Search
 from harness.controls import grader, search
-from harness.controls.meter import Meter
-from harness.controls.obedience import obedience
-from harness.controls.tokens import Repertoire, as_tokens, bucket, every_token, true_values
+from harness.controls.accuracy import obedience
+from harness.controls.measurer import ControlMeasurer
+from harness.controls.tokens import ControlVocabulary, as_tokens, bucket, every_token, true_values
 from harness.engines.onmt.subwords import Subwords
 from harness.text.chain import TextChain
 
@@ -22,7 +22,7 @@ def test_buckets_round_as_the_papers_code_does():
 
 def test_tokens_stand_in_the_papers_order():
     controls = Controls(tokens=["NbChars", "LevSim", "CEFRgrade"])
-    (values,) = true_values(controls, Meter("en"), ["kitten"], ["sitting"])
+    (values,) = true_values(controls, ControlMeasurer("en"), ["kitten"], ["sitting"])
     assert " ".join(as_tokens(values)) == "<CEFRgrade_0> <LevSim_0.6> <NbChars_1.15>"
 
 
@@ -47,19 +47,19 @@ def test_a_control_is_one_piece_unless_it_is_text(tmp_path, as_text):
     assert "".join(pieces).replace("▁", "") == "<NbChars_0.95>acat"
     assert chain.encode(" ", [], ["<NbChars_0.95>"])[0] == []
     # A user's own text can never pass for a control, and a model's control never for text.
-    typed, memo = chain.encode("<NbChars_0.95>", [])
+    typed, restore_map = chain.encode("<NbChars_0.95>", [])
     assert "<NbChars_0.95>" not in typed
-    assert chain.decode(["<NbChars_0.5>", *typed], memo) == "<NbChars_0.95>"
+    assert chain.decode(["<NbChars_0.5>", *typed], restore_map) == "<NbChars_0.95>"
 
 
 def test_an_unseen_value_is_visibly_rounded(caplog):
     counts = {"LevSim": [(0.5, 10)], "NbChars": [(0.2, 1), (0.6, 500), (0.8, 500), (2.0, 1)]}
-    repertoire, defaults = Repertoire(TWO, counts), {"LevSim": 0.5, "NbChars": 0.6}
-    assert repertoire.grant({"nbchars": "0.8"}, defaults) == {"LevSim": 0.5, "NbChars": 0.8}
+    vocabulary, defaults = ControlVocabulary(TWO, counts), {"LevSim": 0.5, "NbChars": 0.6}
+    assert vocabulary.grant({"nbchars": "0.8"}, defaults) == {"LevSim": 0.5, "NbChars": 0.8}
     assert not caplog.text
-    assert repertoire.grant({"NbChars": 1}, defaults)["NbChars"] == 0.8
+    assert vocabulary.grant({"NbChars": 1}, defaults)["NbChars"] == 0.8
     assert "NbChars=1 becomes 0.8" in caplog.text
-    assert repertoire.well_trained("NbChars") == [0.6, 0.8]
+    assert vocabulary.well_trained("NbChars") == [0.6, 0.8]
     mistakes = {
         "not trained with WordRank": {"WordRank": 1},
         "Did you mean 'NbChars'": {"NbChar": 1},
@@ -69,7 +69,7 @@ def test_an_unseen_value_is_visibly_rounded(caplog):
     }
     for message, asked in mistakes.items():
         with pytest.raises(UserError, match=message):
-            repertoire.grant(asked, defaults)
+            vocabulary.grant(asked, defaults)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -101,7 +101,9 @@ def test_the_search_ends_when_every_value_is_tried():
 
 def test_obedience_is_the_mean_of_buckets_and_leaves_out_blanks():
     controls, asked = Controls(tokens="NbChars"), [{"NbChars": 0.5}] * 3
-    found = obedience(controls, Meter("de"), ["abc", "abcd", ""], ["a", "abcd", ""], asked)
+    found = obedience(
+        controls, ControlMeasurer("de"), ["abc", "abcd", ""], ["a", "abcd", ""], asked
+    )
     expected = {"asked": 0.5, "achieved": 0.675, "mean_absolute_error": 0.325}
     assert found == {"attributes": {"NbChars": pytest.approx(expected)}, "levels": None}
 

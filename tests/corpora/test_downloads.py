@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from harness.corpora import downloading
-from harness.corpora.archive import git_blob_id
+from harness.corpora.data_files import git_blob_id
 from tests.local_web import ERROR_PAGE, STALL_SECONDS, LocalWeb
 from tests.support import write
 

@@ -8,10 +8,10 @@ import pytest
 from harness import UserError
 from harness.config.filters import Filters
 from harness.config.schema import Masking
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.corpora import demo
-from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
+from harness.corpora.data_files import DataFiles
 from harness.corpora.examples import Example
 from harness.corpora.filters import select_pairs
 from harness.corpora.readers import READERS
@@ -117,7 +117,7 @@ def test_each_step_counts_what_it_removes():
     find = MentionFinder(Masking(), "en")
     pairs = [tuple(map(Annotated, row, find(row))) for row in rows]
     filters = Filters(min_tokens=2, drop_copies=True, min_similarity=0.5, drop_new_entities=True)
-    kept = select_pairs(pairs, filters, Meter("en"), {}, ["Held (out).", ""])
+    kept = select_pairs(pairs, filters, ControlMeasurer("en"), {}, ["Held (out).", ""])
     steps = ["empty", "duplicate", "held_out", "too_short", "copy", "similarity", "new_entity"]
     assert (list(kept.pairs), kept.removed) == (pairs[:1], dict.fromkeys(steps, 1))
 
@@ -152,6 +152,6 @@ def test_the_demo_test_set_is_new_even_when_masked():
     ],
 )
 def test_the_shipped_manifests_read_the_real_files(name, examples, references):
-    read = find_split(name).read(Archive.open(DATA)).examples
+    read = find_split(name).read(DataFiles.open(DATA)).examples
     assert (len(read), max(len(example.references) for example in read)) == (examples, references)
     assert not any("-LRB-" in example.source for example in read)

@@ -6,17 +6,17 @@ from zipfile import ZipFile
 import pytest
 
 from harness import UserError
-from harness.api.reproducing import find_paper
 from harness.config.filters import Cleaning
 from harness.config.manifest import Manifest
 from harness.config.schema import Parsing
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.corpora import demo
-from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split, load_corpus
+from harness.corpora.data_files import DataFiles
 from harness.corpora.examples import Example
 from harness.corpora.filters import select_pairs
 from harness.corpora.splits import share_of_known_sources
+from harness.papers.reproducing import find_paper
 from harness.text.chain import Annotated
 from harness.text.parsers import Word
 from harness.text.pruning import optional_spans, prune
@@ -28,7 +28,7 @@ OTHER = "Там был и Дмитрий Медведев."
 
 
 def read(manifest, split="train"):
-    return load_corpus(Manifest(**manifest)).split(split).read(Archive.open())
+    return load_corpus(Manifest(**manifest)).split(split).read(DataFiles.open())
 
 
 def test_paraphraser_plus_in_its_documented_layout(tmp_path):
@@ -39,7 +39,7 @@ def test_paraphraser_plus_in_its_documented_layout(tmp_path):
     }
     with ZipFile(write("data/paraphraser_plus/ParaPhraserPlus.zip"), "w") as archive:
         archive.writestr("ParaPhraserPlus/ParaPhraserPlus.json", json.dumps(document))
-    contents = find_split("paraphraser_plus_train").read(Archive.open("data"))
+    contents = find_split("paraphraser_plus_train").read(DataFiles.open("data"))
     # Turned, the first pair no longer brings in Владимир.
     assert list(contents.examples) == [(HARD, (EASY,))]
     removed = {"empty": 0, "duplicate": 0, "too_short": 1, "new_entity": 1}
@@ -58,7 +58,7 @@ def test_opusparcus_in_its_documented_layout_and_by_published_ids():
         archive.writestr("opusparcus_v1/ru/train/ru-train.txt.bz2", packed)
     ids = ["id,order", "paraphraser_1,original", "opusparcus_ru-N2,reversed"]
     write("data/controlled_simplification_ru/train_ids.csv", *ids, end="\r\n")
-    archive = Archive.open("data")
+    archive = DataFiles.open("data")
     assert list(find_split("opusparcus_train").read(archive).examples) == [
         ("Разумеется, я прекрасно осознал сказанное.", ("Да, я тебя понял.",))
     ]
@@ -113,7 +113,7 @@ def test_grades_follow_their_sentences_and_levels_are_not_guessed():
 def test_an_alignment_filter_needs_its_column():
     pairs = [(Annotated("a", []), Annotated("b", []))]
     with pytest.raises(UserError, match="cos_sim"):
-        select_pairs(pairs, Cleaning(min_alignment=0.3), Meter("ru"), {})
+        select_pairs(pairs, Cleaning(min_alignment=0.3), ControlMeasurer("ru"), {})
 
 
 def test_a_column_that_holds_no_alignments_matters_only_to_its_filter():
@@ -154,9 +154,9 @@ def test_only_modifiers_are_optional():
 
 
 def test_pruning_only_takes_words_away():
-    meter = Meter("ru", Parsing(annotator="natasha"))
+    measurer = ControlMeasurer("ru", Parsing(annotator="natasha"))
     rng, lines = random.Random(1), [e.source for e in demo.generate("demo_ru", "test")]
-    for line, spans in zip(lines, meter.look_up("optional_spans", lines), strict=True):
+    for line, spans in zip(lines, measurer.look_up("optional_spans", lines), strict=True):
         pruned = prune(line, [span for span in spans if rng.random() < 0.5])
         words = iter(line.lower().replace(",", "").rstrip(".").split())
         assert all(word in words for word in pruned.lower().replace(",", "").rstrip(".").split())
@@ -173,7 +173,7 @@ def test_the_published_ids_give_the_papers_table_1():
     }
     for corpus, expected in sizes.items():
         splits = (find_split(f"{corpus}_published_{role}") for role in ("valid", "test"))
-        read = [split.read(Archive.open(DATA)) for split in splits]
+        read = [split.read(DataFiles.open(DATA)) for split in splits]
         assert tuple(len(contents.examples) for contents in read) == expected
         assert all(0.31 < score < 0.98 for c in read for score in c.alignments.values())
 
@@ -181,7 +181,7 @@ def test_the_published_ids_give_the_papers_table_1():
 @needs_data
 def test_paraphraser_keeps_only_paraphrases():
     parts = load_corpus("paraphraser").manifest.model_copy(update={"filters": Cleaning()})
-    contents = load_corpus(parts).split("train").read(Archive.open(DATA))
+    contents = load_corpus(parts).split("train").read(DataFiles.open(DATA))
     assert len(contents.examples) == 4645 + 1152
 
 

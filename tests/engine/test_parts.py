@@ -9,16 +9,16 @@ import torch
 from harness import RunError
 from harness.config.loading import load_experiment
 from harness.config.schema import Training
-from harness.engines import batching, precision
-from harness.engines.batching import BatchSize
-from harness.engines.checkpoints import Checkpoints
 from harness.engines.onmt import configuration
 from harness.engines.onmt.options import SNAPSHOT_FILE, check_recipe
 from harness.engines.onmt.precision import compute_in_bf16, keep_recurrence_in_fp32
-from harness.engines.onmt.snapshot import describe_parsers
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.onmt.tensors import pair_batch
 from harness.engines.protocol import Folders
+from harness.engines.training import batching, precision
+from harness.engines.training.batching import BatchSize
+from harness.engines.training.checkpoints import Checkpoints
+from tools.snapshot_onmt_options import describe_parsers
 
 
 def build(experiment, profile):
@@ -104,7 +104,7 @@ def test_recurrent_layers_can_stay_in_fp32_under_bf16(profile):
 def test_auto_precision_is_the_best_that_the_hardware_has(monkeypatch, card, native, expected):
     monkeypatch.setattr(precision, "has_bf16", lambda: native)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: card)
-    assert precision.settle_precision(Training(steps=1), bool(card)).precision == expected
+    assert precision.resolve_precision(Training(steps=1), bool(card)).precision == expected
 
 
 def test_tied_weights_are_averaged_once():

@@ -8,12 +8,14 @@ import torch
 
 import harness
 from harness.config.guard import Guard
-from harness.engines.loop import Loop
-from harness.engines.onmt import engine, launcher, tuned
+from harness.engines.onmt import launcher
+from harness.engines.onmt import trainer as engine
+from harness.engines.onmt.fast import update as tuned
 from harness.engines.onmt.tensors import Layout
+from harness.engines.training.loop import Loop
 from harness.metrics import fluency, neural
-from harness.metrics.inspection import Inspector
-from harness.pipeline.runs import Run
+from harness.metrics.rewrite_checks import RewriteChecker
+from harness.runs.run import Run
 from tests.fake_gpu import NAME, OnCard, fake_gpu
 from tests.support import TINY
 
@@ -54,7 +56,7 @@ def interrupted_once(monkeypatch):
     take_step, steps = Loop._take_step, []
 
     def interrupting(loop, batches):
-        assert all(isinstance(weights, OnCard) for weights in loop._learner.model.parameters())
+        assert all(isinstance(weights, OnCard) for weights in loop._train_step.model.parameters())
         steps.append(loop._state.step + 1)
         if steps == [1, 2, 3, 4]:
             raise KeyboardInterrupt
@@ -77,9 +79,9 @@ def test_opennmt_trains_resumes_averages_and_decodes(card, interrupted_once, nam
         harness.run(name, BRIEF | recipe, profile="demo")
     run = Run(harness.run(name, BRIEF | recipe, profile="demo").run_dir)
     assert interrupted_once == [1, 2, 3, 4, 3, 4, 5]
-    assert run.provenance["device"] == NAME
-    assert len(run.provenance["training"]["checkpoints"]["best"]["steps"]) == 2
-    assert [how["decoder"] for how in run.results["decoding"].values()] == ["tuned", "stock"]
+    assert run.provenance.device == NAME
+    assert len(run.provenance.training.checkpoints["best"]["steps"]) == 2
+    assert [how["decoder"] for how in run.results.decoding.values()] == ["tuned", "stock"]
     assert run.outputs("own_test") == run.outputs("stock")
 
 
@@ -89,22 +91,22 @@ def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, card,
         fine_tune("runs", **settings)
     run = Run(fine_tune("runs", **settings).run_dir)
     assert interrupted_once == [1, 2, 3, 4, 4]
-    assert run.provenance["device"] == NAME
-    assert len(run.provenance["training"]["checkpoints"]["best"]["steps"]) == 2
-    assert run.results["decoding"]["own_test"]["decoder"] == "stock"
+    assert run.provenance.device == NAME
+    assert len(run.provenance.training.checkpoints["best"]["steps"]) == 2
+    assert run.results.decoding["own_test"]["decoder"] == "stock"
     assert os.environ["USE_HUB_KERNELS"] == "0" and not torch.backends.cuda.cudnn_sdp_enabled()
 
 
 def test_the_guard_gives_the_same_verdicts_on_the_card(judges, monkeypatch):
-    inspector = Inspector(Guard(min_entailment=0.9), "en", "embellish")
+    checker = RewriteChecker(Guard(min_entailment=0.9), "en", "embellish")
     source = "The old town has a big market square."
     pairs = [(source, source.replace("big", word)) for word in ("substantial", "diminutive")]
-    expected = inspector.faults(pairs)
+    expected = checker.faults(pairs)
     monkeypatch.setattr(fluency, "_remembered", {})
     try:
         with fake_gpu():
-            assert inspector.faults(pairs) == expected and expected[0] is None is not expected[1]
-            assert [model.device.type for _, model in inspector.load().values()] == ["cuda"] * 3
+            assert checker.faults(pairs) == expected and expected[0] is None is not expected[1]
+            assert [model.device.type for _, model in checker.load().values()] == ["cuda"] * 3
     finally:
         neural.load.cache_clear()
 

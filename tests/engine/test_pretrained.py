@@ -10,16 +10,16 @@ import harness
 from harness import UserError
 from harness.config.pretrained import Pretrained
 from harness.config.schema import Decoding
-from harness.controls.meter import Meter
+from harness.controls.measurer import ControlMeasurer
 from harness.controls.tokens import true_values
 from harness.corpora import demo
 from harness.engines.pretrained import hub
 from harness.engines.pretrained.embeddings import add_controls
-from harness.engines.pretrained.learner import PretrainedLearner
-from harness.engines.pretrained.pieces import Pieces
-from harness.pipeline.plan import engine_for
-from harness.pipeline.rewriter import Rewriter
-from harness.pipeline.runs import Run
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
+from harness.engines.pretrained.train_step import PretrainedTrainStep
+from harness.inference.rewriter import Rewriter
+from harness.runs.run import Run
+from harness.stages.plan import engine_for
 from harness.text.chain import Annotated, TextChain, normalise
 from tests.support import awkward_lines, modules_imported_by, write
 from tests.tiny_models import FEW
@@ -33,7 +33,7 @@ def t5():
 
 
 def assert_both_decoders_agree(run, lines):
-    language = run.provenance["language"]
+    language = run.provenance.language
     engine = engine_for(run.experiment, language)
     requests = [(Annotated(line, []), run.controls["values"]) for line in lines]
     outputs = {}
@@ -56,7 +56,9 @@ def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
         pretrained__decay_steps=150,
     )
     sources, targets = [e.source for e in FEW], [e.references[0] for e in FEW]
-    asked = true_values(Run(result.run_dir).experiment.controls, Meter("ru"), sources, targets)
+    asked = true_values(
+        Run(result.run_dir).experiment.controls, ControlMeasurer("ru"), sources, targets
+    )
     ours = harness.load(result)
     outputs = [ours.rewrite([s], values)[0] for s, values in zip(sources, asked, strict=True)]
     assert sum(map(str.__eq__, outputs, targets)) >= 10
@@ -81,12 +83,12 @@ def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
 def test_any_epoch_can_be_scored_and_an_interrupted_run_ends_the_same(fine_tune, monkeypatch):
     evaluations = [{"name": name, "checkpoint": name} for name in ("epoch_1", "epoch_4", "last")]
     unbroken = Run(fine_tune(evaluations=evaluations).run_dir)
-    kept = unbroken.provenance["training"]["checkpoints"]
+    kept = unbroken.provenance.training.checkpoints
     assert kept["epoch_1"]["weights_sha256"] != kept["epoch_4"]["weights_sha256"]
     assert kept["epoch_4"] == kept["last"]
     assert unbroken.outputs("epoch_1") != unbroken.outputs("epoch_4") == unbroken.outputs("last")
 
-    learn, taken = PretrainedLearner.learn, []
+    learn, taken = PretrainedTrainStep.update, []
 
     def interrupted(self, batches, step):
         taken.append(step)
@@ -94,10 +96,10 @@ def test_any_epoch_can_be_scored_and_an_interrupted_run_ends_the_same(fine_tune,
             raise KeyboardInterrupt
         return learn(self, batches, step)
 
-    monkeypatch.setattr(PretrainedLearner, "learn", interrupted)
+    monkeypatch.setattr(PretrainedTrainStep, "update", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fine_tune("runs")
-    assert Run(fine_tune("runs").run_dir).provenance["training"]["checkpoints"] == kept
+    assert Run(fine_tune("runs").run_dir).provenance.training.checkpoints == kept
     assert taken == [1, 2, 3, 3, 4]
 
 
@@ -133,19 +135,19 @@ def test_planning_imports_no_model_library():
 
 
 def test_any_text_comes_back_from_t5s_tokeniser(t5, tmp_path):
-    pieces = Pieces.adopt([], ["<NbChars_0.8>"], Pretrained(model=T5), "en", tmp_path)
+    pieces = PretrainedSegmenter.adopt([], ["<NbChars_0.8>"], Pretrained(model=T5), "en", tmp_path)
     chain = TextChain(pieces)
     for line in [*awkward_lines(300), "<NbChars_0.8> <extra_id_0> <pad> ½ ﬁ [NAME] a…b"]:
         if "-LRB-" not in line and "@" not in line:
-            encoded, memo = chain.encode(line, [], ["<NbChars_0.8>"])
-            assert chain.decode(encoded, memo) == normalise(line)
+            encoded, restore_map = chain.encode(line, [], ["<NbChars_0.8>"])
+            assert chain.decode(encoded, restore_map) == normalise(line)
             assert not set(pieces.ids(encoded[1:])) & {*t5.all_special_ids, len(t5)}
 
 
 def test_a_tokeniser_that_cannot_spell_the_corpus_is_refused(t5, tmp_path):
     lines = [example.source.split() for example in FEW]
     with pytest.raises(UserError, match=r"turns \d+% of the corpus's letters into unknowns"):
-        Pieces.adopt(lines, [], Pretrained(model=T5), "ru", tmp_path)
+        PretrainedSegmenter.adopt(lines, [], Pretrained(model=T5), "ru", tmp_path)
 
 
 def test_neighbouring_buckets_start_close_together(tiny_mbart):
@@ -180,7 +182,7 @@ def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune)
     with pytest.raises(UserError, match="and this from google-t5"):
         fine_tune(train__start_from=first.id, pretrained__model=T5)
     assert torch.equal(before.model.shared.weight, after.model.shared.weight)
-    assert first.provenance["weights_sha256"] != second.provenance["weights_sha256"]
+    assert first.provenance.weights_sha256 != second.provenance.weights_sha256
 
 
 @pytest.mark.parametrize("name", ["tiny_t5", "tiny_mbart"])
@@ -198,4 +200,4 @@ def test_adding_controls_leaves_the_other_logits_as_they_were(request, name):
 
 def test_training_ends_when_the_learning_rate_would_be_zero(fine_tune):
     run = Run(fine_tune(pretrained__warmup_steps=1, pretrained__decay_steps=3).run_dir)
-    assert run.provenance["training"]["steps"] == 3
+    assert run.provenance.training.steps == 3

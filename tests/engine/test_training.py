@@ -12,10 +12,10 @@ import yaml
 
 import harness
 from harness.config.schema import Training
-from harness.engines.loop import State
+from harness.engines.training.loop import State
 from harness.gpus import has_gpu
 from harness.machine import has_bf16
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from tests.support import TINY, arguments
 
 
@@ -89,10 +89,8 @@ def test_a_killed_run_ends_with_the_same_weights(tiny, runs_dir):
     log = (resumed.run_dir / "logs" / "train.log").read_text()
     assert "is damaged" in log and "Loading checkpoint" in log
     ours, theirs = Run(resumed.run_dir), Run(unbroken.run_dir)
-    assert (
-        ours.provenance["training"]["checkpoints"] == theirs.provenance["training"]["checkpoints"]
-    )
-    assert ours.history["validation"] == theirs.history["validation"]
+    assert ours.provenance.training.checkpoints == theirs.provenance.training.checkpoints
+    assert ours.history.validation == theirs.history.validation
 
 
 def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
@@ -105,11 +103,11 @@ def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
         onmt__learning_rate=0.2,
         **growth,
     )
-    training = Run(result.run_dir).provenance["training"]
+    training = Run(result.run_dir).provenance.training
     assert (training["steps"], training["stopped_early"]) == (20, True)
     assert [training["checkpoints"][name]["steps"] for name in ("best", "last")] == [[5], [20]]
     assert (
-        Run(result.run_dir).provenance["weights_sha256"]
+        Run(result.run_dir).provenance.weights_sha256
         == training["checkpoints"]["best"]["weights_sha256"]
     )
 
@@ -118,14 +116,14 @@ def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
 def test_a_tie_is_no_improvement_and_copying_costs_no_patience(criterion, worse):
     values = enumerate([worse, 1, 1, 1], 1)
     state = State(validation=[{"step": step, criterion: value} for step, value in values])
-    assert state.steps_by_merit(criterion) == [2, 3, 4, 1]
+    assert state.steps_best_first(criterion) == [2, 3, 4, 1]
     assert state.validations_since_best(Training(steps=4, criterion=criterion)) == 2
     assert state.validations_since_best(Training(steps=1, criterion=criterion, copy_steps=3)) == 1
 
 
 def test_epochs_become_steps(tiny):
     result = tiny(train__epochs=2, onmt__batch_type="sents", onmt__batch_size=1000)
-    assert Run(result.run_dir).provenance["training"]["steps"] == 2 * 6000 / 1000
+    assert Run(result.run_dir).provenance.training.steps == 2 * 6000 / 1000
 
 
 def test_a_loss_that_is_no_number_fails_the_run(cli, runs_dir):
@@ -139,8 +137,8 @@ def test_a_loss_that_is_no_number_fails_the_run(cli, runs_dir):
 @pytest.mark.skipif(not has_bf16() or has_gpu(), reason="The processor would not train in bf16")
 def test_a_processor_that_has_bf16_trains_in_it(tiny):
     low, full = (Run(tiny(train__precision=name).run_dir) for name in ("auto", "fp32"))
-    assert (low.provenance["precision"], full.provenance["precision"]) == ("bf16", "fp32")
-    ours, exact = (run.history["validation"][-1]["loss"] for run in (low, full))
+    assert (low.provenance.precision, full.provenance.precision) == ("bf16", "fp32")
+    ours, exact = (run.history.validation[-1]["loss"] for run in (low, full))
     assert ours != exact and ours == pytest.approx(exact, rel=0.02)
 
 

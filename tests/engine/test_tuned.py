@@ -6,16 +6,18 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from harness.engines.onmt.dropout import QuickDropout
 
 from harness.config.loading import load_experiment
 from harness.config.schema import Decoding, Training
-from harness.engines.onmt import configuration, lstm_training, transformer_training, tuned
-from harness.engines.onmt.decoder import OnmtDecoder, TunedDecoder
-from harness.engines.onmt.dropout import QuickDropout
-from harness.engines.onmt.learner import OnmtLearner
+from harness.engines.onmt import configuration
+from harness.engines.onmt.decoder import FastDecoder, OnmtDecoder
+from harness.engines.onmt.fast import lstm_training, transformer_training
+from harness.engines.onmt.fast import update as tuned
+from harness.engines.onmt.fast.search import BeamSearch, Outcome
 from harness.engines.onmt.options import check_recipe
-from harness.engines.onmt.search import BeamSearch, Outcome
 from harness.engines.onmt.stock import onmt, parse_options
+from harness.engines.onmt.train_step import OnmtTrainStep
 from harness.engines.protocol import Folders
 
 CPU = torch.device("cpu")
@@ -34,7 +36,7 @@ NETWORKS = [
 ]
 
 
-def learner_of(experiment, changes, **settings):
+def train_step_of(experiment, changes, **settings):
     recipe = check_recipe(load_experiment(experiment, "paper").onmt | SMALL | changes)
     folders = Folders(*[Path("runs/store/stage")] * 3)
     options = parse_options("train", configuration.for_train(folders, recipe, 1, 100, 100))
@@ -47,7 +49,7 @@ def learner_of(experiment, changes, **settings):
     model = onmt.model_builder.build_model(options, options, vocabs, None, -1)
     optimiser = onmt.utils.optimizers.Optimizer.from_opt(model, options)
     stock = onmt.trainer.build_trainer(options, -1, model, vocabs, optimiser)
-    return OnmtLearner(stock, options, vocabs, Training(steps=1, **settings))
+    return OnmtTrainStep(stock, options, vocabs, Training(steps=1, **settings))
 
 
 def sentences(count, seed):
@@ -61,10 +63,10 @@ def batches(seed):
 
 @pytest.mark.parametrize(("experiment", "changes", "forward"), NETWORKS)
 def test_the_tuned_step_is_the_stock_step(experiment, changes, forward):
-    ours, stock = (learner_of(experiment, changes, tuned=tuned) for tuned in (True, False))
+    ours, stock = (train_step_of(experiment, changes, tuned=tuned) for tuned in (True, False))
     assert ours._step._forward is forward
     for step in (1, 2, 3):
-        found, wanted = (learner.learn(batches(step), step) for learner in (ours, stock))
+        found, wanted = (train_step.update(batches(step), step) for train_step in (ours, stock))
         assert (found.tokens, found.correct) == (wanted.tokens, wanted.correct)
         assert found.loss == pytest.approx(wanted.loss, rel=1e-5)
         for a, b in zip(ours.model.parameters(), stock.model.parameters(), strict=True):
@@ -77,19 +79,19 @@ def test_dropout_falls_where_the_stock_models_does(experiment):
 
     def loss(is_tuned):
         rates = {"dropout": [0.3], "attention_dropout": [0.1], "layers": 1, "param_init": 0.5}
-        learner = learner_of(experiment, rates, tuned=is_tuned)
-        for module in learner.model.modules():
+        train_step = train_step_of(experiment, rates, tuned=is_tuned)
+        for module in train_step.model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.forward = lambda x, rate=module.p: x * (1 + rate)
-        return learner.learn(batches(1), 1).loss
+        return train_step.update(batches(1), 1).loss
 
     assert loss(True) == pytest.approx(loss(False), rel=1e-5)
 
 
 @pytest.mark.parametrize("experiment", ["lstm_baseline", "transformer_baseline"])
 def test_the_tuned_step_in_bf16_is_near_fp32(experiment):
-    low, full = (learner_of(experiment, {}, precision=name) for name in ("bf16", "fp32"))
-    found, wanted = (learner.learn(batches(1), 1).loss for learner in (low, full))
+    low, full = (train_step_of(experiment, {}, precision=name) for name in ("bf16", "fp32"))
+    found, wanted = (train_step.update(batches(1), 1).loss for train_step in (low, full))
     assert found != wanted and found == pytest.approx(wanted, rel=0.02)
 
 
@@ -122,14 +124,14 @@ def test_quick_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
     ],
 )
 def test_our_search_finds_what_the_stock_search_does(experiment, changes, search):
-    learner = learner_of(experiment, changes | {"learning_rate": 0.02})
+    train_step = train_step_of(experiment, changes | {"learning_rate": 0.02})
     for step in range(1, 30):
-        learner.learn(batches(step), step)
-    learner.publish(learner.checkpoint(), "best")
+        train_step.update(batches(step), step)
+    train_step.save_weights(train_step.checkpoint(), "best")
     decoding = Decoding(max_length=6, batch_size=7, **search)
     options = configuration.for_translate("best.pt", "-", "-", decoding)
     lines = [list(map(str, line)) for line in sentences(30, 0)]
-    assert TunedDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)
+    assert FastDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)
 
 
 def test_a_sentence_whose_total_keeps_falling_is_searched_three_times():

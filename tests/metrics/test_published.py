@@ -8,8 +8,8 @@ import pytest
 from sacrebleu.tokenizers.tokenizer_intl import TokenizerV14International
 
 from harness.config.scoring import Scoring
-from harness.corpora.archive import Archive
 from harness.corpora.catalogue import find_split
+from harness.corpora.data_files import DataFiles
 from harness.corpora.readers import read_pairs
 from harness.metrics import scoring
 from harness.metrics.scoring import Scorer, TestSet, first_half
@@ -49,7 +49,7 @@ def load(name):
         ends = ["norm", *(f"turk.{n}" for n in range(8))]
         files = read_aligned([DATA / f"turkcorpus/legacy/test.8turkers.tok.{end}" for end in ends])
         return as_test_set((source, texts) for source, *texts in zip(*files, strict=True))
-    return as_test_set(find_split(name).read(Archive.open(DATA)).examples)
+    return as_test_set(find_split(name).read(DataFiles.open(DATA)).examples)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_the_russian_papers_sanity_figures(cli):
 @pytest.mark.parametrize("file", ["public_test_sents.csv", "dev_sents.csv"])
 def test_russian(file, monkeypatch):
     expected = values()["rsse"][file]
-    rows = [row.example for row in read_pairs(Archive.open(DATA).find(f"rsse/{file}"), "utf-8")]
+    rows = [row.example for row in read_pairs(DataFiles.open(DATA).find(f"rsse/{file}"), "utf-8")]
     grouped = load("rsse_public" if file.startswith("public") else "rsse_dev")
     padded = [(*texts, "", "", "", "")[:5] for texts in grouped.references]
     swapped = [(texts[0], (source,)) for source, texts in rows]

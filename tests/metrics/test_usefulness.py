@@ -2,9 +2,9 @@ import pytest
 
 import harness
 from harness.config.guard import Guard
+from harness.inference.guard import first_sound
 from harness.metrics import fluency, logic
-from harness.metrics.inspection import Inspector
-from harness.pipeline.guard import first_sound
+from harness.metrics.rewrite_checks import RewriteChecker
 from harness.text.edits import edits
 from tests.support import write
 
@@ -30,25 +30,25 @@ FAULTS = [
 
 
 def test_each_kind_of_damage_fails_its_own_check():
-    inspector = Inspector(Guard(), "en", "embellish")
-    assert inspector.faults([(PLAIN, output) for output, _ in FAULTS]) == [f for _, f in FAULTS]
+    checker = RewriteChecker(Guard(), "en", "embellish")
+    assert checker.faults([(PLAIN, output) for output, _ in FAULTS]) == [f for _, f in FAULTS]
 
 
 def test_entailment_sees_one_wrong_word_that_the_embeddings_miss():
     pairs = [(PLAIN, RICH), (PLAIN, RICH.replace("long", "wide"))]
     lenient = Guard(min_meaning=0.9, max_surprise=9)
     strict = lenient.model_copy(update={"min_entailment": 0.9})
-    assert Inspector(lenient, "en", "embellish").faults(pairs) == [None, None]
-    assert Inspector(strict, "en", "embellish").faults(pairs) == [None, "entailment"]
+    assert RewriteChecker(lenient, "en", "embellish").faults(pairs) == [None, None]
+    assert RewriteChecker(strict, "en", "embellish").faults(pairs) == [None, "entailment"]
 
 
 def test_the_direction_decides_which_way_is_useful():
-    inspector = Inspector(Guard(), "en", "simplify")
-    assert inspector.faults([(RICH, PLAIN), (PLAIN, RICH)]) == [None, "unmoved"]
+    checker = RewriteChecker(Guard(), "en", "simplify")
+    assert checker.faults([(RICH, PLAIN), (PLAIN, RICH)]) == [None, "unmoved"]
 
 
 def test_a_guard_can_forbid_added_and_lost_words():
-    strict = Inspector(Guard(max_insertions=0, max_words_lost=0), "en", "embellish")
+    strict = RewriteChecker(Guard(max_insertions=0, max_words_lost=0), "en", "embellish")
     outputs = [RICH, RICH.replace("old", "old wooden"), RICH.replace("old bridge", "one")]
     assert [strict.broken_rule(PLAIN, o) for o in outputs] == [None, "insertion", "words_lost"]
 
@@ -79,7 +79,7 @@ def test_the_guard_takes_the_first_sound_candidate_or_none():
     junk = [output for output, fault in FAULTS if fault]
     other = RICH.replace("Some", "Several")
     candidates = [[*junk, RICH, other], junk, []]
-    chosen = first_sound(Inspector(Guard(), "en", "embellish"), [PLAIN] * 3, candidates)
+    chosen = first_sound(RewriteChecker(Guard(), "en", "embellish"), [PLAIN] * 3, candidates)
     assert chosen == [RICH, None, None]
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import harness
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from tests.support import in_new_process, write
 
 
@@ -27,8 +27,8 @@ def transformer(runs_dir):
 
 
 def test_the_transformer_learns_the_demo_and_every_decoder_agrees(cli, transformer):
-    sari = {name: metrics["sari"] for name, metrics in transformer.results["metrics"].items()}
-    assert transformer.results["metrics"]["converted"]["bleu"] > 80
+    sari = {name: metrics["sari"] for name, metrics in transformer.results.metrics.items()}
+    assert transformer.results.metrics["converted"]["bleu"] > 80
     assert transformer.outputs("greedy") == transformer.outputs("stock_greedy")
     assert sari["converted"] == pytest.approx(sari["stock"], abs=0.3)
     assert sari["int8"] == pytest.approx(sari["stock"], abs=0.5)

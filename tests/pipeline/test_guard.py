@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.api.own_data import own_corpus
 from harness.config.loading import load_experiment
-from harness.corpora.archive import Archive
-from harness.pipeline.plan import make_plan
-from harness.pipeline.runs import Run
-from harness.pipeline.store import Store
+from harness.corpora.data_files import DataFiles
+from harness.corpora.own_files import own_corpus
+from harness.runs.run import Run
+from harness.stages.plan import make_plan
+from harness.store.store import Store
 from tests.support import write
 
 PLAIN = "About 12 people found the old boat near Oslo."
@@ -21,13 +21,13 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
     settings = {"name": "guarded", "decode.guard": True, "score.metrics": "sari"}
     settings |= {"guard.min_meaning": 0.7, "guard.max_surprise": 7, "guard.min_shift": 9}
     run = Run(harness.run("lstm_baseline", settings, profile="demo").run_dir)
-    assert run.provenance["stages"]["train"] == Run(demo.run_dir).provenance["stages"]["train"]
+    assert run.provenance.stages["train"] == Run(demo.run_dir).provenance.stages["train"]
 
     sources, outputs = run.test_set("demo_test").sources, run.outputs("demo_test")
-    given_back = run.results["incidents"]["demo_test"]["guarded"]
+    given_back = run.results.incidents["demo_test"]["guarded"]
     assert 0 < given_back == sum(map(str.__eq__, sources, outputs)) < len(sources)
     assert run.unguarded_outputs("demo_test") == Run(demo.run_dir).outputs("demo_test")
-    assert "without the guard" in run.results["baselines"]["demo_test"]
+    assert "without the guard" in run.results.baselines["demo_test"]
     assert "guarded, without the guard" in (run.folder / "report.html").read_text()
 
     assert cli("export", "guarded", "-o", "model").status == 0
@@ -48,8 +48,8 @@ def test_on_your_own_pairs_only_a_guard_decodes_by_the_direction(guard, decoding
     for direction in ("embellish", "simplify"):
         settings = {"decode.guard": guard, "direction": direction, "language": "en"}
         experiment = load_experiment("lstm_baseline", "demo", settings, own)
-        plan = make_plan(experiment, Store(Path("runs")), Archive.open())
-        keys |= {stage.key for stage in plan.stages() if stage.name == "decode"}
+        plan = make_plan(experiment, Store(Path("runs")), DataFiles.open())
+        keys |= {stage.key for stage in plan.stages() if stage.kind == "decode"}
     assert len(keys) == decodings
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from harness.engines.protocol import Candidate
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from harness.text.chain import Annotated
 from tests.support import TINY, arguments, awkward_lines, write
 
@@ -95,7 +95,7 @@ def test_an_output_may_be_far_longer_than_its_input_and_a_cut_one_is_counted(mod
     short = harness.run(
         "lstm_baseline", {"decode.max_length": 4}, profile="demo", runs_dir=runs_dir
     )
-    assert Run(short.run_dir).results["incidents"]["demo_test"]["cut_short"] == 200
+    assert Run(short.run_dir).results.incidents["demo_test"]["cut_short"] == 200
 
 
 def test_a_german_corpus_with_three_references(cli):
@@ -123,12 +123,12 @@ def test_a_german_corpus_with_three_references(cli):
     run, metrics = Run(Path(result["run_dir"])), result["metrics"]["own_test"]
     removed = {"empty": 1, "duplicate": 0, "held_out": 2, "too_long": 1}
     counts = {"read": 102, "removed": removed, "kept": 98, "valid": 2}
-    assert {key: run.provenance["pairs"][key] for key in counts} == counts
+    assert {key: run.provenance.pairs[key] for key in counts} == counts
     assert run.test_set("own_test").sources == [sentences[1], "", sentences[1], long_one]
     assert run.outputs("own_test")[1::2] == ["", long_one]
-    assert run.results["signatures"]["own_test"]["bleu"].startswith("nrefs:3|")
+    assert run.results.signatures["own_test"]["bleu"].startswith("nrefs:3|")
     assert metrics["sari"] > 0 and metrics["fkgl"] is None and metrics["entities_kept"] is None
-    assert "en and ru only" in run.results["unavailable"]["own_test"]["fkgl"]
+    assert "en and ru only" in run.results.unavailable["own_test"]["fkgl"]
     vocabulary = (run.model_folders().vocabulary / "vocab.txt").read_text().splitlines()
     assert 20 < len(vocabulary) < run.experiment.subwords.size
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.pipeline.runs import Run
-from harness.pipeline.store import Stage, Store
+from harness.runs.run import Run
+from harness.store.store import Stage, Store
 from tests.support import modules_imported_by, write
 
 STAGES = ["corpus", "annotate", "prepare", "vocab", "train", "decode", "score"]
@@ -71,7 +71,7 @@ def test_the_same_command_again_does_nothing_and_imports_no_torch(run_demo, demo
     imported = modules_imported_by(
         "run", "lstm_baseline", "--profile", "demo", "--runs-dir", runs_dir
     )
-    assert "harness.pipeline.plan" in imported and not imported & {"torch", "onmt", "matplotlib"}
+    assert "harness.stages.plan" in imported and not imported & {"torch", "onmt", "matplotlib"}
 
 
 def test_a_new_beam_only_decodes_and_scores(run_demo):
@@ -158,7 +158,7 @@ def test_gc_frees_only_what_no_run_or_live_process_needs(cli, moved):
         assert stray in cli("gc", "--dry-run", "--json").json["stages"]
         assert (store.root / stray).exists()
         cli("gc")
-    needed = {key for keys in moved.provenance["stages"].values() for key in keys}
+    needed = {key for keys in moved.provenance.stages.values() for key in keys}
     left = {path.name for path in store.root.iterdir()}
     assert left == needed | {f"{busy}.partial", "notes", "locks"}
 

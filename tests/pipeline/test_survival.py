@@ -11,11 +11,11 @@ import torch
 import harness
 from benchmarks.survival import survive
 from harness import RunError, UserError
-from harness.api.mounts import lock_warning
 from harness.corpora.demo import generate
-from harness.engines.checkpoints import Checkpoints
+from harness.engines.training.checkpoints import Checkpoints
 from harness.files import read_json
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
+from harness.store.mounts import lock_warning
 from tests.support import TINY, arguments, processes_in, wait_until, write
 
 DROPOUT = TINY | {"onmt.dropout": [0.2], "onmt.layers": 2, "onmt.batch_size": 64}
@@ -66,8 +66,8 @@ def test_a_flipped_bit_is_damage():
     content = bytearray(checkpoints.path(2).read_bytes())
     content[len(content) // 2] ^= 1
     checkpoints.path(2).write_bytes(content)
-    assert checkpoints.newest_sound()[0] == checkpoints.path(1)
-    assert list(checkpoints.sound([2, 1])) == [1]
+    assert checkpoints.newest_intact()[0] == checkpoints.path(1)
+    assert list(checkpoints.intact([2, 1])) == [1]
 
 
 def test_a_full_disk_is_named_and_damages_nothing(pairs, tmp_path):
@@ -90,7 +90,7 @@ def test_a_full_disk_is_named_and_damages_nothing(pairs, tmp_path):
                 run(disk)
             assert list(disk.glob(f"store/{stage}-*.partial"))
             assert mount("remount", f"size={size}")
-        weights = [Run(run(folder).run_dir).provenance["weights_sha256"] for folder in (disk, "a")]
+        weights = [Run(run(folder).run_dir).provenance.weights_sha256 for folder in (disk, "a")]
         assert weights[0] == weights[1]
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
@@ -112,8 +112,8 @@ def test_a_run_starts_from_anothers_weights(cli, demo, runs_dir):
     child = Run(run().run_dir)
     line = ["The doctor found the old boat. The boat was big."]
     assert harness.load(child.folder).rewrite(line) == harness.load(demo).rewrite(line) != line
-    assert child.provenance["weights_sha256"] != Run(demo.run_dir).provenance["weights_sha256"]
-    assert child.provenance["pairs"]["removed"]["unfamiliar"] == 1
+    assert child.provenance.weights_sha256 != Run(demo.run_dir).provenance.weights_sha256
+    assert child.provenance.pairs.removed["unfamiliar"] == 1
     assert child.experiment.train.start_from == demo.run_dir.name
     with pytest.raises(UserError, match=r"onmt\.layers is 2, but 1 in"):
         run(**{"onmt.layers": 2})

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from harness.text.edits import differences
 from tests.support import HOSTILE, awkward_lines, write
 

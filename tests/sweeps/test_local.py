@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import sweeping
-from harness.corpora.archive import Archive
+from harness.corpora.data_files import DataFiles
 from harness.machine import usable_cores
-from harness.pipeline.runs import Run, runs_folder
+from harness.runs.finding import runs_folder
+from harness.runs.run import Run
+from harness.sweeps import launching
 from harness.sweeps.expansion import load_sweep
 from harness.sweeps.local import LocalExecutor
 from tests.support import processes_in, wait_until, write
@@ -35,7 +36,7 @@ def test_from_a_sweep_to_a_table_on_another_machine(cli, sweep_file, page):
     assert preparation["state"] == "failed" and "Nothing is left" in preparation["error"]
     assert "\npreparation " in outcome.out
     assert (runs[0]["step"], runs[0]["steps"]) == (12, 12) and runs[0]["best_perplexity"] > 1
-    assert runs[0]["sari"] == Run(Path(runs[0]["run_dir"])).results["metrics"]["own_test"]["sari"]
+    assert runs[0]["sari"] == Run(Path(runs[0]["run_dir"])).results.metrics["own_test"]["sari"]
     assert "starting 0 of 6" in cli("sweep", "tiny").err
     assert len(list(Path("my runs/тест/store").glob("train-*"))) == 2
 
@@ -77,7 +78,7 @@ def test_cancelling_saves_and_a_killed_sweep_leaves_no_process(cli, sweep_file, 
     ("change", "message"), [("code", "submitted with harness"), ("data", "has changed since")]
 )
 def test_a_job_runs_what_was_submitted_or_refuses(sweep_file, monkeypatch, change, message):
-    carry_on = LocalExecutor.carry_on
+    finish = LocalExecutor.finish
 
     def after_an_edit(executor, wait):
         executor._work = executor._work._replace(preparation=None)
@@ -85,12 +86,12 @@ def test_a_job_runs_what_was_submitted_or_refuses(sweep_file, monkeypatch, chang
             write(executor._work.code / "harness" / "new.py", "")
         else:
             write("pairs.tsv", "source\ttarget", "a\tb")
-        carry_on(executor, wait)
+        finish(executor, wait)
 
     monkeypatch.setattr(LocalExecutor, "carry_on", after_an_edit)
-    archive = Archive.open()
-    planned = sweeping.plan_sweep(
-        load_sweep(str(sweep_file()), None, None, False), archive, runs_folder()
+    data_files = DataFiles.open()
+    planned = launching.plan_sweep(
+        load_sweep(str(sweep_file()), None, None, False), data_files, runs_folder()
     )
-    (status,) = sweeping.launch(planned, "local", archive, retry=False, wait=False)
+    (status,) = launching.launch(planned, "local", data_files, retry=False, wait=False)
     assert status.state == "failed" and message in status.error

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import sweeping
 from harness.config.sweep import Resources
-from harness.corpora.archive import Archive
+from harness.corpora.data_files import DataFiles
+from harness.sweeps import launching
 from harness.sweeps.expansion import load_sweep
 from harness.sweeps.local import Slot, share_out
 from tests.support import modules_imported_by, write
@@ -161,6 +161,6 @@ def test_paper_jobs_ask_for_memory_unless_the_site_does(cli):
 def test_the_preparation_gets_a_card_only_for_stanza(annotator, on_gpu):
     overrides = f"overrides: {{data.corpus: demo, masking.annotator: {annotator}}}"
     loaded = load_sweep(str(write("s.yaml", "base: lstm_baseline", overrides)), "paper", None, True)
-    planned = sweeping.plan_sweep(loaded, Archive.open(), Path("runs").absolute())
-    work = sweeping._work(planned, list(planned.plans.values()), "slurm", Archive.open())
+    planned = launching.plan_sweep(loaded, DataFiles.open(), Path("runs").absolute())
+    work = launching._work(planned, list(planned.plans.values()), "slurm", DataFiles.open())
     assert work.prepares_on_gpu is on_gpu

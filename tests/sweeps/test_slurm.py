@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.pipeline.runs import Run
+from harness.runs.run import Run
 from tests.support import write
 
 
@@ -65,7 +65,7 @@ def test_a_sweep_survives_a_time_limit_a_cancellation_and_a_failure(cli, sweep_f
 
     resumed = Run(Path(runs[0]["run_dir"]))
     unbroken = Run(harness.run(resumed.folder / "config.yaml", runs_dir="unbroken").run_dir)
-    assert resumed.provenance["weights_sha256"] == unbroken.provenance["weights_sha256"]
+    assert resumed.provenance.weights_sha256 == unbroken.provenance.weights_sha256
     assert resumed.outputs("own_test") == unbroken.outputs("own_test")
     assert resumed.history == unbroken.history
     assert resumed.experiment.description == HOSTILE and not list(Path().rglob("hit"))

@@ -30,8 +30,8 @@ def test_every_line_comes_back_from_known_pieces(subwords, annotator):
     chain = TextChain(subwords)
     find = MentionFinder(Masking(annotator=annotator, patterns={"ODD": "at|%"}), "en")
     for line in awkward_lines(3000):
-        pieces, memo = chain.encode(*annotated(line, find))
-        assert chain.decode(pieces, memo) == squeeze(line)
+        pieces, restore_map = chain.encode(*annotated(line, find))
+        assert chain.decode(pieces, restore_map) == squeeze(line)
         assert all(piece in subwords.pieces or is_placeholder(piece) for piece in pieces)
         assert not {"<s>", "</s>", "<unk>", "<blank>"} & set(pieces)
         assert " ".join(pieces).split() == pieces and "￨" not in "".join(pieces)
@@ -73,9 +73,9 @@ def test_the_target_is_numbered_from_the_source(source, target, expected):
 
 
 def test_an_invented_placeholder_gives_no_text():
-    _, memo = TextChain().encode(*annotated("to Rome"))
-    assert TextChain().decode(["near", "NAME@1"], memo) == "near Rome"
-    assert TextChain().decode(["near", "NAME@2"], memo) is None
+    _, restore_map = TextChain().encode(*annotated("to Rome"))
+    assert TextChain().decode(["near", "NAME@1"], restore_map) == "near Rome"
+    assert TextChain().decode(["near", "NAME@2"], restore_map) is None
 
 
 @pytest.mark.parametrize(

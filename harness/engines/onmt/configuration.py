@@ -9,22 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.schema import Decoding
-from harness.engines.batching import BatchSize
 from harness.engines.onmt.subwords import PIECES_FILE
 from harness.engines.protocol import Folders
+from harness.engines.training.batching import BatchSize
 from harness.gpus import has_gpu
 
 Configuration = dict[str, Any]
 VOCABULARY_FILE = "vocab.txt"
 NO_LIMIT = 10**7
+# The keys of `decode` that are options of onmt_translate too.
+SEARCH_OPTIONS = set(
+    "beam_size n_best batch_size max_length length_penalty alpha block_ngram_repeat".split()
+)
 FINE_TUNING = ("train_from", "reset_optim", "override_opts")
 
 
-def for_build_vocab(folders: Folders) -> Configuration:
-    pieces = _relative(folders.prepared / PIECES_FILE)
+def for_build_vocab(prepared: Path) -> Configuration:
+    pieces = _relative(prepared / PIECES_FILE)
     return {
         "data": {
-            "train": _corpus(folders, "train"),
+            "train": _corpus(prepared, "train"),
             # A piece that training never used on its own may still be needed for a new word.
             "pieces": {"path_src": pieces, "path_tgt": pieces},
         },
@@ -40,7 +44,7 @@ def for_train(
     folders: Folders, recipe: Mapping[str, Any], seed: int, steps: int, validate_every: int
 ) -> Configuration:
     return {
-        "data": {name: _corpus(folders, name) for name in ("train", "valid")},
+        "data": {name: _corpus(folders.prepared, name) for name in ("train", "valid")},
         "src_vocab": _relative(folders.vocabulary / VOCABULARY_FILE),
         "share_vocab": True,
         "src_vocab_size": NO_LIMIT,
@@ -67,7 +71,7 @@ def for_translate(model: str, source: str, output: str, decoding: Decoding) -> C
         "model": model,
         "src": source,
         "output": output,
-        **decoding.model_dump(exclude={"choose", "guard", "decoder", "precision"}),
+        **decoding.model_dump(include=SEARCH_OPTIONS),
         "max_length_ratio": 0,  # By default an output may be only 1.25 times as long as its input.
         "ban_unk_token": True,
         "self_attn_type": "scaled-dot",
@@ -83,10 +87,8 @@ def batch_limit(size: int, batch_type: str) -> BatchSize:
     return BatchSize(tokens=size) if batch_type == "tokens" else BatchSize(sentences=size)
 
 
-def _corpus(folders: Folders, name: str) -> dict[str, str]:
-    return {
-        f"path_{side}": _relative(folders.prepared / f"{name}.{side}") for side in ("src", "tgt")
-    }
+def _corpus(prepared: Path, name: str) -> dict[str, str]:
+    return {f"path_{side}": _relative(prepared / f"{name}.{side}") for side in ("src", "tgt")}
 
 
 def _relative(stage_file: Path) -> str:

@@ -1,7 +1,7 @@
 """Checking a recipe against OpenNMT-py's options, without importing OpenNMT-py.
 
 Its own commands drop unknown options in silence. `options.json` is a snapshot of its parsers;
-`python -m harness.engines.onmt.snapshot` writes it.
+`python -m tools.snapshot_onmt_options` writes it.
 """
 
 from collections.abc import Mapping

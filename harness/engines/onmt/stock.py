@@ -1,30 +1,24 @@
 """OpenNMT-py, imported so that its last release works quietly on any torch since 2.2."""
 
 import argparse
-import sys
 import tempfile
 import warnings
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from harness.config.documents import dump_yaml
 from harness.engines.onmt import safe_loading
 from harness.files import write_text
+from harness.workarounds import without_unused_onmt_imports
 
 warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning)
-# It imports these for transforms that we never use, which takes a second.
-_UNUSED = {"spacy", "fasttext", "ahocorasick"} - sys.modules.keys()
-sys.modules.update({name: ModuleType(name) for name in _UNUSED})
 
-import onmt.bin.build_vocab  # noqa: E402
-import onmt.bin.train  # noqa: E402
-import onmt.bin.translate  # noqa: E402
+with without_unused_onmt_imports():
+    import onmt.bin.build_vocab
+    import onmt.bin.train
+    import onmt.bin.translate
 
-for _name in _UNUSED:
-    del sys.modules[_name]
-
-__all__ = ["onmt", "parse_options"]
+__all__ = ["build_trainer", "onmt", "parse_options"]
 
 safe_loading.allow_options()
 
@@ -38,3 +32,18 @@ def parse_options(command: str, configuration: dict[str, Any]) -> argparse.Names
         options: argparse.Namespace = parser.parse_args(["-config", str(path)])
     options.config = None  # It would end up in the checkpoints.
     return options
+
+
+def build_trainer(options: argparse.Namespace) -> tuple[Any, Any]:
+    """Gives OpenNMT-py's trainer and vocabularies, set up as `onmt_train` does before it trains."""
+    setup, parser = onmt.train_single, onmt.utils.parse.ArgumentParser
+    parser.validate_train_opts(options)
+    parser.update_model_opts(options)
+    parser.validate_model_opts(options)
+    device = 0 if options.gpu_ranks else -1
+    setup.configure_process(options, device)
+    checkpoint, vocabs, _ = setup._init_train(options)
+    model_options = setup._get_model_opts(options, checkpoint)
+    model = onmt.model_builder.build_model(model_options, options, vocabs, checkpoint, device)
+    optimiser = onmt.utils.optimizers.Optimizer.from_opt(model, options, checkpoint)
+    return onmt.trainer.build_trainer(options, device, model, vocabs, optimiser), vocabs

@@ -6,13 +6,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from harness.engines.batching import Ids, Pair
+from harness.engines.training.batching import Ids, Pair
 
 Batch = dict[str, Tensor]
+# The ids of a hypothesis, and its log-probability.
+ScoredIds = tuple[list[int], float]
 
 
 class Layout:
-    """Between the rows that are real, and a padded batch. `real` says where they stand in it."""
+    """Converts between a padded batch and a matrix with one row for each real token in it.
+
+    `real` is a mask of shape (sentences, positions), which is false at padding.
+    """
 
     def __init__(self, real: Tensor, device: torch.device) -> None:
         self._shape = real.shape
@@ -32,6 +37,7 @@ class Layout:
         return padded.index_copy_(0, self._places, rows).view(*self._shape, -1)
 
     def heads(self, rows: Tensor, count: int) -> Tensor:
+        """Pads the rows, in the shape (sentences, heads, positions, features) of attention."""
         return self.padded(rows).view(*self._shape, count, -1).transpose(1, 2)
 
 

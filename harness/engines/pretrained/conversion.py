@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from harness.engines.converted import Conventions
-from harness.engines.pretrained.pieces import Pieces
+from harness.engines.ctranslate2 import SpecialTokens
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.files import read_json
 
 # Those whose outputs have been compared with transformers' own.
 CONVERTIBLE = ("t5", "mbart")
 
 
-def obstacle(checkpoint: Path) -> str | None:
+def why_unconvertible(checkpoint: Path) -> str | None:
     kind = read_json(checkpoint / "config.json")["model_type"]
     return None if kind in CONVERTIBLE else f"it is checked for {' and '.join(CONVERTIBLE)} only"
 
@@ -33,15 +33,15 @@ def convert(checkpoint: Path, folder: Path) -> None:
     Converter(str(checkpoint)).convert(str(folder))
 
 
-def conventions(checkpoint: Path, pieces: Pieces) -> Conventions:
-    tokeniser, generation = pieces.tokeniser, read_json(checkpoint / "generation_config.json")
-    before, after = map(tokeniser.convert_ids_to_tokens, pieces.source_frame)
-    start = [generation["decoder_start_token_id"], *pieces.target_frame.before]
-    return Conventions(
+def special_tokens(checkpoint: Path, segmenter: PretrainedSegmenter) -> SpecialTokens:
+    tokeniser, generation = segmenter.tokeniser, read_json(checkpoint / "generation_config.json")
+    before, after = map(tokeniser.convert_ids_to_tokens, segmenter.source_frame)
+    start = [generation["decoder_start_token_id"], *segmenter.target_frame.before]
+    return SpecialTokens(
         before,
         after,
         tokeniser.convert_ids_to_tokens(start),
         tokeniser.eos_token,
         not_text=set(tokeniser.all_special_tokens),
-        banned=pieces.controls,
+        banned=segmenter.controls,
     )

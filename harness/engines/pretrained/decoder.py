@@ -1,4 +1,4 @@
-"""A fine-tuned model's search, kept loaded."""
+"""Decoding a fine-tuned model with transformers' own `generate`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,27 +7,27 @@ from typing import Any
 import torch
 
 from harness.config.schema import Decoding
-from harness.engines.batching import by_length
 from harness.engines.pretrained import hub
-from harness.engines.pretrained.pieces import Pieces
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.engines.pretrained.tensors import position_limit, source_batch
-from harness.engines.protocol import Candidate
+from harness.engines.protocol import Hypothesis
+from harness.engines.training.batching import by_length
 from harness.gpus import torch_device
 
 
 class PretrainedDecoder:
     name = "stock"
 
-    def __init__(self, folder: Path, pieces: Pieces, decoding: Decoding) -> None:
+    def __init__(self, folder: Path, segmenter: PretrainedSegmenter, decoding: Decoding) -> None:
         self._model = hub.load_model(folder).to(torch_device()).eval()
-        self._pieces = pieces
+        self._segmenter = segmenter
         self._decoding = decoding
-        self._not_text = set(pieces.tokeniser.all_special_ids)
+        self._not_text = set(segmenter.tokeniser.all_special_ids)
 
-    def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
+    def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         return by_length(self._search, lines, self._decoding.batch_size)
 
-    def _search(self, lines: Sequence[Sequence[str]]) -> list[list[Candidate]]:
+    def _search(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         decoding, model = self._decoding, self._model
         # The decoder's start takes one position.
         longest = min(decoding.max_length, (position_limit(model) or decoding.max_length + 1) - 1)
@@ -37,17 +37,28 @@ class PretrainedDecoder:
             options = {"length_penalty": penalty}
         with torch.inference_mode():
             found = model.generate(
-                **source_batch(list(map(self._pieces.ids, lines)), self._pieces, model),
+                **source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model),
                 num_beams=decoding.beam_size,
                 num_return_sequences=decoding.n_best,
                 max_new_tokens=longest,
                 no_repeat_ngram_size=decoding.block_ngram_repeat,
                 **options,
             )
-        beams = found.view(len(lines), decoding.n_best, -1).tolist()
-        return [[self._candidate(ids[1:]) for ids in beam] for beam in beams]
+        beams = found.view(len(lines), decoding.n_best, -1)
+        return list(map(self._hypotheses, lines, beams))
 
-    def _candidate(self, ids: list[int]) -> Candidate:
-        tokeniser = self._pieces.tokeniser
-        text = tokeniser.convert_ids_to_tokens([n for n in ids if n not in self._not_text])
-        return Candidate(text, cut_short=tokeniser.eos_token_id not in ids)
+    @torch.inference_mode()
+    def _hypotheses(self, line: Sequence[str], beam: torch.Tensor) -> list[Hypothesis]:
+        """Scores one line's outputs afresh: `generate` would keep all scores of the whole batch."""
+        tokeniser, hypotheses = self._segmenter.tokeniser, []
+        sources = source_batch(
+            [self._segmenter.ids(line)] * len(beam), self._segmenter, self._model
+        )
+        logits = self._model(**sources, decoder_input_ids=beam[:, :-1], use_cache=False).logits
+        scores = logits.log_softmax(dim=2).gather(2, beam[:, 1:, None])[..., 0]
+        for ids, own in zip(beam[:, 1:].tolist(), scores.tolist(), strict=True):
+            has_ended = tokeniser.eos_token_id in ids
+            length = ids.index(tokeniser.eos_token_id) + 1 if has_ended else len(ids)
+            text = tokeniser.convert_ids_to_tokens([n for n in ids if n not in self._not_text])
+            hypotheses.append(Hypothesis(text, not has_ended, sum(own[:length])))
+        return hypotheses

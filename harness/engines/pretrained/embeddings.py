@@ -22,7 +22,7 @@ def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> Non
     table = model.get_input_embeddings().weight.data
     words = table[: min(ids)]
     centre, spread = words.mean(dim=0), words.std(dim=0)
-    for _, group in groupby(zip(controls, ids, strict=True), lambda c: c[0].partition("_")[0]):
+    for _, group in groupby(zip(controls, ids, strict=True), lambda c: c[0].rpartition("_")[0]):
         rows = [row for _, row in group]
         angles = torch.outer(torch.linspace(0, torch.pi, len(rows)), torch.tensor(FREQUENCIES))
         waves = torch.cat([torch.ones(len(rows), 1), angles.sin(), angles.cos()], dim=1)

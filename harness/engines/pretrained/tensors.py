@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from harness.engines.batching import Ids
-from harness.engines.pretrained.pieces import Pieces
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
+from harness.engines.training.batching import Ids
 from harness.errors import UserError
 from harness.files import stored_lines
 
@@ -18,11 +18,13 @@ def padded(rows: Sequence[Ids], padding: int, device: torch.device) -> torch.Ten
     return pad_sequence(tensors, batch_first=True, padding_value=padding).to(device)
 
 
-def source_batch(sources: Sequence[Ids], pieces: Pieces, model: Any) -> dict[str, torch.Tensor]:
-    framed = list(map(pieces.source_frame.around, sources))
+def source_batch(
+    sources: Sequence[Ids], segmenter: PretrainedSegmenter, model: Any
+) -> dict[str, torch.Tensor]:
+    framed = list(map(segmenter.source_frame.around, sources))
     _check_positions(max(map(len, framed)), model)
     return {
-        "input_ids": padded(framed, pieces.tokeniser.pad_token_id, model.device),
+        "input_ids": padded(framed, segmenter.tokeniser.pad_token_id, model.device),
         "attention_mask": padded([[1] * len(row) for row in framed], 0, model.device),
     }
 
@@ -32,9 +34,9 @@ def position_limit(model: Any) -> int | None:
     return getattr(model.config, "max_position_embeddings", None)
 
 
-def check_lengths(prepared: Path, pieces: Pieces, model: Any) -> None:
+def check_lengths(prepared: Path, segmenter: PretrainedSegmenter, model: Any) -> None:
     """Now, and not at the first validation."""
-    for side, frame in {"src": pieces.source_frame, "tgt": pieces.target_frame}.items():
+    for side, frame in {"src": segmenter.source_frame, "tgt": segmenter.target_frame}.items():
         lines = (line for path in prepared.glob(f"*.{side}") for line in stored_lines(path))
         _check_positions(len(frame.around([])) + max(line.count(" ") + 1 for line in lines), model)
 

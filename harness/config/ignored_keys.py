@@ -1,0 +1,44 @@
+"""Finding the settings that a user gave and that have no effect, so that they can be told."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from harness.config.loading import flatten
+from harness.config.schema import Experiment
+
+log = logging.getLogger(__name__)
+
+_DEFAULTS = dict(flatten(Experiment.model_construct().plain()))
+
+
+def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str, str]:
+    """Gives the reason for each of the `stated` dotted keys that has no effect."""
+    is_fine_tuned, controls = bool(experiment.train.start_from), experiment.controls
+    of_training = "onmt pretrained train subwords masking data.filters data.augment"
+    choices = [controls.values, *(evaluation.controls for evaluation in experiment.evaluations)]
+    rules = [
+        (not experiment.is_trained, of_training, "this experiment trains no model"),
+        (experiment.pretrained, "subwords", "a pretrained model has its own vocabulary"),
+        (experiment.pretrained, "train.tuned", "it applies to OpenNMT-py models only"),
+        (is_fine_tuned, "subwords", "train.start_from takes over that run's vocabulary"),
+        (is_fine_tuned, "train.copy_steps", "a trained model needs no copying phase"),
+        (not controls.tokens, "controls", "controls.tokens is empty"),
+        ("CEFRgrade" not in controls.tokens, "controls.granularity", "it is CEFRgrade's scale"),
+        ("search" not in choices, "controls.search", "controls.values is not 'search'"),
+        (not experiment.is_guarded, "guard", "decode.guard is off"),
+        (not experiment.needs_parser, "parsing", "no control or augmentation needs a parser"),
+        (experiment.masking.annotator in ("none", "rules"), "masking.model", "no tagger is used"),
+    ]
+    changed = [key for key, value in stated.items() if value not in (_DEFAULTS.get(key), [])]
+    return {
+        key: reason
+        for holds, sections, reason in reversed(rules)
+        for key in changed
+        if holds and any(f"{key}.".startswith(f"{section}.") for section in sections.split())
+    }
+
+
+def warn_of(ignored: Mapping[str, str]) -> None:
+    for key, reason in ignored.items():
+        log.warning("%s has no effect: %s.", key, reason)

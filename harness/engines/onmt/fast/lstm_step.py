@@ -1,0 +1,96 @@
+"""One step of an OpenNMT-py LSTM decoder, in fewer and larger matrix products.
+
+Both training and beam search use it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+
+class Memory(NamedTuple):
+    """The encoder's outputs as attention reads them, with a row for each sentence."""
+
+    keys: Tensor
+    values: Tensor
+    # 0 at each word, and minus infinity at padding.
+    bias: Tensor
+
+    def read(self, queries: Tensor) -> Tensor:
+        """Gives the attention context of each query. A sentence may have several queries."""
+        return torch.baddbmm(self.bias, queries, self.keys).softmax(dim=2) @ self.values
+
+
+class State(NamedTuple):
+    hidden: list[Tensor]
+    cells: list[Tensor]
+    output: Tensor
+
+
+def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    input_gate, forget_gate, new, output_gate = gates.chunk(4, dim=1)
+    cell = torch.addcmul(forget_gate.sigmoid() * cell, input_gate.sigmoid(), new.tanh())
+    return output_gate.sigmoid() * cell.tanh(), cell
+
+
+def encode(model: Any, sources: Tensor, lengths: Tensor) -> tuple[Tensor, State]:
+    """OpenNMT-py's own encoder, and the state that its decoder starts from."""
+    encoded, final, _ = model.encoder(sources, lengths)
+    if model.decoder.bidirectional_encoder:
+        final = [torch.cat([part[0::2], part[1::2]], dim=2) for part in final]
+    hidden, cells = map(list, final)
+    return encoded, State(hidden, cells, torch.zeros_like(hidden[0]))
+
+
+class LstmStep:
+    def __init__(self, decoder: Any) -> None:
+        self._decoder = decoder
+        # With input feeding OpenNMT-py stacks cells, and without it takes torch's whole LSTM.
+        self._feeds_input = hasattr(decoder.rnn, "layers")
+        layers = (
+            [(c.weight_ih, c.weight_hh, c.bias_ih, c.bias_hh) for c in decoder.rnn.layers]
+            if self._feeds_input
+            else decoder.rnn.all_weights
+        )
+        width = decoder.embeddings.embedding_size
+        self._word_weights = layers[0][0][:, :width]
+        self._biases = [first + second for _, _, first, second in layers]
+        self._layer_weights = [
+            torch.cat([inward[:, width if depth == 0 else 0 :], recurrent], dim=1)
+            for depth, (inward, recurrent, _, _) in enumerate(layers)
+        ]
+
+    def word_gates(self, embeddings: Tensor) -> Tensor:
+        """The input word's part of the first layer's gates, which depends on no earlier step."""
+        return linear(embeddings, self._word_weights, self._biases[0])
+
+    def attention_memory(self, encoded: Tensor, lengths: Tensor) -> Memory:
+        attention = self._decoder.attn
+        keys = encoded @ attention.linear_in.weight if attention.attn_type == "general" else encoded
+        padding = torch.arange(encoded.shape[1], device=lengths.device) >= lengths[:, None]
+        bias = torch.zeros_like(padding, dtype=keys.dtype).masked_fill(padding, -torch.inf)
+        return Memory(keys.transpose(1, 2).contiguous(), encoded.contiguous(), bias[:, None])
+
+    def __call__(
+        self, word_gates: Tensor, state: State, attend: Callable[[Tensor], Tensor]
+    ) -> State:
+        hidden: list[Tensor] = []
+        cells = []
+        for depth, weights in enumerate(self._layer_weights):
+            if depth:
+                below = [self._decoder.dropout(hidden[-1])]
+            else:
+                below = [state.output] if self._feeds_input else []
+            gates = linear(torch.cat([*below, state.hidden[depth]], dim=1), weights)
+            top, cell = lstm_cell(
+                gates + (self._biases[depth] if depth else word_gates), state.cells[depth]
+            )
+            hidden.append(top)
+            cells.append(cell)
+        output = self._decoder.attn.linear_out(
+            torch.cat([attend(hidden[-1]), hidden[-1]], dim=1)
+        ).tanh()
+        return State(hidden, cells, self._decoder.dropout(output))

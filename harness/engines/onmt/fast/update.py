@@ -1,0 +1,74 @@
+"""One update of the weights, with OpenNMT-py's loss and gradients but no work on padding."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from harness.engines.onmt.fast import lstm_training, supported, transformer_training
+from harness.engines.onmt.tensors import Batch, Layout
+from harness.engines.training.loop import Statistics
+
+Forward = Callable[[Any, Batch], tuple[Tensor, Tensor]]
+
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def choose_forward(options: Namespace, device: torch.device) -> Forward:
+    recipe = vars(options)
+    if supported.is_plain_transformer(recipe):
+        return transformer_training.forward
+    # A GPU has fused kernels for these cells, and so has the CPU without input feeding.
+    if supported.is_plain_lstm(recipe) and options.input_feed and device.type == "cpu":
+        return lstm_training.forward
+    return _stock_forward
+
+
+def _stock_forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
+    outputs, _ = model(batch["src"], batch["tgt"], batch["srclen"])
+    model.decoder.state.clear()
+    target = Layout.of_lengths(batch["tgtlen"], outputs.device)
+    return target.rows(outputs), target.rows(batch["tgt"][:, 1:])[:, 0]
+
+
+class FastUpdate:
+    def __init__(self, stock: Any, options: Namespace, precision: str) -> None:
+        """`stock` is OpenNMT-py's own trainer, whose model and optimiser these are."""
+        self._model, self._optimiser = stock.model, stock.optim
+        self._smoothing: float = options.label_smoothing
+        self._device = next(stock.model.parameters()).device
+        self._dtype = _DTYPES.get(precision)
+        self._forward = choose_forward(options, self._device)
+        if self._device.type == "cuda":
+            torch.backends.cuda.matmul.allow_tf32 = True
+
+    def __call__(self, batches: Sequence[Batch], normalisation: int) -> Statistics:
+        self._optimiser.zero_grad(set_to_none=True)
+        statistics, sums = Statistics(), torch.zeros(2, dtype=torch.float64, device=self._device)
+        for batch in batches:
+            try:
+                with torch.autocast(self._device.type, self._dtype, enabled=bool(self._dtype)):
+                    outputs, labels = self._forward(self._model, batch)
+                    scores = self._model.generator(outputs).float()
+                loss = cross_entropy(
+                    scores, labels, reduction="sum", label_smoothing=self._smoothing
+                )
+                self._optimiser.backward(loss / normalisation)
+            except torch.cuda.OutOfMemoryError:
+                statistics.batches_out_of_memory += 1
+                continue
+            statistics.tokens += len(labels)
+            sums += torch.stack([loss.detach(), _count_correct(scores.detach(), labels)])
+        if statistics.tokens:
+            self._optimiser.step()
+        statistics.loss, correct = sums.tolist()
+        statistics.correct = int(correct)
+        return statistics
+
+
+def _count_correct(scores: Tensor, labels: Tensor) -> Tensor:
+    # On the CPU, amax is vectorised and argmax is not.
+    return (scores.gather(1, labels[:, None])[:, 0] == scores.amax(dim=1)).sum()

@@ -1,0 +1,65 @@
+"""Opening a trained OpenNMT-py model with the fastest decoder that fits it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.config.schema import Decoding
+from harness.engines import ctranslate2
+from harness.engines.onmt.fast import supported
+from harness.engines.onmt.options import check_recipe, with_defaults
+from harness.engines.onmt.subwords import NOT_TEXT, Subwords
+from harness.engines.protocol import Decoder, Folders
+from harness.errors import UserError
+from harness.files import read_json
+
+
+@dataclass
+class OnmtLoader:
+    recipe: Mapping[str, Any]
+    folders: Folders
+
+    def __post_init__(self) -> None:
+        self.recipe = check_recipe(self.recipe)
+
+    def segmenter(self) -> Subwords:
+        return Subwords(self.folders.prepared)
+
+    def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
+        if ctranslate2.is_wanted(decoding, supported.why_unconvertible(self.recipe)):
+            folder = self._converted(checkpoint)
+            self._check_vocabulary(read_json(folder / "shared_vocabulary.json"), folder)
+            special = ctranslate2.SpecialTokens(not_text=NOT_TEXT)
+            return ctranslate2.CTranslate2Decoder(folder, special, decoding)
+        # These import torch, which a converted model does without.
+        from harness.engines.onmt.decoder import OnmtDecoder
+        from harness.engines.onmt.fast.decoder import FastDecoder
+
+        model = self.folders.trained / f"{checkpoint}.pt"
+        is_fast = decoding.decoder == "auto" and supported.has_fast_search(self.recipe, decoding)
+        decoder = (FastDecoder if is_fast else OnmtDecoder)(model, decoding)
+        self._check_vocabulary(decoder.pieces, model)
+        return decoder
+
+    def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
+        obstacle = supported.why_unconvertible(self.recipe)
+        if decoding.decoder == ctranslate2.NAME and ctranslate2.is_wanted(decoding, obstacle):
+            return list(self._converted(checkpoint).iterdir())
+        return [self.folders.trained / f"{checkpoint}.pt"]
+
+    def _converted(self, checkpoint: str) -> Path:
+        def convert(folder: Path) -> None:
+            from harness.engines.onmt import conversion
+
+            norm_eps = with_defaults(self.recipe)["norm_eps"]
+            conversion.convert(self.folders.trained / f"{checkpoint}.pt", norm_eps, folder)
+
+        return ctranslate2.convert_once(self.folders.trained, checkpoint, convert)
+
+    def _check_vocabulary(self, pieces: Sequence[str], model: Path) -> None:
+        if not set(self.segmenter().pieces) <= set(pieces):
+            raise UserError(
+                f"{model} was not trained with the subwords in {self.folders.prepared}. "
+                "Put back the run's own files, or remove both folders and run it again."
+            )

@@ -1,0 +1,100 @@
+"""Training with OpenNMT-py, which runs in a child process."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.config.documents import dump_yaml
+from harness.config.keys import key_settings
+from harness.config.schema import Evaluation, Experiment
+from harness.engines import ctranslate2
+from harness.engines.onmt import configuration
+from harness.engines.onmt.child import launch
+from harness.engines.onmt.fast import supported
+from harness.engines.onmt.options import check_recipe, check_same_network, with_defaults
+from harness.engines.onmt.subwords import MODEL_FILE, PIECES_FILE, Subwords
+from harness.engines.protocol import Folders, Mode, Parent, Script
+from harness.engines.training.schedule import StepCounts, count_steps, show_training
+from harness.files import copy_file, write_text
+
+# The stock commands cannot load their own checkpoints under the safe loading of newer torch.
+STOCK_LOADING = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1"
+
+
+class OnmtTrainer:
+    def __init__(self, experiment: Experiment, parent: Parent | None = None) -> None:
+        self._experiment = experiment
+        self._recipe = check_recipe(experiment.onmt)
+        self._parent = parent
+        # A decoder that cannot work is to be refused now, not after the training.
+        for decoding in experiment.decodings:
+            ctranslate2.is_wanted(decoding, supported.why_unconvertible(self._recipe))
+        if parent:
+            check_same_network(self._recipe, parent.experiment.onmt, parent.run_id)
+
+    def training_settings(self) -> dict[str, Any]:
+        experiment = self._experiment
+        options = with_defaults(self._recipe)
+        return {"onmt": options, "train": key_settings(experiment.train), "seed": experiment.seed}
+
+    def segmenter_settings(self) -> dict[str, Any]:
+        if self._parent:
+            return {"parent": self._parent.weights_sha256}
+        return key_settings(self._experiment.subwords)
+
+    def fetch(self, offline: bool) -> None:
+        """These models start from random weights, so there is nothing to download."""
+
+    def learn_segmenter(
+        self, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], folder: Path
+    ) -> Subwords:
+        if self._parent:
+            for name in (MODEL_FILE, PIECES_FILE):
+                copy_file(self._parent.folders.prepared / name, folder / name)
+            return Subwords(folder)
+        return Subwords.learn(token_lines, reserved, self._experiment.subwords.size, folder)
+
+    def build_vocabulary(self, prepared: Path, workspace: Path) -> None:
+        if self._parent:
+            name = configuration.VOCABULARY_FILE
+            copy_file(self._parent.folders.vocabulary / name, workspace / name)
+            return
+        yaml = dump_yaml(configuration.for_build_vocab(prepared))
+        write_text(workspace / "build_vocab.yaml", yaml)
+        launch("build_vocab", workspace)
+
+    def train(
+        self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
+    ) -> None:
+        write_text(workspace / "train.yaml", dump_yaml(self._for_train(folders)))
+        with show_training(self._step_counts(folders).steps) as show:
+            settings = self._experiment.train.model_dump_json()
+            launch("train", workspace, settings, mode, on_progress=show, must_stop=must_stop)
+
+    def scripts(
+        self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
+    ) -> dict[str, Script]:
+        scripts = {
+            "build_vocab.yaml": Script(
+                "onmt_build_vocab", configuration.for_build_vocab(folders.prepared)
+            ),
+            "train.yaml": Script("onmt_train", self._for_train(folders)),
+        }
+        for name, (source, evaluation) in inputs.items():
+            model = folders.trained / f"{evaluation.checkpoint}.pt"
+            options = configuration.for_stored_translate(model, source, name, evaluation.decode)
+            scripts[f"translate_{name}.yaml"] = Script(f"{STOCK_LOADING} onmt_translate", options)
+        return scripts
+
+    def _for_train(self, folders: Folders) -> dict[str, Any]:
+        seed, counts = self._experiment.seed, self._step_counts(folders)
+        options = configuration.for_train(folders, self._recipe, seed, *counts)
+        if self._parent:
+            options |= configuration.for_fine_tuning(self._parent.folders.trained / "best.pt")
+        return options
+
+    def _step_counts(self, folders: Folders) -> StepCounts:
+        options = with_defaults(self._recipe)
+        limit = configuration.batch_limit(options["batch_size"], options["batch_type"])
+        per_step = options["accum_count"][0]
+        return count_steps(self._experiment.train, folders.prepared, limit, per_step)

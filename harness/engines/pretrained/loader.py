@@ -1,0 +1,40 @@
+"""Opening a fine-tuned model, with CTranslate2 where it fits and otherwise with transformers."""
+
+from functools import partial
+from pathlib import Path
+
+from harness.config.schema import Decoding
+from harness.engines import ctranslate2
+from harness.engines.pretrained import conversion
+from harness.engines.pretrained.decoder import PretrainedDecoder
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
+from harness.engines.protocol import Decoder, Folders
+
+
+class PretrainedLoader:
+    def __init__(self, folders: Folders) -> None:
+        self._trained = folders.trained
+        self._segmenter = PretrainedSegmenter(folders.prepared)
+
+    def segmenter(self) -> PretrainedSegmenter:
+        return self._segmenter
+
+    def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
+        folder = self._trained / checkpoint
+        self._segmenter.check_trained_with(folder)
+        if not ctranslate2.is_wanted(decoding, conversion.why_unconvertible(folder)):
+            return PretrainedDecoder(folder, self._segmenter, decoding)
+        special = conversion.special_tokens(folder, self._segmenter)
+        return ctranslate2.CTranslate2Decoder(self._converted(checkpoint), special, decoding)
+
+    def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
+        folder = self._trained / checkpoint
+        files, obstacle = list(folder.iterdir()), conversion.why_unconvertible(folder)
+        if decoding.decoder == ctranslate2.NAME and ctranslate2.is_wanted(decoding, obstacle):
+            settings = [path for path in files if path.suffix != ".safetensors"]
+            return [*settings, *self._converted(checkpoint).iterdir()]
+        return files
+
+    def _converted(self, checkpoint: str) -> Path:
+        convert = partial(conversion.convert, self._trained / checkpoint)
+        return ctranslate2.convert_once(self._trained, checkpoint, convert)

@@ -1,0 +1,155 @@
+"""A transformers model with its optimiser, as the shared training loop drives it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import transformers
+from torch.nn.functional import cross_entropy
+from torch.utils.tensorboard import SummaryWriter
+
+from harness.config.pretrained import Pretrained
+from harness.engines.pretrained import hub
+from harness.engines.pretrained.embeddings import add_controls
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
+from harness.engines.pretrained.tensors import padded, source_batch
+from harness.engines.training.batching import Ids, Pair
+from harness.engines.training.checkpoints import Checkpoint
+from harness.engines.training.loop import Batches, Statistics
+from harness.gpus import has_gpu, torch_device
+
+IGNORED = -100
+
+
+class PretrainedTrainStep:
+    weights: tuple[str, ...] = ("model",)
+
+    def __init__(
+        self,
+        settings: Pretrained,
+        segmenter: PretrainedSegmenter,
+        steps: int,
+        precision: str,
+        workspace: Path,
+    ) -> None:
+        self._settings = settings
+        self._segmenter = segmenter
+        self._precision = precision
+        self._workspace = workspace
+        self._control_ids = segmenter.ids(segmenter.controls)
+        special = {*segmenter.tokeniser.all_special_ids, *self._control_ids}
+        self.ordinary_ids: Ids = [n for n in range(len(segmenter.tokeniser)) if n not in special]
+        self.model = hub.load_model(settings.model, **settings.config)
+        # A model that was fine-tuned with these controls before has learned to read them.
+        if not set(segmenter.controls) <= hub.load_tokeniser(settings.model).get_vocab().keys():
+            add_controls(self.model, segmenter.controls, self._control_ids)
+        self.model.generation_config = self._generation_config()
+        self.model.to(torch_device()).train()
+        if settings.freeze_embeddings:
+            self.model.get_input_embeddings().requires_grad_(False)
+            self.model.get_output_embeddings().requires_grad_(False)
+        self._trained = [weights for weights in self.model.parameters() if weights.requires_grad]
+        self._optimiser = torch.optim.AdamW(
+            self._trained,
+            betas=settings.adam_betas,
+            eps=settings.adam_epsilon,
+            weight_decay=settings.weight_decay,
+            fused=has_gpu() or torch.__version__ >= "2.4",
+        )
+        # The loop counts steps from 1, and asks for the rate by step, so resuming needs no state.
+        (self._share_of_peak_rate,) = transformers.get_linear_schedule_with_warmup(
+            self._optimiser, settings.warmup_steps, (settings.decay_steps or steps) + 1
+        ).lr_lambdas
+        self._events = SummaryWriter(workspace / "tensorboard")
+
+    def ids(self, pieces: list[str]) -> Ids:
+        return self._segmenter.ids(pieces)
+
+    def update(self, batches: Batches, step: int) -> Statistics:
+        frame, statistics = self._segmenter.target_frame, Statistics()
+        tokens = sum(len(frame.around(target)) for pairs in batches for _, target in pairs)
+        for pairs in batches:
+            try:
+                loss, counted = self._loss(pairs, self._settings.label_smoothing)
+                (loss / tokens).backward()
+                statistics.add(counted)
+            except torch.cuda.OutOfMemoryError:
+                statistics.batches_out_of_memory += 1
+        if self._settings.max_grad_norm:
+            torch.nn.utils.clip_grad_norm_(self._trained, self._settings.max_grad_norm)
+        rate = self._settings.learning_rate * self._share_of_peak_rate(step)
+        self._optimiser.param_groups[0]["lr"] = rate
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        self._events.add_scalar("progress/xent", statistics.loss / max(statistics.tokens, 1), step)
+        self._events.add_scalar("progress/lr", rate, step)
+        return statistics
+
+    def validate(self, batches: Batches, step: int) -> Statistics:
+        statistics = Statistics()
+        self.model.eval()
+        with torch.no_grad():
+            for pairs in batches:
+                statistics.add(self._loss(pairs, smoothing=0)[1])
+        self.model.train()
+        self._events.add_scalar("valid/ppl", statistics.as_point(step)["perplexity"], step)
+        self._events.flush()
+        return statistics
+
+    def checkpoint(self) -> Checkpoint:
+        return {"model": self.model.state_dict(), "optim": self._optimiser.state_dict()}
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.model.load_state_dict(checkpoint["model"])
+        self._optimiser.load_state_dict(checkpoint["optim"])
+
+    def save_weights(self, checkpoint: Checkpoint, name: str) -> None:
+        # Through the model, which knows which of its weights are tied.
+        self.model.load_state_dict(checkpoint["model"])
+        self.model.save_pretrained(self._workspace / name)
+        self._segmenter.tokeniser.save_pretrained(self._workspace / name)
+
+    def close(self) -> None:
+        self._events.close()
+
+    def _loss(self, pairs: Sequence[Pair], smoothing: float) -> tuple[torch.Tensor, Statistics]:
+        model, segmenter = self.model, self._segmenter
+        targets = [segmenter.target_frame.around(target) for _, target in pairs]
+        labels = padded(targets, IGNORED, model.device)
+        start = model.generation_config.decoder_start_token_id
+        shifted = [[start, *target[:-1]] for target in targets]
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=self._precision == "bf16"):
+            logits = model(
+                **source_batch([source for source, _ in pairs], segmenter, model),
+                decoder_input_ids=padded(shifted, segmenter.tokeniser.pad_token_id, model.device),
+                use_cache=False,
+            ).logits
+        # Controls come last in the vocabulary. They are never written, so they take no share.
+        wanted = labels != IGNORED
+        logits = logits[wanted][:, : min(self._control_ids, default=None)].float()
+        labels = labels[wanted]
+        loss = cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
+        return loss, Statistics(
+            loss.item(), len(labels), int((logits.argmax(dim=1) == labels).sum())
+        )
+
+    def _generation_config(self) -> transformers.GenerationConfig:
+        """Replaces the model's own, which may set a minimum length or ban repeated words."""
+        tokeniser, frame, config = (
+            self._segmenter.tokeniser,
+            self._segmenter.target_frame,
+            self.model.config,
+        )
+        # mBART ends a text with its language, and starts the decoder from that.
+        ends_in_language = frame.after[-1:] != [tokeniser.eos_token_id]
+        rows = len(self.model.get_output_embeddings().weight)
+        unused = range(min(self._control_ids, default=len(tokeniser)), rows)
+        return transformers.GenerationConfig(
+            decoder_start_token_id=frame.after[-1]
+            if ends_in_language
+            else config.decoder_start_token_id,
+            forced_bos_token_id=frame.before[0] if frame.before else None,
+            eos_token_id=tokeniser.eos_token_id,
+            pad_token_id=tokeniser.pad_token_id,
+            suppress_tokens=[n for n in (tokeniser.unk_token_id, *unused) if n is not None],
+        )

@@ -1,0 +1,133 @@
+"""Fine-tuning with transformers. It and torch are imported only when the work begins."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.config.keys import key_settings
+from harness.config.pretrained import Pretrained
+from harness.config.schema import Evaluation, Experiment
+from harness.engines.protocol import Folders, Mode, Parent, Script
+from harness.engines.training.batching import BatchSize
+from harness.engines.training.schedule import TrainingSchedule, count_steps, show_training
+from harness.errors import UserError
+from harness.gpus import has_gpu
+from harness.text.chain import Segmenter
+
+REPORT_EVERY = 25
+
+
+class PretrainedTrainer:
+    def __init__(
+        self,
+        experiment: Experiment,
+        settings: Pretrained,
+        language: str,
+        parent: Parent | None = None,
+    ) -> None:
+        self._experiment = experiment
+        self._settings = settings
+        self._language = language
+        self._parent = parent
+        if parent:
+            best = parent.folders.trained / "best"
+            self._settings = settings.model_copy(update={"model": str(best)})
+        if experiment.train.precision == "fp16":
+            raise UserError("T5 and its kin overflow in fp16. Set train.precision to auto or bf16.")
+        if any(decoding.length_penalty == "wu" for decoding in experiment.decodings):
+            raise UserError("transformers has no length penalty 'wu'. Set it to avg or none.")
+
+    def segmenter_settings(self) -> dict[str, Any]:
+        return {"model": self._identity, "language": [self._language, self._settings.language_code]}
+
+    def training_settings(self) -> dict[str, Any]:
+        settings, experiment = (
+            key_settings(self._settings) | {"model": self._identity},
+            self._experiment,
+        )
+        train = {k: v for k, v in key_settings(experiment.train).items() if k != "tuned"}
+        return {"pretrained": settings, "train": train, "seed": experiment.seed}
+
+    def fetch(self, offline: bool) -> None:
+        from harness.engines.pretrained import hub
+
+        hub.load_model(self._settings.model, offline, **self._settings.config)
+        tokeniser = hub.load_tokeniser(self._settings.model, offline)
+        hub.set_language(tokeniser, self._settings, self._language)
+
+    def learn_segmenter(
+        self, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], folder: Path
+    ) -> Segmenter:
+        from harness.engines.pretrained.segmenter import PretrainedSegmenter
+
+        return PretrainedSegmenter.adopt(
+            token_lines, reserved, self._settings, self._language, folder
+        )
+
+    def build_vocabulary(self, prepared: Path, workspace: Path) -> None:
+        """The tokeniser is the vocabulary."""
+
+    def train(
+        self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
+    ) -> None:
+        import torch
+
+        from harness.engines.pretrained.segmenter import PretrainedSegmenter
+        from harness.engines.pretrained.tensors import check_lengths
+        from harness.engines.pretrained.train_step import PretrainedTrainStep
+        from harness.engines.training.checkpoints import Checkpoints
+        from harness.engines.training.precision import resolve_precision
+        from harness.engines.training.smoke_loops import LOOPS
+
+        settings, seed = self._settings, self._experiment.seed
+        training = resolve_precision(self._experiment.train, has_gpu(), allow_fp16=False)
+        limit = BatchSize(settings.batch_tokens, settings.batch_sentences)
+        steps, validate_every = count_steps(training, folders.prepared, limit, settings.accumulate)
+        # Beyond that step the learning rate would be zero.
+        steps = min(steps, settings.decay_steps or steps)
+        schedule = TrainingSchedule(
+            steps,
+            validate_every,
+            seed,
+            batch=limit,
+            validation_batch=limit,
+            batches_per_step=settings.accumulate,
+            report_every=REPORT_EVERY,
+            advice_on_divergence="Lower pretrained.learning_rate",
+            advice_on_memory="Halve pretrained.batch_tokens and double pretrained.accumulate",
+        )
+        torch.manual_seed(seed)
+        segmenter = PretrainedSegmenter(folders.prepared)
+        train_step = PretrainedTrainStep(settings, segmenter, steps, training.precision, workspace)
+        with closing(train_step), show_training(steps) as show:
+            check_lengths(folders.prepared, segmenter, train_step.model)
+            loop = LOOPS[mode](train_step, training, schedule, folders.prepared, workspace, show)
+            if newest := Checkpoints(workspace).newest_intact():
+                train_step.restore(newest[1])
+                loop.resume(newest[1]["harness"])
+                del newest
+            loop.run(must_stop)
+
+    def scripts(
+        self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
+    ) -> dict[str, Script]:
+        """There is no command to repeat. Each checkpoint is a folder that transformers loads."""
+        return {}
+
+    @cached_property
+    def _identity(self) -> object:
+        """The cache identifies a model of the hub by its name, and a folder by its content."""
+        if self._parent:
+            return self._parent.weights_sha256
+        folder = Path(self._settings.model)
+        if not folder.is_dir():
+            return self._settings.model
+        return {path.name: _sha256(path) for path in folder.iterdir() if path.is_file()}
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,74 @@
+"""The work of `harness corpora`: listing, checking and downloading corpora."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from harness.config.documents import available
+from harness.config.loading import PROFILES, check_profile, load_experiment, pinned_profile
+from harness.corpora.catalogue import Split, load_corpus
+from harness.corpora.data_files import DataFiles
+from harness.engines.choosing import trainer_for
+from harness.errors import UserError
+from harness.execution.fetching import fetch_annotators, fetch_checking_models
+from harness.stages.splits import find_splits, resolve_language
+
+
+class SplitCheck(NamedTuple):
+    state: Literal["sound", "missing", "damaged"]
+    examples: int | None = None
+    problem: str | None = None
+
+
+def describe_corpora(data_files: DataFiles) -> dict[str, dict[str, Any]]:
+    described = {}
+    for name in available("corpora"):
+        corpus = load_corpus(name)
+        lacks = {
+            role: corpus.split(role).missing_files(data_files) for role in corpus.split_names()
+        }
+        described[name] = {
+            **corpus.manifest.model_dump(include={"description", "language", "licence", "credit"}),
+            "here": [role for role, files in lacks.items() if not files],
+            "missing": [role for role, files in lacks.items() if files],
+        }
+    return described
+
+
+def check_corpora(names: Sequence[str] | None, data_files: DataFiles) -> dict[str, SplitCheck]:
+    splits = {split.name: split for name in names or available("corpora") for split in _given(name)}
+    return {name: _check(split, data_files) for name, split in splits.items()}
+
+
+def fetch_corpus(name: str, data_files: DataFiles) -> list[Path]:
+    return [file.path(data_files) for split in _given(name) for file in split.files]
+
+
+def fetch_experiment(name: str, profile: str | None, data_files: DataFiles) -> list[Path]:
+    """Downloads for every profile unless one is named, since another machine may train."""
+    chosen = check_profile(profile) if profile else pinned_profile(name)
+    files = []
+    for size in [chosen] if chosen else PROFILES:
+        experiment = load_experiment(name, size)
+        splits = find_splits(experiment)
+        files += [file.path(data_files) for split in splits for file in split.files]
+        language = resolve_language(experiment, splits)
+        fetch_annotators(experiment, language, data_files)
+        if experiment.is_trained:
+            trainer_for(experiment, language).fetch(data_files.offline)
+        fetch_checking_models(experiment, language, data_files.offline)
+    return files
+
+
+def _given(name: str) -> list[Split]:
+    corpus = load_corpus(name)
+    return [corpus.split(role) for role in corpus.manifest.splits]
+
+
+def _check(split: Split, data_files: DataFiles) -> SplitCheck:
+    if split.missing_files(data_files):
+        return SplitCheck("missing")
+    try:
+        return SplitCheck("sound", examples=len(split.read(data_files).examples))
+    except UserError as error:
+        return SplitCheck("damaged", problem=str(error))

@@ -1,0 +1,73 @@
+"""Checking in seconds that the device can train a model, before minutes go into its data."""
+
+import logging
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from harness.config.manifest import Manifest, Part
+from harness.config.records import validate
+from harness.config.schema import Experiment
+from harness.corpora.data_files import DataFiles
+from harness.processes import in_new_process
+from harness.stages.plan import Plan, make_plan
+from harness.stages.train import check_precision
+from harness.store.store import Store
+
+log = logging.getLogger(__name__)
+
+# The sizes of training files that take about a minute to prepare.
+BYTES_BY_RULE, BYTES_WITH_A_MODEL = 25_000_000, 1_000_000
+MADE_UP_PAIRS = 50
+
+
+def check_device(plan: Plan, data_files: DataFiles) -> None:
+    """Takes one step of the plan's model on made-up pairs, if its preparation will take minutes."""
+    unbuilt = {stage.kind for stage in plan.pending()}
+    if "train" in unbuilt:
+        check_precision(plan.experiment)
+    if {"prepare", "train"} <= unbuilt and _is_slow_to_prepare(plan, data_files):
+        log.info("%-9s%s", "check", "one training step, before the long preparation")
+        # In a process of its own, so that nothing stays on the card.
+        in_new_process(partial(_take_a_step, _on_made_up_pairs(plan), data_files))
+
+
+def _is_slow_to_prepare(plan: Plan, data_files: DataFiles) -> bool:
+    experiment, files = plan.experiment, plan.splits.train.files if plan.splits.train else []
+    paths = (data_files.find(file.name) or Path(file.name) for file in files)
+    needs_a_model = experiment.needs_parser or experiment.masking.annotator not in ("none", "rules")
+    size = sum(path.stat().st_size for path in paths)
+    return size >= (BYTES_WITH_A_MODEL if needs_a_model else BYTES_BY_RULE)
+
+
+def _on_made_up_pairs(plan: Plan) -> Experiment:
+    part = Part(
+        generate="demo_ru" if plan.system.language == "ru" else "demo_en", first=MADE_UP_PAIRS
+    )
+    corpus = Manifest(splits=dict.fromkeys(["train", "valid", "test"], (part,)))
+    experiment = plan.experiment
+    model = experiment.model_dump(include={"name", "profile", "onmt", "pretrained"})
+    return validate(
+        Experiment,
+        model
+        | {
+            "language": plan.system.language,
+            "data": {"corpus": corpus},
+            "masking": {"annotator": "none"},
+            "train": experiment.train.model_dump(include={"precision", "tuned"}) | {"steps": 1},
+        },
+        experiment.name,
+    )
+
+
+def _take_a_step(experiment: Experiment, data_files: DataFiles) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        plan = make_plan(experiment, Store(Path(scratch)), data_files)
+        assert plan.train
+        trainer, folders = plan.train.prepare.trainer, plan.train.folders
+        # A fine-tuning of another run has fetched that run's weights, and not the model before it.
+        trainer.fetch(data_files.offline)
+        for stage in plan.pending_preparation():
+            stage.ensure()
+        folders.trained.mkdir()
+        trainer.train(folders, folders.trained, lambda: False, "one_step")

@@ -1,0 +1,133 @@
+"""Writing a run's folder: its settings before the stages are built, and its results after."""
+
+import platform
+import shutil
+from typing import Any
+
+from harness.config.documents import dump_yaml
+from harness.config.shipped import commit
+from harness.corpora.data_files import DataFiles
+from harness.engines.records import HISTORY_FILE
+from harness.files import copy_file, read_json, read_json_lines, write_json, write_text
+from harness.inference.rewriter import report_incidents
+from harness.machine import installed_version
+from harness.plugin_loading import copy_sources
+from harness.runs.records import (
+    FORMAT_VERSION,
+    CorpusUsed,
+    PairCounts,
+    Provenance,
+    Results,
+    TestSetUsed,
+)
+from harness.runs.run import CONFIG_FILE, CONTROLS_FILE, METRICS_FILE, PROVENANCE_FILE, Run
+from harness.stages import decode
+from harness.stages.control_accuracy import ACCURACY_FILE
+from harness.stages.corpus import EXAMPLES_FILE
+from harness.stages.plan import Plan
+from harness.stages.prepare import COUNTS_FILE
+from harness.stages.score import SCORES_FILE
+from harness.stages.train import Train
+from harness.stages.tune import CHOICE_FILE, Tune
+from harness.store.stage import Stage
+from harness.store.store import CLAIMS_LOCK
+
+RECORDED_PACKAGES = (
+    "harness OpenNMT-py torch numpy sentencepiece sacrebleu textstat rapidfuzz regex spacy stanza "
+    "natasha wordfreq transformers ctranslate2"
+).split()
+
+
+def start_run_folder(plan: Plan, data_files: DataFiles) -> Provenance | None:
+    """Records the run's stages before they exist, so that `gc` leaves them alone.
+
+    Gives the provenance that it wrote, or None if the run had finished already.
+    """
+    with plan.store.locked(CLAIMS_LOCK):
+        return None if Run(plan.run_dir).finished else _write_settings(plan, data_files)
+
+
+def finish_run_folder(plan: Plan, data_files: DataFiles, provenance: Provenance | None) -> None:
+    """Copies the results of the stages, which must all be built."""
+    run, provenance = Run(plan.run_dir), provenance or _write_settings(plan, data_files)
+    if plan.train:
+        _write_training(plan, plan.train, provenance)
+    if plan.tune:
+        write_json(run.folder / CONTROLS_FILE, _controls(plan, plan.tune))
+    results: dict[str, dict[str, Any]] = {}
+    for name, planned in plan.evaluations.items():
+        score, decoded = planned.score, planned.score.outputs.folder
+        copy_file(decoded / decode.OUTPUT_FILE, run.outputs_file(name))
+        if score.evaluation.decode.guard:
+            copy_file(decoded / decode.UNGUARDED_FILE, run.unguarded_file(name))
+        copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
+        found = read_json(score.folder / SCORES_FILE)
+        found["incidents"] = read_json(decoded / decode.INCIDENTS_FILE)
+        found["decoding"] = read_json(decoded / decode.DECODING_FILE)
+        report_incidents(found["incidents"], len(run.outputs(name)))
+        for kind, value in found.items():
+            results.setdefault(kind, {})[name] = value
+    Results.model_validate(results).save(run.folder / METRICS_FILE)
+
+
+def _write_settings(plan: Plan, data_files: DataFiles) -> Provenance:
+    experiment, corpus = plan.experiment, plan.splits.corpus
+    stages: dict[str, list[str]] = {}
+    for stage in plan.stages():
+        stages.setdefault(stage.kind, []).append(stage.key)
+    if plan.train and (parent := plan.train.prepare.parent):
+        stages["start_from"] = [folder.name for folder in parent.folders]
+    provenance = Provenance(
+        format_version=FORMAT_VERSION,
+        python=platform.python_version(),
+        packages={name: installed_version(name) for name in RECORDED_PACKAGES},
+        commit=commit(),
+        language=plan.system.language,
+        direction=plan.direction,
+        corpus=CorpusUsed(name=corpus.name, synthetic=corpus.synthetic),
+        data_sha256={s.name: [file.checksum(data_files) for file in s.files] for s in plan.splits},
+        evaluations={
+            name: TestSetUsed(
+                test_set=split.name,
+                synthetic=split.corpus.synthetic,
+                direction=plan.evaluations[name].score.direction,
+            )
+            for name, (_, split) in plan.splits.tests.items()
+        },
+        stages=stages,
+    )
+    rewriting = (name for d in experiment.decodings for name in experiment.plugins_to_rewrite(d))
+    copy_sources([*experiment.controls.plugins, *rewriting], plan.run_dir)
+    write_text(plan.run_dir / CONFIG_FILE, dump_yaml(experiment.as_file()))
+    provenance.save(plan.run_dir / PROVENANCE_FILE)
+    return provenance
+
+
+def _write_training(plan: Plan, train: Train, provenance: Provenance) -> None:
+    folder, training = plan.run_dir, train.summary()
+    provenance.device, provenance.precision = training.device, training.precision
+    checkpoint = plan.experiment.evaluations[0].checkpoint
+    provenance.weights_sha256 = training.checkpoints[checkpoint].weights_sha256
+    provenance.training = training
+    provenance.pairs = PairCounts.load(train.prepare.folder / COUNTS_FILE)
+    provenance.save(folder / PROVENANCE_FILE)
+    for name, script in plan.scripts().items():
+        usage = f"# In this folder: {script.command_line(name)}\n"
+        write_text(folder / "onmt" / name, usage + dump_yaml(script.configuration))
+    for log in (*train.vocabulary.folder.glob("*.log"), *train.folder.glob("*.log")):
+        copy_file(log, folder / "logs" / log.name)
+    for events in train.folder.glob("tensorboard"):
+        shutil.copytree(events, folder / events.name, dirs_exist_ok=True)
+    copy_file(train.folder / HISTORY_FILE, folder / HISTORY_FILE)
+
+
+def _controls(plan: Plan, tune: Tune) -> dict[str, Any]:
+    def read(stage: Stage | None, name: str = ACCURACY_FILE) -> Any:
+        return stage and read_json(stage.folder / name)
+
+    evaluations = {}
+    for name, (request, score, accuracy) in plan.evaluations.items():
+        asked = next(read_json_lines(score.outputs.folder / decode.ASKED_FILE))
+        described = {"oracle": request.is_oracle, "values": None if request.is_oracle else asked}
+        evaluations[name] = described | read(accuracy)
+    return {**read(tune, CHOICE_FILE), "evaluations": evaluations, "curve": read(plan.curve)}

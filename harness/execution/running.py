@@ -1,0 +1,63 @@
+"""Running an experiment: fetching what it needs, building its stages and writing its folder."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from harness.config.schema import Experiment, Profile
+from harness.corpora.data_files import DataFiles
+from harness.errors import UserError, explaining_a_full_disk
+from harness.execution.fetching import fetch_for_plans
+from harness.execution.planning import plan_run
+from harness.execution.preflight import check_device
+from harness.execution.run_folder import finish_run_folder, start_run_folder
+from harness.files import remove_drafts
+from harness.runs.run import REPORT_FILE, Run
+from harness.stages.plan import Plan
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run_dir: Path
+    profile: Profile
+    # For each kind of stage, whether any of them had to run.
+    stages: dict[str, Literal["ran", "cached"]]
+    # By evaluation and then by metric.
+    metrics: dict[str, dict[str, float | None]]
+
+
+def run_experiment(experiment: Experiment, data_files: DataFiles, runs_dir: Path) -> RunResult:
+    # Planning checks every setting. It is done again if a download has changed a key.
+    plan = plan_run(experiment, runs_dir, data_files)
+    if fetch_for_plans([plan], data_files):
+        plan = plan_run(experiment, runs_dir, data_files)
+    check_device(plan, data_files)
+    return execute(plan, data_files)
+
+
+def execute(plan: Plan, data_files: DataFiles) -> RunResult:
+    """Builds the stages that are missing, and then the run's folder with its report."""
+    run, built = Run(plan.run_dir), set()
+    with explaining_a_full_disk(), plan.store.locked(plan.run_id):
+        is_new = not run.folder.exists()
+        provenance = start_run_folder(plan, data_files)
+        remove_drafts(run.folder)
+        try:
+            for stage in plan.pending():
+                if stage.ensure():
+                    built.add(stage.kind)
+        except UserError:
+            # A mistake leaves no empty run behind. An older folder keeps its checkpoints from gc.
+            if is_new and "train" not in built:
+                shutil.rmtree(run.folder)
+            raise
+        if built or not run.finished or Run(run.folder).direction != plan.direction:
+            (run.folder / REPORT_FILE).unlink(missing_ok=True)
+            finish_run_folder(plan, data_files, provenance)
+        if not (run.folder / REPORT_FILE).is_file():
+            from harness.report.runs import write_report  # Plotting takes a second to import.
+
+            write_report([run], run.folder / REPORT_FILE, data_files.offline, with_plugins=True)
+    stages = {stage.kind: "ran" if stage.kind in built else "cached" for stage in plan.stages()}
+    return RunResult(run.folder, plan.experiment.profile, stages, run.results.metrics)  # type: ignore[arg-type]

@@ -1,0 +1,90 @@
+"""A system: whatever an experiment rewrites text with, whether it was trained or not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.config.keys import key_settings
+from harness.config.schema import Decoding, Experiment
+from harness.controls.measurer import ControlMeasurer, measurer_for
+from harness.controls.tokens import every_bucket
+from harness.controls.vocabulary import ControlVocabulary
+from harness.engines.generation import Generator, Reranker
+from harness.engines.protocol import CHAIN_FILE, Folders
+from harness.errors import UserError
+from harness.files import read_json
+from harness.inference.guard import GuardReranker
+from harness.inference.rerankers import ControlReranker
+from harness.inference.rewriter import Chooser, Rewriter
+from harness.inference.trained import TrainedGenerator
+from harness.metrics.rewrite_checks import RewriteChecker
+from harness.plugin_loading import load_plugin, source_hash
+
+
+@dataclass(frozen=True)
+class System:
+    """It loads nothing until it is asked to, so a plan can hold one that is not trained yet."""
+
+    experiment: Experiment
+    language: str
+    # None for a system that is not trained.
+    folders: Folders | None
+    offline: bool
+    # Where a run or an exported model keeps its copies of the plug-ins.
+    plugin_folder: Path | None = None
+
+    def rewriter(self, checkpoint: str, decoding: Decoding) -> Rewriter:
+        search = decoding.without_rerankers()
+        return Rewriter(self._generator(checkpoint, search), search, self.chooser(decoding))
+
+    def chooser(self, decoding: Decoding) -> Chooser:
+        experiment, rerankers = self.experiment, dict[str, Reranker]()
+        if decoding.choose == "obedient":
+            rerankers["decode.choose"] = ControlReranker(self.measurer())
+        for name in decoding.rerankers:
+            expected = "a function of the requests and their candidates"
+            rerankers[name] = load_plugin(name, Callable, expected, self.plugin_folder)
+        checker = RewriteChecker(
+            experiment.guard, self.language, experiment.direction, self.offline
+        )
+        return Chooser(rerankers, GuardReranker(checker) if decoding.guard else None)
+
+    def check_plugins(self) -> None:
+        """Imports the controls and rerankers, so that a mistake shows before any training."""
+        self.measurer()
+        for decoding in self.experiment.decodings:
+            self.chooser(decoding)
+
+    def measurer(self) -> ControlMeasurer:
+        return measurer_for(self.experiment, self.language, self.plugin_folder)
+
+    def control_vocabulary(self) -> ControlVocabulary:
+        """The control values that training had. An untrained system takes any."""
+        controls = self.experiment.controls
+        if self.folders:
+            counts = read_json(self.folders.prepared / CHAIN_FILE).get("buckets", {})
+        else:
+            counts = {n: [(v, 1) for v in every_bucket(n, self.measurer())] for n in controls.names}
+        return ControlVocabulary(controls, counts)
+
+    def key_settings(self, decoding: Decoding) -> dict[str, Any]:
+        """All that decides the outputs, apart from the inputs and any trained weights."""
+        experiment = self.experiment
+        guard = key_settings(experiment.guard) | {"direction": experiment.direction}
+        settings = key_settings(decoding) | {"guard": decoding.guard and guard}
+        if plugins := experiment.plugins_to_rewrite(decoding):
+            settings["plugins"] = [[name, source_hash(name)] for name in plugins]
+        return settings
+
+    def _generator(self, checkpoint: str, decoding: Decoding) -> Generator:
+        if self.folders:
+            trained = TrainedGenerator(self.experiment, self.language, self.folders, checkpoint)
+            trained.decoder(decoding)  # A damaged model is to fail now, and not at its first input.
+            return trained
+        name = str(self.experiment.generator)
+        found = load_plugin(name, object, "an object", self.plugin_folder)
+        if not hasattr(found, "generate"):
+            raise UserError(f"{name} must have a method 'generate'. See docs/extending.md.")
+        generator: Generator = found() if isinstance(found, type) else found
+        return generator

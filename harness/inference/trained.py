@@ -1,0 +1,83 @@
+"""A trained model as a generator: the text chain around its decoder."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from harness.config.schema import Decoding, Experiment
+from harness.controls.tokens import as_tokens
+from harness.engines.choosing import loader_for
+from harness.engines.generation import Candidate, Request
+from harness.engines.protocol import CHAIN_FILE, Decoder, Folders, Hypothesis
+from harness.engines.records import TRAINING_FILE, TrainingSummary
+from harness.errors import UserError, suggest
+from harness.files import read_json
+from harness.text.chain import MentionFinder, RestoreMap, TextChain
+from harness.text.tokens import is_placeholder
+
+
+class TrainedGenerator:
+    def __init__(
+        self, experiment: Experiment, language: str, folders: Folders, checkpoint: str
+    ) -> None:
+        kept = TrainingSummary.load(folders.trained / TRAINING_FILE).checkpoints
+        if checkpoint not in kept:
+            raise UserError(
+                f"Training ended before the checkpoint {checkpoint}. {suggest('', kept)}"
+            )
+        self._experiment = experiment
+        self._language = language
+        self._checkpoint = checkpoint
+        self._loader = loader_for(experiment, folders)
+        self._decoders: dict[Decoding, Decoder] = {}
+        self._placeholders = set(read_json(folders.prepared / CHAIN_FILE)["placeholders"])
+        self.chain = TextChain(self._loader.segmenter(), experiment.controls.form == "text")
+
+    def decoder(self, decoding: Decoding) -> Decoder:
+        """Loads the weights for these settings, once."""
+        if decoding not in self._decoders:
+            self._decoders[decoding] = self._loader.decoder(self._checkpoint, decoding)
+        return self._decoders[decoding]
+
+    def encode(self, requests: Sequence[Request]) -> list[tuple[list[str], RestoreMap]]:
+        """Gives the subwords that the model reads for each request, and what undoes the masking."""
+        unannotated = [request.source for request in requests if request.mentions is None]
+        found = iter(self._find_mentions(unannotated) if unannotated else ())
+        return [
+            self.chain.encode(
+                request.source,
+                next(found) if request.mentions is None else request.mentions,
+                as_tokens(dict(request.controls)),
+            )
+            for request in requests
+        ]
+
+    def generate(self, requests: Sequence[Request], decoding: Decoding) -> list[list[Candidate]]:
+        encoded = self.encode(requests)
+        obstacles = {tuple(pieces): self._obstacle(pieces) for pieces, _ in encoded}
+        distinct = [pieces for pieces, obstacle in obstacles.items() if not obstacle]
+        found = dict(zip(distinct, self.decoder(decoding)(distinct), strict=True))
+        return [
+            self._restore(found.get(tuple(pieces), ()), restore_map)
+            or [Candidate(request.source, None, obstacles[tuple(pieces)] or "invented_placeholder")]
+            for request, (pieces, restore_map) in zip(requests, encoded, strict=True)
+        ]
+
+    @cached_property
+    def _find_mentions(self) -> MentionFinder:
+        return MentionFinder(self._experiment.masking, self._language, on_gpu=True)
+
+    def _obstacle(self, pieces: Sequence[str]) -> str | None:
+        """The incident that keeps this input from the model, if there is one."""
+        if len(pieces) > self._experiment.data.filters.max_subwords:
+            return "too_long"
+        return None if set(filter(is_placeholder, pieces)) <= self._placeholders else "unfamiliar"
+
+    def _restore(
+        self, hypotheses: Sequence[Hypothesis], restore_map: RestoreMap
+    ) -> list[Candidate]:
+        """Turns subwords into text. A hypothesis that invents a placeholder is left out."""
+        return [
+            Candidate(text, log_probability, "cut_short" if cut_short else None)
+            for pieces, cut_short, log_probability in hypotheses
+            if (text := self.chain.decode(pieces, restore_map)) is not None
+        ]

@@ -1,0 +1,166 @@
+"""Running what a paper needs, as sweeps."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness.config.documents import available, is_path, name_of, read_document
+from harness.config.loading import load_experiment
+from harness.config.paper import PREFIX, Paper
+from harness.config.records import validate
+from harness.config.schema import Profile
+from harness.config.sweep import Sweep
+from harness.corpora.data_files import DataFiles
+from harness.errors import RunError, UserError, suggest
+from harness.execution.resolving import choose_profile
+from harness.files import digest
+from harness.runs.finding import PAPERS_FOLDER
+from harness.runs.run import Run
+from harness.sweeps import launching
+from harness.sweeps.expansion import Variant, resolve_sweep
+from harness.sweeps.launching import ExecutorName, PlannedSweep
+
+log = logging.getLogger(__name__)
+
+# By experiment.
+Runs = dict[str, Run]
+
+
+def papers() -> dict[str, Path]:
+    found = available("experiments").items()
+    return {name.removeprefix(PREFIX): path for name, path in found if name.startswith(PREFIX)}
+
+
+def find_paper(name: str) -> tuple[Paper, Path]:
+    if not (path := Path(name).absolute() if is_path(name) else papers().get(name.lower())):
+        raise UserError(f"Unknown paper '{name}'. {suggest(name, papers())}")
+    paper = validate(Paper, read_document(path), str(path))
+    for exhibit in paper.exhibits:
+        for used, known in (
+            (
+                {cell.experiment for cell in exhibit.scores + exhibit.examples},
+                set(paper.experiments),
+            ),
+            ({score.condition for score in exhibit.scores}, set(paper.conditions)),
+        ):
+            for key in sorted(used - known):
+                raise UserError(f"{path}: {exhibit.name} names '{key}'. {suggest(key, known)}")
+    return paper, path
+
+
+def kept_checkpoints(run: Run) -> list[str]:
+    """The names of the checkpoints that were kept at validations, in the order of training."""
+    saved = run.provenance.training.checkpoints if run.provenance.training else {}
+    return sorted(saved.keys() - {"best", "last"}, key=lambda name: saved[name].steps)
+
+
+def evaluation_name(condition: str, checkpoint: str) -> str:
+    return condition if checkpoint == "best" else f"{condition}_{checkpoint}"
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """Which checkpoints a training keeps is known only when it ends, so there are two sweeps."""
+
+    paper: Paper
+    path: Path
+    profile: Profile
+    where: ExecutorName
+    overrides: Mapping[str, Any]
+    site: Path | None
+    data_files: DataFiles
+    runs_dir: Path
+
+    @property
+    def name(self) -> str:
+        return name_of(self.path).removeprefix(PREFIX)
+
+    def trainings(self) -> PlannedSweep:
+        evaluations = {
+            experiment: self._evaluations(self.paper.conditions_of(experiment), ["best"])
+            for experiment in self.paper.experiments
+        }
+        return self._plan(self.name, evaluations)
+
+    def folder(self, trainings: PlannedSweep) -> Path:
+        """Other runs get another, so that no rating is put down to a model that it is not of."""
+        ids = [member.id for member in trainings.members]
+        return self.runs_dir / PAPERS_FOLDER / f"{self.name}-{self.profile}-{digest(ids)[:8]}"
+
+    def advance(self, trainings: PlannedSweep, retry: bool, wait: bool) -> tuple[Runs, Runs] | None:
+        """Once all has finished: the runs at their best checkpoints, and at every kept one."""
+
+        def finish(planned: PlannedSweep) -> Runs:
+            statuses = launching.launch(planned, self.where, self.data_files, retry, wait)
+            if failed := next((status for status in statuses if status.state == "failed"), None):
+                raise RunError(
+                    f"{failed.id} failed: {failed.error}\nThe job's log is {failed.log}. "
+                    "Add --retry to take it up again."
+                )
+            runs = {s.overrides["experiment"]: Run(self.runs_dir / s.id) for s in statuses}
+            return runs if all(run.finished for run in runs.values()) else {}
+
+        if not (chosen := finish(trainings)):
+            return None
+        evaluations = {
+            experiment: self._evaluations(conditions, kept)
+            for experiment, run in chosen.items()
+            if (conditions := self.paper.conditions_of(experiment, oracle=True))
+            and (kept := kept_checkpoints(run))
+        }
+        if not evaluations:
+            return chosen, {}
+        at_each = finish(self._plan(f"{self.name}_checkpoints", evaluations))
+        return (chosen, at_each) if at_each else None
+
+    def _evaluations(self, names: Sequence[str], checkpoints: Sequence[str]) -> list[Any]:
+        # The demo downloads nothing, so its own test set stands in for every other.
+        stand_in = {"test_set": "test"} if self.profile == "demo" else {}
+        return [
+            self.paper.conditions[name].plain()
+            | stand_in
+            | {"name": evaluation_name(name, checkpoint), "checkpoint": checkpoint}
+            for name in names
+            for checkpoint in checkpoints
+        ]
+
+    def _plan(self, name: str, evaluations: Mapping[str, list[Any]]) -> PlannedSweep:
+        overrides = {**self.paper.overrides, **self.overrides}
+        document = {"name": name, "base": list(evaluations), "overrides": overrides}
+        document["precision"] = overrides.pop("train.precision", None)
+        sweep = validate(Sweep, document, name)
+        loaded = resolve_sweep(
+            sweep, self.profile, self.site, Path.cwd() / name, self.where == "slurm"
+        )
+        variants = [
+            Variant(
+                experiment, {"experiment": experiment}, variant.overrides | {"evaluations": own}
+            )
+            for variant, (experiment, own) in zip(loaded.variants, evaluations.items(), strict=True)
+        ]
+        return launching.plan_sweep(
+            loaded._replace(variants=variants), self.data_files, self.runs_dir
+        )
+
+
+def plan_reproduction(
+    name: str,
+    profile: str | None,
+    where: ExecutorName,
+    overrides: Mapping[str, Any],
+    site: Path | None,
+    data_files: DataFiles,
+    runs_dir: Path,
+) -> Reproduction:
+    paper, path = find_paper(name)
+    if "evaluations" in overrides:
+        raise UserError("A paper has its own evaluations. Leave out 'evaluations'.")
+    if where == "slurm" and not profile:
+        raise UserError("This machine says nothing of the cluster's. Give --profile.")
+    first = next(iter(paper.experiments))
+    size, explanation = choose_profile(first, profile, partial(load_experiment, first), data_files)
+    log.info(explanation)
+    return Reproduction(paper, path, size, where, overrides, site, data_files, runs_dir)

@@ -1,0 +1,73 @@
+"""Writing a model into a folder of its own, which needs no run and no store."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from harness.config.loading import named_models
+from harness.engines import ctranslate2
+from harness.engines.choosing import loader_for
+from harness.engines.records import TRAINING_FILE
+from harness.errors import UserError
+from harness.files import copy_file, write_json, write_text
+from harness.metrics.rewrite_checks import RewriteChecker
+from harness.plugin_loading import copy_sources
+from harness.runs import saved
+from harness.runs.saved import SavedModel
+
+CARD_FILE = "README.md"
+# A prepared folder also holds the corpus, which is not ours to pass on.
+_NOT_EXPORTED = ("*.src", "*.tgt", "counts.json", "stage.json")
+
+
+def export_model(model: SavedModel, destination: Path, converted: bool, card: str) -> None:
+    """The folder appears whole or not at all. With `converted`, its weights are CTranslate2's."""
+    if destination.exists() and (destination.is_file() or any(destination.iterdir())):
+        raise UserError(f"{destination} is not empty. Name a new folder.")
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
+        draft = Path(scratch, "model")
+        _write(model, draft, converted)
+        write_text(draft / CARD_FILE, card)
+        draft.rename(destination)
+
+
+def _write(model: SavedModel, folder: Path, converted: bool) -> None:
+    system, evaluation, controls = model
+    experiment, target = system.experiment, saved.exported_folders(folder)
+    if converted:
+        decode = evaluation.decode.model_copy(update={"decoder": ctranslate2.NAME})
+        evaluation = evaluation.model_copy(update={"decode": decode})
+    if source := system.folders:
+        ignore = shutil.ignore_patterns(*_NOT_EXPORTED)
+        shutil.copytree(source.prepared, target.prepared, ignore=ignore)
+        weights = loader_for(experiment, source).weight_files(
+            evaluation.checkpoint, evaluation.decode
+        )
+        for path in (*weights, source.trained / TRAINING_FILE):
+            copy_file(path, target.trained / path.relative_to(source.trained))
+    if (annotator := experiment.masking.model) and Path(annotator).is_dir():
+        shutil.copytree(annotator, folder / saved.ANNOTATOR_FOLDER)
+    if evaluation.decode.guard:
+        checker = RewriteChecker(experiment.guard, system.language, experiment.direction)
+        for key, parts in checker.load().items():
+            for part in parts:
+                part.save_pretrained(folder / saved.GUARD_FOLDER / key)
+    copy_sources(model.plugins, folder, system.plugin_folder)
+    # An exported model scores nothing, and the scorer's models may be paths on this machine.
+    decodes = evaluation.model_dump(mode="json", exclude={"score"})
+    settings = _without_paths(experiment.plain()) | {"evaluations": [decodes]}
+    document = {"language": system.language, "controls": controls, "experiment": settings}
+    write_json(
+        folder / saved.MODEL_FILE, {"format_version": saved.EXPORT_FORMAT_VERSION, **document}
+    )
+
+
+def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    if corpus := settings["data"]["corpus"]:
+        settings["data"]["corpus"] = Path(corpus).stem if isinstance(corpus, str) else "own"
+    for section, key in named_models(settings):
+        if Path(section[key]).is_absolute():
+            section[key] = Path(section[key]).name
+    return settings | {"changes_from_paper": {}}

@@ -1,0 +1,81 @@
+"""The typed content of a run's provenance.json and metrics.json."""
+
+from harness.config.manifest import Direction
+from harness.config.records import StoredRecord
+from harness.engines.records import TrainingSummary
+
+FORMAT_VERSION = 1
+
+# By the name of the metric. One that does not apply is None.
+MetricValues = dict[str, float | None]
+
+
+class CorpusUsed(StoredRecord):
+    name: str
+    synthetic: bool
+
+
+class TestSetUsed(StoredRecord):
+    __test__ = False  # Not for pytest to collect.
+
+    test_set: str
+    synthetic: bool
+    direction: Direction | None
+
+
+class FilterCounts(StoredRecord):
+    """How many pairs went into some filters, and what became of them."""
+
+    corpus: str | None = None
+    read: int
+    removed: dict[str, int]
+    # How many had their sides swapped by `harder_source`, if that is on.
+    turned: int | None = None
+    kept: int
+
+
+class PairCounts(FilterCounts):
+    made_up: dict[str, int] = {}
+    valid: int
+    # The counts of the corpus's own filters, which ran before the experiment's.
+    cleanings: list[FilterCounts] = []
+    # For each held-out set, the share of its inputs that also stood in other pairs of the corpus.
+    known_sources: dict[str, float] = {}
+
+
+class Provenance(StoredRecord):
+    format_version: int
+    python: str
+    packages: dict[str, str | None]
+    commit: str | None
+    language: str
+    # None if the training pairs state no direction. The first release did not record it.
+    direction: Direction | None = None
+    corpus: CorpusUsed
+    data_sha256: dict[str, list[str]]
+    evaluations: dict[str, TestSetUsed]
+    # The keys of the stages of each kind.
+    stages: dict[str, list[str]]
+    # The rest is added when a trained run finishes.
+    device: str | None = None
+    precision: str | None = None
+    weights_sha256: str | None = None
+    training: TrainingSummary | None = None
+    pairs: PairCounts | None = None
+
+
+class DecoderUsed(StoredRecord):
+    decoder: str = "stock"
+    precision: str = "fp32"
+
+
+class Results(StoredRecord):
+    """Each field is a mapping by the name of the evaluation."""
+
+    metrics: dict[str, MetricValues]
+    signatures: dict[str, dict[str, str]]
+    # Why a metric was not computed.
+    unavailable: dict[str, dict[str, str]]
+    baselines: dict[str, dict[str, MetricValues]]
+    incidents: dict[str, dict[str, int]]
+    decoding: dict[str, DecoderUsed] = {}

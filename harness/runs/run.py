@@ -1,0 +1,173 @@
+"""Reading a run's folder."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.config.documents import read_document
+from harness.config.manifest import Direction
+from harness.config.records import validate
+from harness.config.schema import Evaluation, Experiment
+from harness.controls.tokens import describe
+from harness.corpora.catalogue import OWN
+from harness.engines.protocol import Folders
+from harness.engines.records import HISTORY_FILE, History
+from harness.errors import UserError, suggest
+from harness.files import read_json, read_json_lines, stored_lines
+from harness.metrics.scoring import TestSet
+from harness.runs.records import FORMAT_VERSION, DecoderUsed, Provenance, Results
+from harness.store.store import Store
+
+CONFIG_FILE = "config.yaml"
+PROVENANCE_FILE = "provenance.json"
+CONTROLS_FILE = "controls.json"
+# It is written last, so a run is finished when this file exists.
+METRICS_FILE = "metrics.json"
+REPORT_FILE = "report.html"
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    # If it was found through a sweep, the settings that set it apart from the sweep's other runs.
+    swept: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / METRICS_FILE).is_file()
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        if self._read(PROVENANCE_FILE, read_json).get("format_version", 0) > FORMAT_VERSION:
+            raise UserError(f"{self.folder} was written by a newer harness. Upgrade this one.")
+        return self._read(PROVENANCE_FILE, Provenance.load)
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        path = self.folder / CONFIG_FILE
+        return validate(Experiment, read_document(path), str(path))
+
+    @cached_property
+    def results(self) -> Results:
+        return self._read(METRICS_FILE, Results.load)
+
+    @property
+    def history(self) -> History:
+        return self._read(HISTORY_FILE, History.load)
+
+    @cached_property
+    def controls(self) -> dict[str, Any] | None:
+        """The content of controls.json, which docs/controls.md describes."""
+        return self._read(CONTROLS_FILE, read_json) if self.experiment.controls.tokens else None
+
+    @property
+    def direction(self) -> Direction | None:
+        """Which way the system rewrites, or None if it learned from pairs that do not say."""
+        provenance = self.provenance
+        if "direction" in provenance.model_fields_set:
+            return provenance.direction
+        is_stated = any(used.direction for used in provenance.evaluations.values())
+        return self.experiment.direction if is_stated and provenance.corpus.name != OWN else None
+
+    def control_values(self, evaluation: str | None) -> dict[str, float]:
+        """An evaluation's values, or else the run's. An oracle has none for new text."""
+        if not self.controls:
+            return {}
+        own = evaluation and self.controls["evaluations"][evaluation]["values"]
+        values: dict[str, float] = own or self.controls["values"]
+        return values
+
+    @property
+    def evaluations(self) -> dict[str, Evaluation]:
+        return dict(zip(self.provenance.evaluations, self.experiment.evaluations, strict=True))
+
+    @property
+    def origin(self) -> str:
+        """Says what the run was trained on. It is shown beside every score."""
+        experiment, corpus = self.experiment, self.provenance.corpus
+        if not experiment.is_trained:
+            return f"not trained: {experiment.generator}"
+        notes = ["synthetic" if corpus.synthetic else None, experiment.stand_in]
+        return ", ".join(
+            [f"{experiment.profile} profile", f"{corpus.name} corpus", *filter(None, notes)]
+        )
+
+    def decoding_note(self, evaluation: str) -> str:
+        used = self.results.decoding.get(evaluation, DecoderUsed())
+        decoding = self.evaluations[evaluation].decode
+        notes = [f"{used.decoder} decoder, {used.precision}"] if self.experiment.is_trained else []
+        notes += [f"reranked by {name}" for name in decoding.rerankers]
+        return ", ".join([*notes, "guarded"] if decoding.guard else notes)
+
+    def controls_note(self, evaluation: str) -> str:
+        if not self.controls:
+            return ""
+        if self.controls["evaluations"][evaluation]["oracle"]:
+            return "oracle: each line's controls come from its reference"
+        decoding = self.evaluations[evaluation].decode
+        values = describe(self.control_values(evaluation))
+        if decoding.choose == "obedient":
+            return f"{values}, by the nearest of {decoding.n_best} candidates"
+        return values
+
+    def evaluation(self, name: str | None) -> Evaluation:
+        """The evaluation of that name, or the first."""
+        name = name or next(iter(self.evaluations))
+        if name not in self.evaluations:
+            raise UserError(
+                f"{self.id} has no evaluation '{name}'. {suggest(name, self.evaluations)}"
+            )
+        return self.evaluations[name].model_copy(update={"name": name})
+
+    def outputs_file(self, evaluation: str) -> Path:
+        return self.folder / "outputs" / f"{evaluation}.txt"
+
+    def unguarded_file(self, evaluation: str) -> Path:
+        return self.folder / "outputs" / "unguarded" / f"{evaluation}.txt"
+
+    def unguarded_outputs(self, evaluation: str) -> list[str] | None:
+        is_guarded = self.evaluations[evaluation].decode.guard
+        return list(stored_lines(self.unguarded_file(evaluation))) if is_guarded else None
+
+    def test_set_file(self, evaluation: str) -> Path:
+        return self.folder / "test_sets" / f"{evaluation}.jsonl"
+
+    def outputs(self, evaluation: str) -> list[str]:
+        return list(stored_lines(self.outputs_file(evaluation)))
+
+    def test_set(self, evaluation: str) -> TestSet:
+        rows = list(read_json_lines(self.test_set_file(evaluation)))
+        used = self.provenance.evaluations[evaluation]
+        sources, references = [row[0] for row in rows], [tuple(row[1:]) for row in rows]
+        language = self.provenance.language
+        return TestSet(used.test_set, language, sources, references, used.synthetic, used.direction)
+
+    def model_folders(self) -> Folders:
+        """Where the trained model lies in the store beside the run."""
+        store, keys = Store(self.folder.parent), self.provenance.stages
+        if "train" not in keys:
+            raise UserError(f"{self.id} trained no model.")
+        folders = Folders(*(store.root / keys[name][0] for name in ("prepare", "vocab", "train")))
+        if not (folders.prepared.is_dir() and folders.trained.is_dir()):
+            raise UserError(
+                f"The model of {self.id} is not in {store.root}. Move a runs folder as a whole, "
+                f"or train it again with `harness run {self.folder / CONFIG_FILE}`."
+            )
+        return folders
+
+    def _read(self, name: str, read: Callable[[Path], Content]) -> Content:
+        try:
+            return read(self.folder / name)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"{self.folder / name} is damaged or missing ({str(error).splitlines()[0]}). "
+                "Remove the run's folder and run it again; its stages are kept."
+            ) from None

@@ -1,0 +1,75 @@
+"""Opening the model of a finished run, or one that was exported."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.config.records import validate
+from harness.config.schema import Evaluation, Experiment
+from harness.controls.tokens import Values
+from harness.engines.protocol import Folders
+from harness.errors import UserError
+from harness.files import read_json
+from harness.inference.system import System
+from harness.plugin_loading import PLUGINS_FOLDER
+from harness.runs.finding import find_run
+from harness.runs.run import Run
+
+EXPORT_FORMAT_VERSION = 1
+MODEL_FILE = "model.json"
+ANNOTATOR_FOLDER = "annotator"
+GUARD_FOLDER = "guard"
+
+
+class SavedModel(NamedTuple):
+    """All that rewriting needs: a system, how it decodes, and its default control values."""
+
+    system: System
+    evaluation: Evaluation
+    controls: Values
+
+    @property
+    def plugins(self) -> list[str]:
+        """The user's code that rewriting with it would import."""
+        experiment = self.system.experiment
+        measured = [] if experiment.is_trained else experiment.controls.plugins
+        return list(
+            dict.fromkeys([*experiment.plugins_to_rewrite(self.evaluation.decode), *measured])
+        )
+
+
+def open_model(
+    name: str | Path, evaluation: str | None, runs_dir: Path, offline: bool
+) -> SavedModel:
+    """`name` is an exported folder, or whatever `find_run` takes. No plug-in is imported."""
+    if not (Path(name) / MODEL_FILE).is_file():
+        return model_of(find_run(name, runs_dir), evaluation, offline)
+    if evaluation:
+        raise UserError(
+            f"{name} is an exported model, which decodes in one way. Name no evaluation."
+        )
+    return _open_exported(Path(name), offline)
+
+
+def model_of(run: Run, evaluation: str | None, offline: bool) -> SavedModel:
+    settings, language = run.evaluation(evaluation), run.provenance.language
+    folders = run.model_folders() if run.experiment.is_trained else None
+    system = System(run.experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
+    return SavedModel(system, settings, run.control_values(evaluation))
+
+
+def exported_folders(folder: Path) -> Folders:
+    return Folders(folder / "chain", folder / "chain", folder / "weights")
+
+
+def _open_exported(folder: Path, offline: bool) -> SavedModel:
+    stored = read_json(folder / MODEL_FILE)
+    if stored["format_version"] > EXPORT_FORMAT_VERSION:
+        raise UserError(f"{folder} was written by a newer harness. Upgrade this one.")
+    if (folder / ANNOTATOR_FOLDER).is_dir():
+        stored["experiment"]["masking"]["model"] = str(folder / ANNOTATOR_FOLDER)
+    for model in (folder / GUARD_FOLDER).glob("*_model"):
+        stored["experiment"]["guard"][model.name] = str(model.absolute())
+    experiment = validate(Experiment, stored["experiment"], str(folder / MODEL_FILE))
+    folders = exported_folders(folder) if experiment.is_trained else None
+    system = System(experiment, stored["language"], folders, offline, folder / PLUGINS_FOLDER)
+    return SavedModel(system, experiment.evaluations[0], stored["controls"])

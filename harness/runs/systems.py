@@ -1,0 +1,108 @@
+"""Grouping runs into the systems of a comparison, and scoring them all in one way."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.config.documents import describe_settings
+from harness.config.scoring import Scoring, scoring_settings
+from harness.errors import UserError
+from harness.files import digest
+from harness.metrics.comparison import SystemOutputs
+from harness.metrics.scoring import Scorer, TestSet
+from harness.runs.run import Run
+
+# Runs that differ only in these keys are seeds of one system.
+_NOT_THE_METHOD = {"seed", "description", "changes_from_paper", "evaluations", "decode", "score"}
+# The scoring settings that runs must share to be compared, each with the flag that sets it.
+_PROTOCOL_FLAGS = {
+    "sari": "--sari",
+    "cased": "--cased or --uncased",
+    "meaning_model": "--meaning-model",
+    "language_model": "--language-model",
+}
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The outputs of several systems on one test set."""
+
+    test_set: TestSet
+    systems: list[SystemOutputs]
+    # The scoring settings of the runs among them.
+    protocols: list[Scoring]
+
+    def outputs_by_run(self) -> dict[str, Sequence[str]]:
+        """Gives the outputs by system, or by run id where a system has several seeds."""
+        return {
+            system.name if len(system.outputs) == 1 else member: outputs
+            for system in self.systems
+            for member, outputs in zip(system.members, system.outputs, strict=True)
+        }
+
+    def scorer(self, offline: bool, **asked: Any) -> Scorer:
+        """A scorer with the runs' own settings, apart from those that are `asked` for."""
+        # Resampling needs the counts of each line, which EASSE does not give.
+        protocols = [
+            scoring_settings(protocol, **asked, scorer="harness")
+            for protocol in self.protocols or [Scoring()]
+        ]
+        for key, flag in _PROTOCOL_FLAGS.items():
+            if len(values := {str(getattr(protocol, key)) for protocol in protocols}) > 1:
+                raise UserError(
+                    f"These runs differ in score.{key} ({' and '.join(sorted(values))}), "
+                    f"so their scores do not compare. Score them alike with `compare` and {flag}."
+                )
+        return Scorer(self.test_set, protocols[0], offline)
+
+
+def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None = None) -> Lineup:
+    """Runs that differ only by their seed become one system."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        settings = run.evaluation(evaluation)
+        own = run.test_set(evaluation)
+        test_set = test_set or own
+        if (own.fingerprint, own.language) != (test_set.fingerprint, test_set.language):
+            raise UserError(
+                f"The sentences of {run.id} ({own.name}) are not those of {test_set.name}, so "
+                "their scores do not compare. Use one test set, in one direction and language."
+            )
+        method = run.experiment.model_dump(mode="json", exclude=_NOT_THE_METHOD)
+        decoding = settings.model_dump(mode="json", include={"checkpoint", "controls", "decode"})
+        prepared = run.provenance.stages.get("prepare")
+        group = groups.setdefault(digest([method, decoding, prepared]), [])
+        # The same model scored twice is not a second seed.
+        if all(other.experiment.seed != run.experiment.seed for other in group):
+            group.append(run)
+    assert test_set
+    shared = Counter(_label(group[0]) for group in groups.values())
+    systems = [
+        SystemOutputs(
+            group[0].id if shared[_label(group[0])] > 1 else _label(group[0]),
+            [run.outputs(evaluation) for run in group],
+            _origin(group, evaluation),
+            tuple(run.id for run in group),
+            _apart_from_seed(group[0]),
+            group[0].unguarded_outputs(evaluation),
+        )
+        for group in groups.values()
+    ]
+    return Lineup(test_set, systems, [run.evaluation(evaluation).score for run in runs])
+
+
+def _apart_from_seed(run: Run) -> dict[str, Any]:
+    return {key: value for key, value in run.swept.items() if key != "seed"}
+
+
+def _label(run: Run) -> str:
+    settings = {key: value for key, value in _apart_from_seed(run).items() if key != "experiment"}
+    return f"{run.experiment.name} {describe_settings(settings)}".strip()
+
+
+def _origin(seeds: Sequence[Run], evaluation: str) -> str:
+    decoders = sorted({run.decoding_note(evaluation) for run in seeds})
+    controls = {run.controls_note(evaluation) for run in seeds}
+    shared = controls.pop() if len(controls) == 1 else "controls chosen for each seed"
+    return "; ".join(filter(None, [seeds[0].origin, *decoders, shared]))

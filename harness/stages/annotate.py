@@ -1,0 +1,112 @@
+"""The `annotate` stages: the names and numbers in a split, or one property of its sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import starmap
+from pathlib import Path
+from typing import Any
+
+from harness.config.keys import key_settings
+from harness.config.schema import Masking, Parsing
+from harness.controls.measurer import FROM_A_PARSER, ControlMeasurer, Property
+from harness.corpora.examples import Example, evaluation_examples
+from harness.disk import distinct
+from harness.files import read_json_lines, write_json_lines
+from harness.stages.chunks import Annotate, annotate_file
+from harness.stages.corpus import EXAMPLES_FILE, ReadCorpus
+from harness.store.stage import Stage
+from harness.text.chain import Annotated, MentionFinder
+from harness.text.masking import Mention
+
+VALUES_FILE = "values.jsonl"
+
+
+@dataclass(frozen=True, eq=False)
+class FindMentions(Stage):
+    kind, resumes = "annotate", True
+
+    corpus: ReadCorpus
+    masking: Masking
+    language: str
+    # Whether the experiment swaps source and target. That is done on reading, so it is in no key.
+    swapped: bool
+
+    @property
+    def subject(self) -> str:
+        return f"{self.corpus.subject}, {self.masking.annotator}"
+
+    def settings(self) -> object:
+        # Where patterns overlap their order matters, and a key ignores the order of a mapping.
+        patterns = list(self.masking.patterns.items())
+        return key_settings(self.masking) | {"patterns": patterns, "language": self.language}
+
+    def inputs(self) -> list[Stage]:
+        return [self.corpus]
+
+    def build(self, workspace: Path) -> None:
+        load = partial(_load_annotator, self.masking, self.language)
+        toolkit = None if self.masking.annotator in ("rules", "none") else self.masking.annotator
+        annotate_file(self.corpus.folder / EXAMPLES_FILE, workspace / EXAMPLES_FILE, load, toolkit)
+
+    def as_in_the_corpus(self) -> Iterator[Example[Annotated]]:
+        for row in read_json_lines(self.folder / EXAMPLES_FILE):
+            source, *others = (Annotated(text, tuple(starmap(Mention, m))) for text, m in row)
+            yield Example(source, tuple(others))
+
+    def examples(self) -> list[Example[Annotated]]:
+        """The split as a validation or test set, in the experiment's direction."""
+        return evaluation_examples(self.as_in_the_corpus(), self.swapped)
+
+    def sample(self, size: int) -> list[Example[Annotated]]:
+        """At most so many examples, evenly spaced, since test sets are often sorted."""
+        examples = [example for example in self.examples() if example.source.text]
+        size = min(size, len(examples))
+        return [examples[number * len(examples) // size] for number in range(size)]
+
+
+@dataclass(frozen=True, eq=False)
+class MeasureSentences(Stage):
+    """Each property is a stage of its own, so that experiments with other controls share it."""
+
+    kind, resumes = "annotate", True
+
+    corpus: ReadCorpus
+    name: Property
+    parsing: Parsing
+    language: str
+
+    @property
+    def subject(self) -> str:
+        return f"{self.corpus.subject}, {self.name}"
+
+    def settings(self) -> object:
+        parser = key_settings(self.parsing) if self.name in FROM_A_PARSER else None
+        return {"property": self.name, "parser": parser, "language": self.language}
+
+    def inputs(self) -> list[Stage]:
+        return [self.corpus]
+
+    def build(self, workspace: Path) -> None:
+        texts = (text for source, others in self.corpus.examples() for text in (source, *others))
+        write_json_lines(sentences := workspace / "sentences.jsonl", distinct(texts))
+        load = partial(_load_measurer, self.name, self.parsing, self.language)
+        toolkit = self.parsing.annotator if self.name in FROM_A_PARSER else None
+        annotate_file(sentences, workspace / VALUES_FILE, load, toolkit)
+        sentences.unlink()
+
+
+def _load_annotator(masking: Masking, language: str) -> Annotate:
+    find_mentions = MentionFinder(masking, language, on_gpu=True)
+
+    def annotate(rows: list[list[str]]) -> list[Any]:
+        texts = list(dict.fromkeys(text for row in rows for text in row))
+        found = dict(zip(texts, find_mentions(texts), strict=True))
+        return [[(text, found[text]) for text in row] for row in rows]
+
+    return annotate
+
+
+def _load_measurer(name: Property, parsing: Parsing, language: str) -> Annotate:
+    measurer = ControlMeasurer(language, parsing, on_gpu=True)
+    return lambda lines: list(zip(lines, measurer.look_up(name, lines), strict=True))

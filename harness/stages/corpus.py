@@ -1,0 +1,65 @@
+"""The `corpus` stage: one split of a corpus, read from its files and stored as ordinary text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.corpora.catalogue import Split
+from harness.corpora.contents import Contents
+from harness.corpora.data_files import DataFiles
+from harness.corpora.examples import Example
+from harness.disk import DiskList
+from harness.files import read_json, read_json_lines, write_json, write_json_lines
+from harness.store.stage import Stage
+
+# Each row is a source followed by its references.
+EXAMPLES_FILE = "examples.jsonl"
+COLUMNS_FILE = "columns.json"
+
+
+@dataclass(frozen=True, eq=False)
+class ReadCorpus(Stage):
+    kind, version = "corpus", 2
+
+    split: Split
+    data_files: DataFiles
+    # The training split's stage, if this split is drawn from it.
+    whole: "ReadCorpus | None" = None
+
+    @property
+    def subject(self) -> str:
+        return self.split.name
+
+    def settings(self) -> object:
+        split = self.split
+        return [split.role, split.cut_seed] if self.whole else split.identity(self.data_files)
+
+    def inputs(self) -> list[Stage]:
+        return [self.whole] if self.whole else []
+
+    def build(self, workspace: Path) -> None:
+        if self.whole:
+            examples = DiskList(self.whole.examples())
+            contents = self.split.cut(replace(self.whole.columns(), examples=examples))
+        else:
+            contents = self.split.read(self.data_files)
+        rows = ([source, *references] for source, references in contents.examples)
+        write_json_lines(workspace / EXAMPLES_FILE, rows)
+        columns = {
+            "grades": contents.grades,
+            "alignments": [[sorted(pair), score] for pair, score in contents.alignments.items()],
+            "cleanings": contents.cleanings,
+            "full_size": contents.full_size,
+        }
+        write_json(workspace / COLUMNS_FILE, columns)
+
+    def examples(self) -> Iterator[Example[str]]:
+        rows = read_json_lines(self.folder / EXAMPLES_FILE)
+        return (Example(row[0], tuple(row[1:])) for row in rows)
+
+    def columns(self) -> Contents:
+        """What came with the examples, such as CEFR grades, without the examples themselves."""
+        columns = read_json(self.folder / COLUMNS_FILE)
+        alignments = {frozenset(pair): score for pair, score in columns["alignments"]}
+        grades, cleanings = columns["grades"], columns["cleanings"]
+        return Contents((), grades, alignments, cleanings, columns.get("full_size"))

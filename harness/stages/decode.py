@@ -1,0 +1,153 @@
+"""The `decode` and `rerank` stages: generating candidates, and choosing the outputs among them."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import starmap
+from pathlib import Path
+
+from harness.config.schema import Decoding
+from harness.engines.generation import Candidate, Request
+from harness.files import copy_file, read_json_lines, write_json, write_json_lines, write_lines
+from harness.inference.rewriter import INCIDENTS, LINES_AT_ONCE, Rewrite
+from harness.inference.system import System
+from harness.inference.trained import TrainedGenerator
+from harness.progress import in_batches
+from harness.stages.annotate import FindMentions
+from harness.stages.tune import ControlRequest
+from harness.store.stage import Stage
+
+CANDIDATES_FILE = "candidates.jsonl"
+# The segmented inputs, for the toolkit's own command.
+INPUT_FILE = "input.txt"
+DECODING_FILE = "decoding.json"
+OUTPUT_FILE = "output.txt"
+UNGUARDED_FILE = "unguarded.txt"
+ASKED_FILE = "asked.jsonl"
+INCIDENTS_FILE = "incidents.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Decode(Stage):
+    """Generates and stores candidates. A subclass says for which inputs, and what else to write."""
+
+    kind = "decode"
+
+    system: System
+    # The stage that trains the system, if it is trained.
+    training: Sequence[Stage]
+    checkpoint: str
+    decoding: Decoding
+
+    @abstractmethod
+    def requests(self) -> list[Request]: ...
+
+    @abstractmethod
+    def write_results(
+        self, workspace: Path, requests: Sequence[Request], rewrites: Sequence[Rewrite]
+    ) -> None: ...
+
+    def with_reranking(self) -> "Decode | Rerank":
+        """The stage to plan: this one, or a `Rerank` if the settings name any reranker."""
+        is_plain = self.decoding == self.decoding.without_rerankers()
+        return self if is_plain else Rerank(self.store, self)
+
+    def build(self, workspace: Path) -> None:
+        requests = self.requests()
+        candidates = self.generate(requests, workspace)
+        write_json_lines(workspace / CANDIDATES_FILE, candidates)
+        rewrites = self.system.chooser(self.decoding)(requests, candidates)
+        self.write_results(workspace, requests, rewrites)
+
+    def generate(self, requests: Sequence[Request], workspace: Path) -> list[list[Candidate]]:
+        rewriter = self.system.rewriter(self.checkpoint, self.decoding)
+        candidates = list(in_batches("decode", rewriter.generate, requests, LINES_AT_ONCE))
+        name = self.system.experiment.generator
+        if isinstance(trained := rewriter.generator, TrainedGenerator):
+            name = trained.decoder(self.decoding).name
+            write_lines(workspace / INPUT_FILE, (" ".join(p) for p, _ in trained.encode(requests)))
+        write_json(
+            workspace / DECODING_FILE, {"decoder": name, "precision": self.decoding.precision}
+        )
+        return candidates
+
+
+@dataclass(frozen=True, eq=False)
+class DecodeTestSet(Decode):
+    name: str
+    test: FindMentions
+    controls: ControlRequest
+
+    @property
+    def subject(self) -> str:
+        return self.name
+
+    def settings(self) -> object:
+        return {
+            "checkpoint": self.checkpoint,
+            "turned": self.test.swapped,
+            "controls": self.controls.settings(),
+            **self.system.key_settings(self.decoding),
+        }
+
+    def inputs(self) -> list[Stage]:
+        return [*self.training, self.test, *filter(None, [self.controls.tune])]
+
+    def requests(self) -> list[Request]:
+        sources = (example.source for example in self.test.examples())
+        asked = self.controls.values(self.test)
+        return [Request(s.text, v, s.mentions) for s, v in zip(sources, asked, strict=True)]
+
+    def write_results(
+        self, workspace: Path, requests: Sequence[Request], rewrites: Sequence[Rewrite]
+    ) -> None:
+        write_lines(workspace / OUTPUT_FILE, (rewrite.text for rewrite in rewrites))
+        if self.decoding.guard:
+            firsts = (r.candidates[0].text if r.candidates else r.text for r in rewrites)
+            write_lines(workspace / UNGUARDED_FILE, firsts)
+        write_json_lines(workspace / ASKED_FILE, (request.controls for request in requests))
+        incidents = Counter(rewrite.incident for rewrite in rewrites)
+        write_json(workspace / INCIDENTS_FILE, {name: incidents[name] for name in INCIDENTS})
+
+
+@dataclass(frozen=True, eq=False)
+class Rerank(Stage):
+    """Chooses among the candidates of a plain `Decode`, so a new reranker decodes nothing."""
+
+    kind = "rerank"
+
+    # It has the rerankers in its settings, and is never built itself.
+    wanted: Decode
+
+    @cached_property
+    def plain(self) -> Decode:
+        return replace(self.wanted, decoding=self.wanted.decoding.without_rerankers())
+
+    @cached_property
+    def key(self) -> str:
+        """The first release did both steps in one stage, and its results keep their key."""
+        return self.wanted.key
+
+    @property
+    def subject(self) -> str:
+        return self.wanted.subject
+
+    def settings(self) -> object:
+        return self.wanted.settings()
+
+    def inputs(self) -> list[Stage]:
+        return [self.plain]
+
+    def build(self, workspace: Path) -> None:
+        wanted, requests, decoded = self.wanted, self.wanted.requests(), self.plain.folder
+        if (decoded / CANDIDATES_FILE).is_file():
+            rows = read_json_lines(decoded / CANDIDATES_FILE)
+            candidates = [list(starmap(Candidate, row)) for row in rows]
+            for path in filter(Path.is_file, (decoded / INPUT_FILE, decoded / DECODING_FILE)):
+                copy_file(path, workspace / path.name)
+        else:  # The first release stored no candidates.
+            candidates = self.plain.generate(requests, workspace)
+        rewrites = wanted.system.chooser(wanted.decoding)(requests, candidates)
+        wanted.write_results(workspace, requests, rewrites)

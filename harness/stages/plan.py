@@ -1,0 +1,196 @@
+"""Turning an experiment into a graph of stages, whose keys are known before anything runs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.config.manifest import Direction, Manifest
+from harness.config.schema import Evaluation, Experiment, Masking
+from harness.corpora.catalogue import Split
+from harness.corpora.data_files import DataFiles
+from harness.engines.choosing import trainer_for
+from harness.engines.protocol import Mode, Parent, Script
+from harness.files import digest
+from harness.inference.system import System
+from harness.metrics import usefulness
+from harness.stages.annotate import FindMentions
+from harness.stages.control_accuracy import DecodeResponseCurve, ScoreControls
+from harness.stages.corpus import ReadCorpus
+from harness.stages.decode import INPUT_FILE, DecodeTestSet, Rerank
+from harness.stages.prepare import Prepare
+from harness.stages.score import Score
+from harness.stages.splits import Splits, find_splits, resolve_language
+from harness.stages.train import BuildVocabulary, Train
+from harness.stages.tune import ControlRequest, Tune
+from harness.store.stage import Stage
+from harness.store.store import Store
+
+# In the order in which they run: all data is read, and so checked, before any training.
+PREPARATORY_KINDS = ("corpus", "annotate", "prepare", "vocab")
+STAGE_KINDS = (*PREPARATORY_KINDS, "train", "tune", "decode", "rerank", "score")
+
+
+class PlannedEvaluation(NamedTuple):
+    controls: ControlRequest
+    score: Score
+    control_accuracy: ScoreControls | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    store: Store
+    system: System
+    splits: Splits
+    train: Train | None
+    evaluations: dict[str, PlannedEvaluation]
+    # With controls: the run's own values, and its response curve.
+    tune: Tune | None
+    curve: Stage | None
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.system.experiment
+
+    @property
+    def direction(self) -> Direction | None:
+        """Which way the system rewrites. For pairs that state no direction, it is not known."""
+        is_known = not self.train or self.splits.corpus.manifest.direction
+        return self.experiment.direction if is_known else None
+
+    @cached_property
+    def run_id(self) -> str:
+        experiment, corpus = self.experiment, self.experiment.data.corpus
+        keys: list[object] = [list(self.evaluations), [stage.key for stage in self._last_stages()]]
+        # A user's own pairs give the same stages whichever direction they are said to have.
+        is_as_given = isinstance(corpus, Manifest) and corpus.direction == experiment.direction
+        if is_as_given and "direction" in experiment.changes_from_paper:
+            keys.append(experiment.direction)
+        return f"{experiment.name}-{experiment.profile}-{digest(keys)[:8]}"
+
+    @property
+    def run_dir(self) -> Path:
+        return self.store.root.parent / self.run_id
+
+    def stages(self) -> list[Stage]:
+        """Each stage once, in an order in which they can be built."""
+        return _in_order(self._last_stages(), lambda stage: stage.inputs())
+
+    def pending(self) -> list[Stage]:
+        """The stages that are still to be built. A finished reranking needs no candidates."""
+        needed = _in_order(
+            [*self._last_stages(), *filter(None, [self.train])],
+            lambda stage: () if isinstance(stage, Rerank) and stage.is_built else stage.inputs(),
+        )
+        return [stage for stage in needed if not stage.is_built]
+
+    def pending_preparation(self) -> list[Stage]:
+        return [stage for stage in self.pending() if stage.kind in PREPARATORY_KINDS]
+
+    def scripts(self) -> dict[str, Script]:
+        """The toolkit's configurations that repeat this run, by file name."""
+        inputs = {
+            name: (planned.score.outputs.folder / INPUT_FILE, planned.score.evaluation)
+            for name, planned in self.evaluations.items()
+        }
+        return self.train.prepare.trainer.scripts(self.train.folders, inputs) if self.train else {}
+
+    def _last_stages(self) -> list[Stage]:
+        scores = (s for e in self.evaluations.values() for s in (e.score, e.control_accuracy))
+        return [stage for stage in (*scores, self.tune, self.curve) if stage]
+
+
+def make_plan(
+    experiment: Experiment,
+    store: Store,
+    data_files: DataFiles,
+    parent: Parent | None = None,
+    mode: Mode = "full",
+) -> Plan:
+    """Checks every setting, and builds nothing. `parent` is the run that train.start_from names."""
+    splits = find_splits(experiment)
+    if mode == "smoke":
+        splits = splits.for_a_smoke_test()
+    language, controls = resolve_language(experiment, splits), experiment.controls
+    masking = experiment.masking if experiment.is_trained else Masking(annotator="none")
+    corpora: dict[str, ReadCorpus] = {}
+
+    def read(split: Split) -> ReadCorpus:
+        if split.name not in corpora:
+            whole = read(split.cut_from) if split.cut_from else None
+            corpora[split.name] = ReadCorpus(store, split, data_files, whole)
+        return corpora[split.name]
+
+    def annotated(split: Split) -> FindMentions:
+        swapped = split.is_swapped_for(experiment.direction)
+        return FindMentions(store, read(split), masking, language, swapped)
+
+    valid, train, tune, curve = splits.valid and annotated(splits.valid), None, None, None
+    if splits.train and valid:
+        trainer, held_out = trainer_for(experiment, language, parent), [*map(read, splits.held_out)]
+        prepare = Prepare(
+            store, experiment, trainer, annotated(splits.train), valid, held_out, parent
+        )
+        train = Train(store, prepare, BuildVocabulary(store, prepare), mode)
+    system = System(experiment, language, train.folders if train else None, data_files.offline)
+    training, preparation = ([train], [train.prepare]) if train else ([], [])
+    if controls.tokens and valid:
+        tune = Tune(store, system, training, preparation, valid, controls.values)
+    if tune and controls.curve_lines:
+        curve = DecodeResponseCurve(
+            store, system, training, "best", experiment.decode, tune, controls.curve_lines
+        ).with_reranking()
+    evaluations = {
+        name: plan_evaluation(
+            system, training, evaluation, annotated(split), _request(system, evaluation, tune)
+        )
+        for name, (evaluation, split) in splits.tests.items()
+    }
+    return Plan(store, system, splits, train, evaluations, tune, curve)
+
+
+def plan_evaluation(
+    system: System,
+    training: Sequence[Stage],
+    evaluation: Evaluation,
+    test: FindMentions,
+    controls: ControlRequest,
+) -> PlannedEvaluation:
+    store, experiment, name = test.store, system.experiment, str(evaluation.name)
+    outputs = DecodeTestSet(
+        store, system, training, evaluation.checkpoint, evaluation.decode, name, test, controls
+    ).with_reranking()
+    # A test set that states no direction gets none, unless a metric must know it.
+    is_directed = test.corpus.split.corpus.manifest.direction or usefulness.is_asked_for(
+        evaluation.score
+    )
+    direction = experiment.direction if is_directed else None
+    accuracy = ScoreControls(store, system, outputs, test) if experiment.controls.tokens else None
+    return PlannedEvaluation(
+        controls, Score(store, outputs, test, evaluation, direction, system.offline), accuracy
+    )
+
+
+def _request(system: System, evaluation: Evaluation, tune: Tune | None) -> ControlRequest:
+    """An evaluation may name another method than the run's, or replace some of its values."""
+    choice = evaluation.controls or system.experiment.controls.values
+    if not tune or choice == "oracle":
+        return ControlRequest(system)
+    if isinstance(choice, dict) and choice.keys() != set(system.experiment.controls.names):
+        return ControlRequest(system, tune, choice)
+    return ControlRequest(system, replace(tune, choice=choice))
+
+
+def _in_order(last: Iterable[Stage], inputs_of: Callable[[Stage], Iterable[Stage]]) -> list[Stage]:
+    found: dict[str, Stage] = {}
+
+    def visit(stage: Stage) -> None:
+        if stage.key not in found:
+            for needed in inputs_of(stage):
+                visit(needed)
+            found[stage.key] = stage
+
+    for stage in last:
+        visit(stage)
+    return sorted(found.values(), key=lambda stage: STAGE_KINDS.index(stage.kind))

@@ -1,0 +1,58 @@
+"""The `score` stage: the metrics of one evaluation's outputs, beside the trivial baselines."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.config.keys import key_settings
+from harness.config.manifest import Direction
+from harness.config.schema import Evaluation
+from harness.corpora.examples import evaluation_examples
+from harness.files import stored_lines, write_json, write_json_lines
+from harness.metrics import real_easse, scoring
+from harness.stages.annotate import FindMentions
+from harness.stages.corpus import EXAMPLES_FILE
+from harness.stages.decode import OUTPUT_FILE, UNGUARDED_FILE
+from harness.store.stage import Stage
+
+SCORES_FILE = "scores.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Stage):
+    kind, version = "score", scoring.VERSION
+
+    outputs: Stage
+    test: FindMentions
+    evaluation: Evaluation
+    direction: Direction | None
+    offline: bool
+
+    @property
+    def subject(self) -> str:
+        return self.outputs.subject
+
+    def settings(self) -> object:
+        """Planning calls this, so a mistake in the metrics shows before any training."""
+        settings, language = self.evaluation.score, self.test.language
+        if settings.scorer == "easse":
+            real_easse.check_installed()
+        metrics = scoring.choose_metrics(settings, language, self.direction)
+        recipes = [[name, dict(metric.signature)] for name, metric in metrics.items()]
+        return key_settings(settings) | {"language": language, "recipes": recipes}
+
+    def inputs(self) -> list[Stage]:
+        return [self.outputs, self.test.corpus]
+
+    def build(self, workspace: Path) -> None:
+        corpus, decoded = self.test.corpus, self.outputs.folder
+        examples = evaluation_examples(corpus.examples(), self.test.swapped)
+        sources, references = zip(*examples, strict=True)
+        test_set = scoring.TestSet(
+            corpus.subject, self.test.language, sources, references, direction=self.direction
+        )
+        outputs = list(stored_lines(decoded / OUTPUT_FILE))
+        is_guarded = self.evaluation.decode.guard
+        unguarded = list(stored_lines(decoded / UNGUARDED_FILE)) if is_guarded else None
+        scorer = scoring.Scorer(test_set, self.evaluation.score, self.offline)
+        write_json(workspace / SCORES_FILE, scorer.score_one(outputs, unguarded)[0]._asdict())
+        write_json_lines(workspace / EXAMPLES_FILE, ([s, *texts] for s, texts in examples))

@@ -1,0 +1,75 @@
+"""The `vocab` and `train` stages, whose work the trainer does."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import signals
+from harness.config.schema import Experiment
+from harness.engines.protocol import CHECKPOINTS_FOLDER, Folders, Mode
+from harness.engines.records import TRAINING_FILE, TrainingSummary
+from harness.errors import RunError, UserError
+from harness.gpus import has_gpu
+from harness.machine import has_bf16
+from harness.stages.prepare import Prepare
+from harness.store.stage import Stage
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class BuildVocabulary(Stage):
+    kind = "vocab"
+
+    prepare: Prepare
+
+    def settings(self) -> object:
+        return {}
+
+    def inputs(self) -> list[Stage]:
+        return [self.prepare]
+
+    def build(self, workspace: Path) -> None:
+        self.prepare.trainer.build_vocabulary(self.prepare.folder, workspace)
+
+
+@dataclass(frozen=True, eq=False)
+class Train(Stage):
+    kind, resumes = "train", True
+
+    prepare: Prepare
+    vocabulary: BuildVocabulary
+    mode: Mode
+
+    @property
+    def folders(self) -> Folders:
+        return Folders(self.prepare.folder, self.vocabulary.folder, self.folder)
+
+    def settings(self) -> object:
+        return self.prepare.trainer.training_settings()
+
+    def inputs(self) -> list[Stage]:
+        return [self.prepare, self.vocabulary]
+
+    def build(self, workspace: Path) -> None:
+        check_precision(self.prepare.experiment)
+        # If it was killed while it tidied up, a training is complete and has nothing to resume.
+        if not (workspace / TRAINING_FILE).is_file():
+            with signals.postponed() as must_stop:
+                self.prepare.trainer.train(self.folders, workspace, must_stop, self.mode)
+                if must_stop():
+                    log.warning("Stopped. The same command goes on from here.")
+        if not (workspace / TRAINING_FILE).is_file():
+            raise RunError("The training process was told to stop. Give the same command again.")
+        shutil.rmtree(workspace / CHECKPOINTS_FOLDER, ignore_errors=True)
+
+    def summary(self) -> TrainingSummary:
+        return TrainingSummary.load(self.folder / TRAINING_FILE)
+
+
+def check_precision(experiment: Experiment) -> None:
+    precision = experiment.train.precision
+    on_the_processor = precision in ("auto", "fp32") or (precision == "bf16" and has_bf16())
+    if not (on_the_processor or has_gpu()):
+        raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")

@@ -1,0 +1,167 @@
+"""The `tune` stage, which chooses control values, and the values that an evaluation asks for."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from harness.config.controls import AskedValues, Choice
+from harness.config.keys import key_settings
+from harness.config.scoring import Scoring
+from harness.controls import search, tokens
+from harness.controls.tokens import Values, describe
+from harness.corpora.examples import training_pairs
+from harness.engines.generation import Request
+from harness.engines.protocol import CHAIN_FILE
+from harness.files import read_json, write_json
+from harness.inference.system import System
+from harness.metrics import scoring
+from harness.plugin_loading import source_hash
+from harness.progress import progress_bar
+from harness.stages.annotate import FindMentions
+from harness.store.stage import Stage
+
+log = logging.getLogger(__name__)
+
+CHOICE_FILE = "choice.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Tune(Stage):
+    """Chooses one value for each control. An oracle has none for new text, so it gets the mean."""
+
+    kind = "tune"
+
+    system: System
+    # The stages that train the system and prepare its data, if it is trained.
+    training: Sequence[Stage]
+    preparation: Sequence[Stage]
+    valid: FindMentions
+    choice: Choice
+
+    @property
+    def method(self) -> str:
+        if isinstance(self.choice, dict):
+            return "fixed"
+        return "search" if self.choice == "search" else "mean"
+
+    @property
+    def subject(self) -> str:
+        return f"search on {self.valid.corpus.subject}" if self.method == "search" else self.method
+
+    def settings(self) -> object:
+        experiment = self.system.experiment
+        settings: object = {
+            "method": self.method,
+            "values": self.choice if self.method == "fixed" else None,
+        }
+        if self.method == "search":
+            settings = {
+                "search": key_settings(experiment.controls.search),
+                "decode": self.system.key_settings(experiment.decode),
+                "score": [experiment.score.sari, scoring.VERSION],
+            }
+        if self.training:
+            return settings
+        # No earlier stage has these in its key.
+        controls = experiment.controls
+        measured = [controls.tokens, controls.granularity, list(map(source_hash, controls.plugins))]
+        return [
+            settings,
+            measured,
+            key_settings(experiment.parser),
+            self.valid.swapped,
+            experiment.seed,
+        ]
+
+    def inputs(self) -> Sequence[Stage]:
+        return (self.training if self.method == "search" else self.preparation) or [self.valid]
+
+    def build(self, workspace: Path) -> None:
+        vocabulary = self.system.control_vocabulary()
+        if isinstance(self.choice, dict):
+            found: dict[str, Any] = {"values": vocabulary.resolve(self.choice, {})}
+        else:
+            means = {n: vocabulary.nearest(n, mean) for n, mean in self._means().items()}
+            found = self._search(means) if self.method == "search" else {"values": means}
+        write_json(workspace / CHOICE_FILE, {"method": self.method, **found})
+        log.info("%9s%s", "", describe(found["values"]))
+
+    def chosen_values(self) -> Values:
+        values: Values = read_json(self.folder / CHOICE_FILE)["values"]
+        return values
+
+    def _means(self) -> Values:
+        if folders := self.system.folders:
+            return dict(read_json(folders.prepared / CHAIN_FILE)["validation_mean"])
+        pairs = training_pairs(self.valid.examples(), swapped=False)
+        return tokens.mean_values(self.system.measurer(), [(s.text, t.text) for s, t in pairs])
+
+    def _search(self, start: Values) -> dict[str, Any]:
+        experiment, valid = self.system.experiment, self.valid
+        settings, vocabulary = experiment.controls.search, self.system.control_vocabulary()
+        rewriter = self.system.rewriter("best", experiment.decode)
+        examples = valid.sample(settings.lines)
+        sources = [example.source.text for example in examples]
+        references = [tuple(reference.text for reference in e.references) for e in examples]
+        scorer = scoring.Scorer(
+            scoring.TestSet(valid.corpus.subject, valid.language, sources, references),
+            Scoring(metrics=search.METRICS, sari=experiment.score.sari),
+        )
+        grid = {name: vocabulary.well_trained(name) for name in start}
+        with progress_bar("search", settings.trials) as advance:
+            done = count(1)
+
+            def score(values: Values) -> dict[str, float | None]:
+                requests = [Request(e.source.text, values, e.source.mentions) for e in examples]
+                scores = scorer.score_one([r.text for r in rewriter(requests)])[0].metrics
+                advance(next(done), f"{describe(values)}: SARI {scores['sari']:.1f}")
+                return scores
+
+            trials = search.search(score, grid, start, settings, experiment.seed)
+        best = search.best_of(trials, settings)
+        if not (within_bounds := not search.excess(best, settings)):
+            log.warning("No trial kept within the bounds of controls.search. The nearest is taken.")
+        return {
+            "values": best.values,
+            "within_bounds": within_bounds,
+            "trials": [trial._asdict() for trial in trials],
+        }
+
+
+@dataclass(frozen=True)
+class ControlRequest:
+    """The control values that an evaluation asks for."""
+
+    system: System
+    # The values that this stage chose, apart from the overrides. Without it, an oracle's.
+    tune: Tune | None = None
+    overrides: AskedValues = field(default_factory=dict)
+
+    @property
+    def is_oracle(self) -> bool:
+        return bool(self.system.experiment.controls.tokens) and not self.tune
+
+    def settings(self) -> object:
+        if self.tune:
+            return self.overrides
+        controls = self.system.experiment.controls
+        if self.is_oracle and not self.system.folders:
+            return ["oracle", controls.tokens, controls.granularity]
+        return "oracle" if self.is_oracle else None
+
+    def values(self, test: FindMentions) -> list[Values]:
+        """The values for each line of the test set."""
+        examples, vocabulary = test.examples(), self.system.control_vocabulary()
+        if self.tune:
+            return [vocabulary.resolve(self.overrides, self.tune.chosen_values())] * len(examples)
+        measurer = self.system.measurer()
+        measurer.remember("grade", test.corpus.columns().grades)
+        sources = [example.source.text for example in examples]
+        targets = [next((r.text for r in e.references if r.text), "") for e in examples]
+        return [
+            {name: vocabulary.nearest(name, value) for name, value in values.items()}
+            for values in tokens.true_values(measurer, sources, targets)
+        ]

@@ -1,0 +1,80 @@
+"""A stage: one cached step of a run, in a folder named after all that decides its result."""
+
+import logging
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from harness.files import digest, remove_drafts, write_json
+from harness.store.store import KEY_LENGTH, Store
+
+log = logging.getLogger(__name__)
+
+RECORD_FILE = "stage.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(ABC):
+    # The name that users see, such as "train". It also begins the key.
+    kind: ClassVar[str]
+    # Raise it whenever the same settings and inputs come to give another result.
+    version: ClassVar[int] = 1
+    # Whether `build` continues from what an interrupted attempt left in the workspace.
+    resumes: ClassVar[bool] = False
+
+    store: Store
+
+    @abstractmethod
+    def settings(self) -> object:
+        """Exactly the settings that decide the result, as JSON values. See `config.keys`."""
+
+    @abstractmethod
+    def inputs(self) -> Sequence["Stage"]:
+        """The stages whose folders `build` reads."""
+
+    @abstractmethod
+    def build(self, workspace: Path) -> None:
+        """Writes the result into `workspace`."""
+
+    @property
+    def subject(self) -> str:
+        """What tells this stage from others of its kind in a log, such as a test set's name."""
+        return ""
+
+    @cached_property
+    def key(self) -> str:
+        decisive = [self.version, self.settings(), [stage.key for stage in self.inputs()]]
+        return f"{self.kind}-{digest(decisive)[:KEY_LENGTH]}"
+
+    @property
+    def folder(self) -> Path:
+        return self.store.root / self.key
+
+    @property
+    def is_built(self) -> bool:
+        return self.folder.is_dir()
+
+    def ensure(self) -> bool:
+        """Builds the stage unless it is cached, and says whether it did. Its inputs must exist."""
+        if self.is_built:
+            return False
+        with self.store.locked(self.key):
+            if self.is_built:
+                return False
+            workspace = self.store.workspace(self.key)
+            resuming = self.resumes and workspace.exists()
+            if workspace.exists() and not resuming:
+                shutil.rmtree(workspace)
+            workspace.mkdir(exist_ok=True)
+            remove_drafts(workspace)
+            log.info("%-9s%s", self.kind, "resuming" if resuming else self.subject)
+            self.build(workspace)
+            inputs = [needed.key for needed in self.inputs()]
+            record = {"version": self.version, "settings": self.settings(), "inputs": inputs}
+            write_json(workspace / RECORD_FILE, record)
+            workspace.rename(self.folder)
+        return True

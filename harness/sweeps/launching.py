@@ -1,0 +1,177 @@
+"""Checking a whole sweep, and submitting what is missing."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from harness.caching import caching_reads
+from harness.config import shipped
+from harness.config.documents import describe_settings
+from harness.config.ignored_keys import ignored_keys, warn_of
+from harness.config.loading import load_experiment, stated_by_the_user
+from harness.config.sweep import Resources
+from harness.corpora.data_files import DataFiles
+from harness.errors import UserError
+from harness.execution.fetching import fetch_for_plans
+from harness.execution.planning import plan_run
+from harness.execution.preflight import check_device
+from harness.execution.run_folder import start_run_folder
+from harness.gpus import has_gpu
+from harness.stages.plan import Plan
+from harness.sweeps.executor import Executor, Work
+from harness.sweeps.expansion import LoadedSweep
+from harness.sweeps.folder import Member, SweepFolder, new_token
+from harness.sweeps.jobs import JobContext
+from harness.sweeps.local import LocalExecutor
+from harness.sweeps.slurm import SlurmExecutor
+from harness.sweeps.states import Status, survey, under_way
+from harness.text.toolkits import RUNS_ON_A_GPU
+
+log = logging.getLogger(__name__)
+
+ExecutorName = Literal["local", "slurm"]
+
+# What a job asks for under the paper profile. Slurm's own default is often 1 or 2 GB a core.
+MEMORY, PRETRAINED_MEMORY = "16G", "32G"
+
+
+@dataclass(frozen=True)
+class PlannedSweep:
+    loaded: LoadedSweep
+    sweep_folder: SweepFolder
+    members: list[Member]
+    plans: dict[str, Plan]
+
+    def survey(self) -> list[Status]:
+        return survey(self.sweep_folder, self.members)
+
+
+def plan_sweep(loaded: LoadedSweep, data_files: DataFiles, runs_dir: Path) -> PlannedSweep:
+    sweep, profile, folder, variants = loaded
+    sweep_folder = SweepFolder.of(sweep.name, profile, runs_dir)
+    members: dict[str, Member] = {}
+    plans, ignored = {}, []
+    with caching_reads():
+        for variant in variants:
+            try:
+                experiment = load_experiment(
+                    variant.experiment, profile, variant.overrides, folder=folder
+                )
+                plan = plan_run(experiment, runs_dir, data_files)
+            except UserError as error:
+                which = describe_settings(variant.swept) or variant.experiment
+                raise UserError(f"{sweep.name}, in the run with {which}: {error}") from None
+            if twin := members.get(plan.run_id):
+                log.warning(
+                    "The run with %s is the same as that with %s, and is left out.",
+                    *map(describe_settings, (variant.swept, twin.swept)),
+                )
+                continue
+            members[plan.run_id] = Member(
+                plan.run_id, variant.swept, plan.train.key if plan.train else ""
+            )
+            stated = stated_by_the_user(
+                variant.experiment, profile, sweep.overrides | variant.swept
+            )
+            ignored.append(ignored_keys(experiment, stated))
+            plans[plan.run_id] = plan
+    warn_of({key: why for key, why in ignored[0].items() if all(key in own for own in ignored)})
+    if profile == "paper":
+        is_pretrained = any(plan.experiment.pretrained for plan in plans.values())
+        resources = sweep.resources.with_memory(PRETRAINED_MEMORY if is_pretrained else MEMORY)
+        loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
+    return PlannedSweep(loaded, sweep_folder, list(members.values()), plans)
+
+
+def runs_to_start(statuses: list[Status], retry: bool) -> list[str]:
+    states = ("pending", "cancelled", "failed") if retry else ("pending", "cancelled")
+    return [status.id for status in statuses if status.state in states]
+
+
+def executor_for(where: ExecutorName, sweep_folder: SweepFolder, resources: Resources) -> Executor:
+    """Gives the executor, once it has checked that it can work on this machine."""
+    executor = (SlurmExecutor if where == "slurm" else LocalExecutor)(sweep_folder, resources)
+    executor.check()
+    return executor
+
+
+def launch(
+    planned: PlannedSweep, where: ExecutorName, data_files: DataFiles, retry: bool, wait: bool
+) -> list[Status]:
+    """Starts the runs that are neither finished nor under way, and gives the state of all."""
+    sweep, sweep_folder = planned.loaded.sweep, planned.sweep_folder
+    executor = executor_for(where, sweep_folder, sweep.resources)
+    # A download can change a key.
+    if fetch_for_plans(
+        [planned.plans[i] for i in runs_to_start(planned.survey(), retry)], data_files
+    ):
+        planned = plan_sweep(planned.loaded, data_files, sweep_folder.runs_dir)
+    if where == "local" and bool(sweep.resources.gpus) == has_gpu():
+        starting = [planned.plans[run_id] for run_id in runs_to_start(planned.survey(), retry)]
+        for plan in {plan.experiment.name: plan for plan in starting}.values():
+            check_device(plan, data_files)
+    with sweep_folder.store.locked(f"sweep-{sweep_folder.id}"):
+        sweep_folder.set_members(planned.members)
+        plans = [planned.plans[run_id] for run_id in runs_to_start(planned.survey(), retry)]
+        log.info("%s: starting %d of %d runs.", sweep_folder.id, len(plans), len(planned.members))
+        if former := [s.id for s in under_way(sweep_folder) if s.id not in planned.plans]:
+            log.warning(
+                "The file no longer has these runs, whose jobs go on. To stop them:\n"
+                "  harness cancel %s",
+                " ".join([sweep_folder.id, *former]),
+            )
+        if plans:
+            with caching_reads():
+                for plan in plans:
+                    start_run_folder(plan, data_files)
+            executor.submit(_work(planned, plans, where, data_files))
+    executor.finish(wait)
+    return planned.survey()
+
+
+def job_context(planned: PlannedSweep, where: ExecutorName, data_files: DataFiles) -> JobContext:
+    resources = planned.loaded.sweep.resources
+    return JobContext(
+        planned.sweep_folder,
+        new_token(),
+        replace(data_files, offline=True),
+        Path.cwd(),
+        shipped.fingerprint(),
+        wants_gpu=bool(resources.gpus),
+        requeues=resources.requeues if where == "slurm" else None,
+    )
+
+
+def _work(
+    planned: PlannedSweep, plans: list[Plan], where: ExecutorName, data_files: DataFiles
+) -> Work:
+    context = job_context(planned, where, data_files)
+    on_gpu = context.wants_gpu and any(map(_annotates_on_a_gpu, plans))
+    settings = {plan.run_id: plan.experiment.plain() for plan in plans}
+    # For each stage that is missing, one run that needs it.
+    needing = {s.key: p.run_id for p in plans for s in p.pending_preparation()}
+    unprepared = [(run_id, settings[run_id]) for run_id in dict.fromkeys(needing.values())]
+    # Waiting for another's training, a job would hold a GPU and do nothing.
+    trainers = {p.train.key: p.run_id for p in reversed(plans) if p.train and not p.train.is_built}
+    waves: list[dict[str, Callable[[], None]]] = [{}, {}]
+    for plan in plans:
+        trainer = trainers.get(plan.train.key, plan.run_id) if plan.train else plan.run_id
+        wave = waves[0] if trainer == plan.run_id else waves[1]
+        wave[plan.run_id] = partial(context.run, plan.run_id, settings[plan.run_id])
+    return Work(
+        partial(context.prepare, unprepared, on_gpu) if unprepared else None,
+        waves,
+        context.attempt,
+        shipped.freeze(planned.sweep_folder.folder / "code"),
+        on_gpu,
+    )
+
+
+def _annotates_on_a_gpu(plan: Plan) -> bool:
+    experiment = plan.experiment
+    parser = experiment.parser.annotator if experiment.needs_parser else None
+    is_pending = any(stage.kind == "annotate" for stage in plan.pending())
+    return is_pending and not {experiment.masking.annotator, parser}.isdisjoint(RUNS_ON_A_GPU)

@@ -1,0 +1,83 @@
+"""The smoke test of a sweep, as one job with the sweep's own resources."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+
+from harness.config import shipped
+from harness.corpora.data_files import DataFiles
+from harness.errors import RunError
+from harness.execution import smoke
+from harness.execution.fetching import fetch_for_plans
+from harness.files import read_json
+from harness.stages.plan import Plan
+from harness.sweeps import launching, states
+from harness.sweeps.executor import Executor, Work
+from harness.sweeps.folder import Member, SweepFolder
+from harness.sweeps.jobs import SMOKE_RESULT_FILE, SMOKE_TEST
+from harness.sweeps.launching import ExecutorName, PlannedSweep
+
+log = logging.getLogger(__name__)
+
+# A short job gets through a queue sooner.
+LONGEST_JOB_MINUTES = 60
+
+
+def smoke_sweep(
+    planned: PlannedSweep, where: ExecutorName, data_files: DataFiles
+) -> smoke.SmokeResult:
+    runs_dir, resources = planned.sweep_folder.runs_dir, planned.loaded.sweep.resources
+    brief = resources.model_copy(update={"time": min(resources.time, LONGEST_JOB_MINUTES)})
+    with smoke.scratch_folder(runs_dir) as scratch:
+        sweep_folder = SweepFolder.of(
+            f"{planned.loaded.sweep.name}_smoke", planned.loaded.profile, scratch
+        )
+        executor = launching.executor_for(where, sweep_folder, brief)
+        small = [smoke.small_plan(plan, data_files, scratch) for plan in _representatives(planned)]
+        if fetch_for_plans(small, data_files):
+            planned = launching.plan_sweep(planned.loaded, data_files, runs_dir)
+        context = replace(
+            launching.job_context(planned, where, data_files), sweep_folder=sweep_folder
+        )
+        job = partial(
+            context.smoke_test,
+            {plan.run_id: plan.experiment.plain() for plan in _representatives(planned)},
+            smoke.count_stages(list(planned.plans.values())),
+            runs_dir,
+        )
+        sweep_folder.set_members([Member(SMOKE_TEST, {}, "")])
+        code = shipped.freeze(sweep_folder.folder / "code")
+        executor.submit(Work(None, [{SMOKE_TEST: job}], context.attempt, code))
+        _wait(executor, sweep_folder)
+        return smoke.SmokeResult(**read_json(scratch / SMOKE_RESULT_FILE))
+
+
+def _representatives(planned: PlannedSweep) -> list[Plan]:
+    """Few runs, among which each swept value but the seed comes up for each experiment."""
+    seen: set[str] = set()
+    chosen = []
+    for member in planned.members:
+        plan = planned.plans[member.id]
+        swept = [item for item in member.swept.items() if item[0] != "seed"]
+        values = {f"{plan.experiment.name} {item}" for item in [None, *swept]}
+        if not values <= seen:
+            seen |= values
+            chosen.append(plan)
+    return chosen
+
+
+def _wait(executor: Executor, sweep_folder: SweepFolder) -> None:
+    (status,) = states.survey(sweep_folder)
+    log.info("Waiting for the smoke test. Its log is %s", status.log)
+    try:
+        executor.finish(wait=True)
+    except KeyboardInterrupt:
+        states.cancel(sweep_folder)
+        raise
+    if not (sweep_folder.runs_dir / SMOKE_RESULT_FILE).is_file():
+        (status,) = states.survey(sweep_folder)
+        assert status.log
+        raise RunError(
+            f"The smoke test's job ended as {status.state}. {status.error or ''}\n"
+            f"The end of its log:\n{states.log_tail(status.log)}"
+        )

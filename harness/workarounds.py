@@ -1,0 +1,64 @@
+"""Every place where the harness patches a library, each with its reason.
+
+None of these libraries offers an argument, a subclass or a public function that would do instead.
+"""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from multiprocessing.pool import ThreadPool
+from operator import call
+from types import ModuleType, SimpleNamespace
+
+
+def without_unused_onmt_imports() -> AbstractContextManager[None]:
+    """OpenNMT-py imports these for transforms that we never use, which takes two seconds."""
+    unused = {"spacy", "fasttext", "ahocorasick"} - sys.modules.keys()
+    return _replacing_modules({name: ModuleType(name) for name in unused})
+
+
+def without_skip_init() -> AbstractContextManager[object]:
+    """OpenNMT-py leaves embeddings uninitialised in a way that imports torch's compiler.
+
+    That import takes far longer than initialising them would, and delays every `rewrite`.
+    """
+    from unittest.mock import patch
+
+    return patch("onmt.modules.embeddings.skip_init", call)
+
+
+def with_threads_for_a_pool() -> AbstractContextManager[object]:
+    """`onmt_build_vocab` starts a worker process, which would outlive a killed run."""
+    from unittest.mock import patch
+
+    return patch("multiprocessing.Pool", ThreadPool)
+
+
+def with_offline_cmudict(dictionary: type) -> AbstractContextManager[None]:
+    """textstat asks NLTK for CMUdict, and NLTK would download it, which an offline job cannot.
+
+    A textstat that is imported in this block calls `dictionary` instead. Any other use of textstat
+    or NLTK in the process is left as it was.
+    """
+    nltk = SimpleNamespace(
+        data=SimpleNamespace(find=lambda _: None),
+        corpus=SimpleNamespace(cmudict=SimpleNamespace(dict=dictionary)),
+    )
+    return _replacing_modules({"nltk": nltk}, imported_afresh="textstat")
+
+
+@contextmanager
+def _replacing_modules(
+    replacements: Mapping[str, object], imported_afresh: str | None = None
+) -> Iterator[None]:
+    def take_out() -> dict[str, ModuleType]:
+        names = [n for n in sys.modules if n in replacements or n.split(".")[0] == imported_afresh]
+        return {name: sys.modules.pop(name) for name in names}
+
+    originals = take_out()
+    sys.modules.update(replacements)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        take_out()
+        sys.modules.update(originals)

@@ -1,0 +1,79 @@
+"""What a release stored or offered must work in every later one.
+
+`tests/stored/record.py` says how each folder was written. None is ever written again.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.files import read_json
+from harness.runs.finding import all_runs
+from tests.stored.record import public_surface
+from tests.support import ROOT
+
+RELEASE = ROOT / "tests" / "stored" / "release_2bd41ac"
+RECORDED = read_json(RELEASE / "recorded.json")
+# Notes for people, whose wording may change.
+PROSE = ("origin",)
+
+
+@pytest.fixture
+def stored():
+    shutil.copytree(RELEASE, Path.cwd(), dirs_exist_ok=True)
+
+
+def assert_holds(found, recorded):
+    """`found` may have further keys."""
+    if isinstance(recorded, dict):
+        for key in recorded:
+            assert key in found
+            if key not in PROSE:
+                assert_holds(found[key], recorded[key])
+    elif isinstance(recorded, list):
+        for ours, theirs in zip(found, recorded, strict=True):
+            assert_holds(ours, theirs)
+    else:
+        assert found == pytest.approx(recorded)
+
+
+def test_every_command_prints_what_it_did_and_nothing_is_trained(cli, stored):
+    trained = sorted(Path("runs/store").glob("train-*"))
+    for command, recorded in RECORDED["values"].items():
+        outcome = cli(*command.split())
+        assert outcome.status == 0, (command, outcome.err)
+        printed = outcome.out.replace(os.getcwd(), ".")
+        assert_holds(json.loads(printed) if "--json" in command else printed, recorded)
+    assert sorted(Path("runs/store").glob("train-*")) == trained
+    for command, keys in RECORDED["keys"].items():
+        assert set(keys) <= cli(*command.split()).json.keys()
+
+
+def test_every_model_writes_what_it_wrote(stored):
+    for run in all_runs(Path("runs")):
+        for name in run.evaluations:
+            model = harness.load(run.folder, evaluation=name)
+            assert model.rewrite(run.test_set(name).sources) == run.outputs(name)
+
+
+def test_a_decoding_that_stored_no_candidates_can_be_reranked(stored):
+    Path("mine.py").write_text("def last(requests, found): return [own[::-1] for own in found]")
+    before = harness.run("lstm", {"name": "wide", "decode.n_best": 3})
+    (candidates,) = Path("runs/store").glob("decode-*/candidates.jsonl")
+    candidates.unlink()
+    after = harness.run(
+        "lstm", {"name": "wide", "decode.n_best": 3, "decode.rerankers": "mine:last"}
+    )
+    assert after.stages["train"] == "cached" and after.metrics != before.metrics
+
+
+def test_every_flag_and_python_parameter_is_still_there():
+    for kind, today in public_surface().items():
+        for name, recorded in RECORDED[kind].items():
+            assert set(recorded) <= set(today[name]), name
+            if kind == "python":  # The first two may be given by position.
+                assert recorded[:2] == today[name][:2]
