@@ -9,7 +9,7 @@ from harness.config import keys
 from harness.config.documents import available, read_document
 from harness.config.loading import PROFILES, load_experiment
 from harness.config.records import Record
-from harness.config.schema import Decoding, Experiment
+from harness.config.schema import Decoding
 from harness.corpora.data_files import DataFiles
 from harness.execution.planning import plan_run
 from harness.files import read_json
@@ -60,8 +60,8 @@ def test_every_hashed_option_records_the_value_that_leaves_keys_alone():
         for inner in record.__subclasses__():
             yield from (inner, *sections(inner))
 
-    assert Experiment in (known := list(sections(Record)))
-    for section in (s for s in known if s.__name__ in keys.ALWAYS_HASHED):
-        name = section.__name__
+    known = {section.__name__: section for section in sections(Record)}
+    for name in keys.ALWAYS_HASHED:
+        section = known[name]
         listed = {*keys.ALWAYS_HASHED[name].split(), *keys.ADDED_LATER.get(name, {})}
         assert section.model_fields.keys() - section.__base__.model_fields.keys() == listed

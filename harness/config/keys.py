@@ -30,7 +30,17 @@ ALWAYS_HASHED = {
     "Training": """steps epochs copy_steps start_from validate_every keep_checkpoints criterion
         patience average precision tuned""",
 }
-ADDED_LATER: dict[str, dict[str, Any]] = {"Decoding": {"rerankers": ()}, "Filters": {"keep_if": ()}}
+ADDED_LATER: dict[str, dict[str, Any]] = {
+    "Decoding": {
+        "rerankers": (),
+        "sample": False,
+        "temperature": 1,
+        "top_k": 0,
+        "top_p": 1,
+        "seed": 1,
+    },
+    "Filters": {"keep_if": ()},
+}
 
 
 def key_settings(section: Record) -> dict[str, Any]:

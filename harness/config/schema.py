@@ -3,7 +3,14 @@
 from typing import Any, Literal, Self
 
 import regex
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from harness.config.controls import Choice, Controls, ParserName
 from harness.config.filters import Filters
@@ -154,6 +161,17 @@ class Decoding(Record):
     guard: bool = False
     """Take the first candidate that passes [the guard's checks](guard.md), and leave the input
     unchanged if none does."""
+    sample: bool = False
+    """Draw `n_best` outputs at random from the model's distribution, instead of beam search."""
+    temperature: PositiveFloat = 1
+    """When sampling, the logits are divided by this. A lower one gives safer outputs."""
+    top_k: NonNegativeInt = 0
+    """When sampling, draw only among this many likeliest subwords. 0 sets no limit."""
+    top_p: float = Field(default=1, gt=0, le=1)
+    """When sampling, draw only among the likeliest subwords that hold this share of the
+    probability."""
+    seed: NonNegativeInt = 1
+    """The random seed of sampling."""
     batch_size: PositiveInt = 32
     """The number of sentences decoded together."""
     max_length: PositiveInt = 250
@@ -180,7 +198,7 @@ class Decoding(Record):
 
     @model_validator(mode="after")
     def _beam_holds_the_candidates(self) -> Self:
-        if self.n_best > self.beam_size:
+        if self.n_best > self.beam_size and not self.sample:
             raise ValueError("n_best above beam_size crashes OpenNMT-py. Lower n_best.")
         if self.choose == "obedient" and self.n_best == 1:
             raise ValueError("choose: obedient needs candidates to choose from. Raise n_best.")

@@ -15,6 +15,8 @@ class Request(NamedTuple):
     controls: Mapping[str, float] = {}
     # The names and numbers in the source, if they have been found already.
     mentions: Sequence[Mention] | None = None
+    # The CEFR level that a test item asks for, as "A2".
+    level: str | None = None
 
 
 class Candidate(NamedTuple):

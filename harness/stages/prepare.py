@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.keys import key_settings
-from harness.config.schema import Augmentation, Experiment
+from harness.config.schema import Experiment
 from harness.controls.measurer import PROPERTY_BEHIND, ControlMeasurer, measurer_for
 from harness.corpora.augmentation import augment
 from harness.corpora.examples import training_pairs
@@ -43,7 +43,7 @@ class Prepare(Stage):
 
     def settings(self) -> object:
         data, controls = self.experiment.data, self.experiment.controls
-        is_augmented = data.augment != Augmentation()
+        is_augmented = data.augment.model_dump(exclude_defaults=True)
         plugins = [source_hash(name) for name in (*data.filters.keep_if, *controls.plugins)]
         return {
             "filters": key_settings(data.filters),
