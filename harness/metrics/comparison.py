@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any
 
 from harness.errors import UserError, suggest
 from harness.metrics import significance
+from harness.metrics.degenerate import warnings_about
 from harness.metrics.scoring import COPY, UNGUARDED, Scored, Scorer, TestSet
 
 
@@ -47,6 +49,12 @@ class Row:
     runs: Sequence[Scored]
     estimates: dict[str, Estimate]
     swept: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Says if the outputs are often empty, cut short or copies. A baseline's are meant so."""
+        lines = (line for run in self.runs for line in run.lines)
+        return [] if self.trivial else warnings_about(lines)
 
 
 @dataclass(frozen=True)

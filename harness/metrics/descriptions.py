@@ -1,0 +1,140 @@
+"""How each metric is shown to a reader: its printed name, its direction and its definition."""
+
+from typing import Literal, NamedTuple
+
+from harness.config.manifest import Direction
+
+Better = Literal["higher", "lower"]
+ARROWS: dict[Better, str] = {"higher": "↑", "lower": "↓"}
+
+
+class Description(NamedTuple):
+    label: str
+    # None where neither is better in itself, as for the length of the output.
+    better: Better | None
+    definition: str
+    decimals: int = 3
+
+    @property
+    def heading(self) -> str:
+        """The printed name with an arrow towards the better values, as in 'SARI ↑'."""
+        return f"{self.label} {ARROWS[self.better]}" if self.better else self.label
+
+
+_IN_POINTS = {
+    "sari": Description(
+        "SARI",
+        "higher",
+        "How well the words added, kept and deleted match the references' edits, from 0 to 100.",
+    ),
+    "sari_add": Description("SARI add", "higher", "The part of SARI for added n-grams."),
+    "sari_keep": Description("SARI keep", "higher", "The part of SARI for kept n-grams."),
+    "sari_del": Description("SARI delete", "higher", "The part of SARI for deleted n-grams."),
+    "d_sari": Description(
+        "D-SARI",
+        "higher",
+        "SARI for documents, with penalties for missing the references' length and sentence count.",
+    ),
+    "bleu": Description(
+        "BLEU", "higher", "Overlap of word n-grams with the references, from 0 to 100."
+    ),
+    "bleu_source": Description(
+        "BLEU vs. input", None, "Overlap of word n-grams with the input. Copying scores 100."
+    ),
+    "chrf": Description(
+        "chrF", "higher", "Overlap of character n-grams with the references, from 0 to 100."
+    ),
+}
+# The directions are those of simplification.
+_READABILITY = {
+    "fres": Description("FRES", "higher", "Flesch reading ease. A higher score is an easier text."),
+    "fkgl": Description(
+        "FKGL", "lower", "Flesch-Kincaid grade level, from the lengths of sentences and words."
+    ),
+    "smog": Description("SMOG", "lower", "A school grade, from the long words in each sentence."),
+    "fkgl_easse": Description(
+        "FKGL (EASSE)", "lower", "Flesch-Kincaid grade level, with punctuation counted as words."
+    ),
+}
+_SHIFT_DIRECTIONS: dict[str, Better | None] = {"harder": "lower", "same": None, "easier": "higher"}
+_READABILITY_SHIFTS = {
+    f"{scale.lower()}_{shift}": Description(
+        f"{scale} {shift}",
+        better,
+        f"The share of outputs that {scale} rates "
+        f"{'the same as' if shift == 'same' else f'{shift} than'} their input.",
+    )
+    for scale in ("FRES", "FKGL", "SMOG")
+    for shift, better in _SHIFT_DIRECTIONS.items()
+}
+_OTHERS = {
+    "bertscore_p": Description(
+        "BERTScore P",
+        "higher",
+        "How closely each token of the output matches one of a reference, by a neural encoder.",
+    ),
+    "bertscore_r": Description(
+        "BERTScore R",
+        "higher",
+        "How closely each token of a reference matches one of the output, by a neural encoder.",
+    ),
+    "bertscore_f1": Description(
+        "BERTScore F1",
+        "higher",
+        "How closely the tokens of the output and a reference match, by a neural encoder.",
+    ),
+    "compression_ratio": Description(
+        "Length ratio", None, "The output's length in characters, divided by the input's."
+    ),
+    "levenshtein_similarity": Description(
+        "Levenshtein similarity", None, "How little the input's characters changed. A copy has 1."
+    ),
+    "exact_copies": Description("Copies", None, "The share of outputs that equal their input."),
+    "additions_proportion": Description(
+        "Words added", None, "The words added, as a share of the longer of input and output."
+    ),
+    "deletions_proportion": Description(
+        "Words deleted", None, "The words deleted, as a share of the longer of input and output."
+    ),
+    "sentence_splits": Description(
+        "Sentence splits", None, "The output's number of sentences, divided by the input's."
+    ),
+    "entities_kept": Description(
+        "Entities kept", "higher", "The share of the input's names and numbers that the output has."
+    ),
+    "entities_invented": Description(
+        "Entities invented",
+        "lower",
+        "The share of the output's names and numbers that the input lacks.",
+    ),
+    "repetition": Description(
+        "Repetition", "lower", "The share of outputs that repeat a phrase when the input does not."
+    ),
+    "meaning": Description(
+        "Meaning", "higher", "The cosine of the sentence embeddings of the input and the output."
+    ),
+    "useful_rewrites": Description(
+        "Useful rewrites",
+        "higher",
+        "The share of outputs that moved the way that was asked, with no damage found.",
+    ),
+    "commonest_edit": Description(
+        "Commonest edit", "lower", "The share of the useful rewrites that make one same edit."
+    ),
+}
+_DESCRIPTIONS = {
+    **{name: about._replace(decimals=2) for name, about in (_IN_POINTS | _READABILITY).items()},
+    **_READABILITY_SHIFTS,
+    **_OTHERS,
+}
+_OPPOSITES: dict[Better | None, Better] = {"higher": "lower", "lower": "higher"}
+
+
+def describe_metric(name: str, direction: Direction | None = None) -> Description:
+    """Describes a built-in metric or a plug-in. Readability is better only in some `direction`."""
+    if name not in _DESCRIPTIONS:
+        return Description(name, None, "A metric from a plug-in, which its signature names.")
+    about = _DESCRIPTIONS[name]
+    if direction != "simplify" and (name in _READABILITY or name in _READABILITY_SHIFTS):
+        return about._replace(better=_OPPOSITES.get(about.better) if direction else None)
+    return about
