@@ -71,9 +71,9 @@ class LocalWeb(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def publish_corpora(self, folder):
+    def publish_corpora(self, folder, names=("*",)):
         """Writes the shipped manifests with this server's address, and its files' checksums."""
-        for path in (ROOT / "corpora").glob("*.yaml"):
+        for path in (p for name in names for p in (ROOT / "corpora").glob(f"{name}.yaml")):
             manifest = yaml.safe_load(path.read_text())
             for name, download in manifest.get("downloads", {}).items():
                 address = urlsplit(download["url"])
@@ -126,9 +126,28 @@ def published_layout(name):
         mark, encoding = (";", "windows-1251") if "literature" in name else (",", "utf-8")
         rows = [("source", "cos_sim", "target", "level"), *((s, 0.8, t, "b1") for s, t in pairs)]
         return "\r\n".join(mark.join(f'"{cell}"' for cell in row) for row in rows).encode(encoding)
-    is_complex = name.endswith((".src", ".orig"))
+    if corpus in ("bless", "tsar2025"):
+        rows = (_json_row(corpus, n, rich, plain) for n, (plain, rich) in enumerate(pairs))
+        return "\n".join(map(json.dumps, rows)).encode()
+    if corpus == "wikiauto_valid":
+        cell = "{}" if "docs" in name else "['{}']"
+        rows = (f'{n},"{t}",rephrase,"{cell.format(s)}"' for n, (s, t) in enumerate(pairs))
+        return "\n".join(["pair_id,complex,label,simple", *rows]).encode()
+    is_complex = name.endswith((".src", ".orig", ".source"))
     text = "\n".join(rich if is_complex else plain for plain, rich in pairs)
     return (text.replace(",", " ,").replace(".", " .") if "wiki" in corpus else text).encode()
+
+
+def _json_row(corpus, number, source, target):
+    if corpus == "tsar2025":
+        return {
+            "text_id": f"{number}-a2",
+            "original": source,
+            "target_cefr": "a2",
+            "reference": target,
+        }
+    prompt = f"Simplify.\n\nComplex: {source}\nSimple: {target}\n\nComplex: {source}\nSimple:"
+    return {"input_prompt": prompt, "source": source, "references": [target]}
 
 
 def _zipped(member, content):

@@ -106,7 +106,8 @@ def _named_test_set(name: str, choice: TestSetChoice, data_files: DataFiles) -> 
     if choice.lang not in (None, language):
         raise UserError(f"{name} is in '{language}', not '{choice.lang}'. Leave out --lang.")
     swapped = split.is_swapped_for(choice.direction)
-    examples = evaluation_examples(split.read(data_files).examples, swapped)
-    sources, references = zip(*examples, strict=True)
+    contents = split.read(data_files)
+    sources, references = zip(*evaluation_examples(contents.examples, swapped), strict=True)
     direction = choice.direction if swapped else split.corpus.manifest.direction
-    return TestSet(split.name, language, sources, references, split.corpus.synthetic, direction)
+    test_set = TestSet(split.name, language, sources, references, split.corpus.synthetic, direction)
+    return test_set.with_items(contents.evaluation_items(len(sources), swapped))

@@ -12,6 +12,7 @@ Direction = Literal["embellish", "simplify"]
 Format = Literal[
     "table", "grouped_table", "parlai", "wikisplit", "onestopenglish",
     "paraphraser", "paraphraser_plus", "opusparcus",
+    "tsar", "wikiauto_sentences", "wikiauto_documents", "bless_examples",
 ]  # fmt: skip
 
 
@@ -84,6 +85,8 @@ class Manifest(Record):
     direction: Direction | None = None
     encoding: str = "utf-8"
     treebank: bool = False
+    # Whether a source may hold several sentences, which a sentence model rewrites one by one.
+    paragraphs: bool = False
     # A split is a list of parts, or the name of another corpus's split. Besides train, valid and
     # test there may be more test sets, under any name.
     splits: dict[str, Annotated[tuple[Part, ...] | str, BeforeValidator(_as_parts)]]

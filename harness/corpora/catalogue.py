@@ -13,9 +13,8 @@ from harness.config.records import validate
 from harness.corpora import demo, sampling
 from harness.corpora.contents import Contents, read_part
 from harness.corpora.data_files import DataFiles
-from harness.corpora.examples import Example
+from harness.corpora.examples import Example, Row
 from harness.corpora.splits import cut_size, cut_split
-from harness.disk import DiskList
 from harness.errors import UserError, suggest
 from harness.text.lines import content_sha256
 
@@ -138,6 +137,8 @@ class Split:
             "role": self.role,
             "cut_seed": self.cut_seed,
             "generator": demo.VERSION if any(part.generate for part in self.parts) else None,
+            # Only when it is set, so that the keys of corpora of sentences stay as they were.
+            **({"paragraphs": True} if manifest.paragraphs else {}),
         }
 
     def read(self, data_files: DataFiles, sample: int | None = None) -> Contents:
@@ -148,26 +149,28 @@ class Split:
         if whole := self.cut_from:
             return self.cut(whole.read(data_files))
         contents, left_out = Contents(), list[float]()
-        examples = DiskList(self._read_parts(data_files, contents, left_out))
-        if not any(example.source for example in examples):
+        contents.store(self._read_parts(data_files, contents, left_out))
+        if not any(example.source for example in contents.examples):
             names = ", ".join(file.name for file in self.files)
             raise UserError(f"There is no text in {names}. Check the path.")
-        full_size = len(examples) + sum(left_out)
+        full_size = len(contents.examples) + sum(left_out)
         if self.smoke_size:
-            examples = sampling.smoke_sample(examples, self.smoke_size)
-        contents.examples = sampling.shuffled(examples) if sample else examples
+            contents.keep(sampling.smoke_sample(contents.examples, self.smoke_size))
+        if sample:
+            contents.keep(sampling.shuffled(len(contents.examples)))
         if self._is_cleaned:
             full_size *= contents.clean(self.corpus.name, self.corpus.manifest, sample)
-        contents.examples = contents.examples[:sample]
+        if sample:
+            contents.keep(range(min(sample, len(contents.examples))))
         contents.full_size = round(min(full_size, sample or full_size)) if self.smoke_size else None
         return contents
 
     def read_unfiltered(self, data_files: DataFiles) -> Iterator[Example[str]]:
-        return self._read_parts(data_files, Contents(), [])
+        return (row.example for row in self._read_parts(data_files, Contents(), []))
 
     def _read_parts(
         self, data_files: DataFiles, contents: Contents, left_out: list[float]
-    ) -> Iterator[Example[str]]:
+    ) -> Iterator[Row]:
         """`left_out` is told how many examples a smoke test drops from each included split."""
         manifest = self.corpus.manifest
         for part in self.parts:

@@ -9,7 +9,7 @@ from typing import Any
 from harness.config.manifest import Manifest, Part
 from harness.controls.measurer import ControlMeasurer
 from harness.corpora import demo, readers
-from harness.corpora.examples import Example, Row, training_pairs
+from harness.corpora.examples import Example, Item, Row, training_pairs
 from harness.corpora.filters import select_pairs
 from harness.corpora.published import take_listed
 from harness.disk import DiskList
@@ -28,9 +28,11 @@ class Contents:
     cleanings: list[dict[str, Any]] = field(default_factory=list)
     # In a smoke test: about how many examples there would be at full size.
     full_size: int | None = None
+    # The id and target level of each example that has them, by its position.
+    items: dict[int, Item] = field(default_factory=dict)
 
-    def take_rows(self, rows: Iterable[Row], is_treebank: bool) -> Iterator[Example[str]]:
-        """The rows' examples as ordinary text. Their other columns are kept here."""
+    def take_rows(self, rows: Iterable[Row], is_treebank: bool) -> Iterator[Row]:
+        """Yields the rows as ordinary text, and keeps their grades and alignment scores here."""
 
         def plain(line: str) -> str:
             return treebank.to_plain(squeeze(line)) if is_treebank else squeeze(line)
@@ -40,19 +42,42 @@ class Contents:
             self.grades |= {plain(text): grade for text, grade in row.grades.items()}
             if row.alignment is not None:
                 self.alignments[frozenset((example.source, example.references[0]))] = row.alignment
-            yield example
+            yield Row(example, item=row.item)
 
-    def take(self, other: "Contents", part: Part) -> Iterator[Example[str]]:
-        """The examples of an included split, with its other columns and its counts kept here."""
+    def take(self, other: "Contents", part: Part) -> Iterator[Row]:
+        """Yields the rows of an included split, and keeps its other columns and counts here."""
         self.grades |= other.grades
         self.alignments |= other.alignments
         self.cleanings += other.cleanings
-        return self.take_rows(_narrow(map(Row, other.examples), part), is_treebank=False)
+        rows = (Row(example, item=other.items.get(n)) for n, example in enumerate(other.examples))
+        return self.take_rows(_narrow(rows, part), is_treebank=False)
+
+    def store(self, rows: Iterable[Row]) -> None:
+        """Makes these rows the examples, which are kept in a temporary file."""
+
+        def examples() -> Iterator[Example[str]]:
+            for position, row in enumerate(rows):
+                if row.item:
+                    self.items[position] = row.item
+                yield row.example
+
+        self.examples = DiskList(examples())
+
+    def keep(self, positions: Sequence[int]) -> None:
+        """Keeps only the examples at these positions, in this order."""
+        assert isinstance(self.examples, DiskList)
+        self.examples = self.examples.take(positions)
+        self.items = {n: self.items[old] for n, old in enumerate(positions) if old in self.items}
+
+    def evaluation_items(self, count: int, swapped: bool) -> list[Item]:
+        """Gives an item for each of the `count` examples, in an experiment's direction."""
+        items = [self.items.get(position, Item()) for position in range(count)]
+        return [item.swapped() for item in items] if swapped else items
 
     def clean(self, name: str, manifest: Manifest, sample: int | None) -> float:
-        """Apply a manifest's filters, which leave an example for each pair.
+        """Applies a manifest's filters. Each training pair that passes becomes one example.
 
-        Gives the examples that come out for each that goes in, as far as a sample shows.
+        Gives the ratio of examples after to examples before. With `sample`, that is an estimate.
         """
         assert manifest.language
         measurer = ControlMeasurer(manifest.language)
@@ -63,6 +88,7 @@ class Contents:
         passing = len(selection.pairs) + selection.removed.get("not_sampled", 0)
         share = passing / len(self.examples)
         self.examples = DiskList(Example(s.text, (t.text,)) for s, t in selection.pairs)
+        self.items = {}
         self.cleanings.append({"corpus": name, **selection.counts()})
         return share
 

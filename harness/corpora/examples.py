@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
+from harness.controls.grader import LEVELS
+from harness.errors import UserError
+
 # A sentence: plain text, or text with its annotations.
 S = TypeVar("S")
 
@@ -12,18 +15,39 @@ class Example(NamedTuple, Generic[S]):
     references: tuple[S, ...]
 
 
+class Item(NamedTuple):
+    """What a test set says about one of its examples, apart from the texts."""
+
+    id: str = ""
+    # The CEFR level that the output should have, as "A2".
+    level: str | None = None
+
+    def swapped(self) -> "Item":
+        """The level describes the references, so it is lost when they become the input."""
+        return Item(self.id)
+
+
 class Row(NamedTuple):
     """An example as a file gives it, with what its other columns say."""
 
     example: Example[str]
     id: str = ""
     alignment: float | None = None
-    # By sentence.
+    # The CEFR grade of each of its sentences that has one.
     grades: Mapping[str, float] = {}
+    item: Item | None = None
 
     def swapped(self) -> Iterator["Row"]:
         source, references = self.example
-        return (self._replace(example=Example(text, (source,))) for text in references)
+        item = self.item and self.item.swapped()
+        return (self._replace(example=Example(text, (source,)), item=item) for text in references)
+
+
+def checked_level(text: str, place: str) -> str:
+    """Gives the name of a CEFR level in capitals. An error names `place`."""
+    if (level := text.strip().upper()) not in LEVELS:
+        raise UserError(f"{place}: the target level must be from A1 to C2, not '{text}'.")
+    return level
 
 
 def training_pairs(examples: Iterable[Example[S]], swapped: bool) -> Iterator[tuple[S, S]]:

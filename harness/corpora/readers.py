@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from harness.corpora import paraphrases
+from harness.corpora import benchmarks, paraphrases
 from harness.corpora.columns import Cells, with_columns
 from harness.corpora.examples import Example, Row
 from harness.disk import DiskList
@@ -158,4 +158,8 @@ READERS: dict[str, Callable[[Path, str], Iterator[Row]]] = {
     "paraphraser": paraphrases.read_paraphraser,
     "paraphraser_plus": paraphrases.read_paraphraser_plus,
     "opusparcus": paraphrases.read_opusparcus,
+    "tsar": benchmarks.read_tsar,
+    "wikiauto_sentences": benchmarks.read_wikiauto_sentences,
+    "wikiauto_documents": benchmarks.read_wikiauto_documents,
+    "bless_examples": benchmarks.read_bless_examples,
 }

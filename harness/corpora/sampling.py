@@ -3,27 +3,28 @@
 import heapq
 import random
 from array import array
+from collections.abc import Sequence
 
 from harness.corpora.examples import Example
-from harness.disk import DiskList
 
 SEED = 1
 # Counted from the longest example. Some will be over the limit of subwords, and some just under.
 RANKS_BY_LENGTH = (0, 3, 10, 30, 100, 300)
 
 
-def shuffled(examples: DiskList[Example[str]]) -> DiskList[Example[str]]:
-    order = array("q", range(len(examples)))
+def shuffled(count: int) -> Sequence[int]:
+    """Gives the positions of so many examples in a random order."""
+    order = array("q", range(count))
     random.Random(SEED).shuffle(order)
-    return examples.take(order)
+    return order
 
 
-def smoke_sample(examples: DiskList[Example[str]], size: int) -> DiskList[Example[str]]:
-    """So many examples: a few of the longest, and the rest at random."""
+def smoke_sample(examples: Sequence[Example[str]], size: int) -> Sequence[int]:
+    """Gives the positions of so many examples: a few of the longest, and the rest at random."""
     if len(examples) <= size:
-        return examples
+        return range(len(examples))
     lengths = ((max(map(len, (s, *references))), n) for n, (s, references) in enumerate(examples))
     ranked = heapq.nlargest(RANKS_BY_LENGTH[-1] + 1, lengths)
     longest = [ranked[rank][1] for rank in RANKS_BY_LENGTH if rank < len(ranked)]
     others = random.Random(SEED).sample(range(len(examples)), size)
-    return examples.take(sorted(list(dict.fromkeys([*longest, *others]))[:size]))
+    return sorted(list(dict.fromkeys([*longest, *others]))[:size])

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -52,10 +52,18 @@ class TestSet:
     synthetic: bool = False
     # One name serves both ways round, with very different scores.
     direction: Direction | None = None
+    # Where the test set has them: each source's id, and the CEFR level that its output should have.
+    ids: Sequence[str] = ()
+    levels: Sequence[str | None] = ()
 
     def __post_init__(self) -> None:
         if len(self.references) != len(self.sources):
             raise ValueError("Each source needs its own tuple of references.")
+
+    def with_items(self, items: Iterable[tuple[str, str | None]]) -> "TestSet":
+        """Gives this test set with an id and a target level for each source, if any has one."""
+        ids, levels = zip(*items, strict=True)
+        return replace(self, ids=ids if any(ids) else (), levels=levels if any(levels) else ())
 
     @property
     def title(self) -> str:

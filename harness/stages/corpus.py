@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.corpora.catalogue import Split
 from harness.corpora.contents import Contents
 from harness.corpora.data_files import DataFiles
-from harness.corpora.examples import Example
+from harness.corpora.examples import Example, Item
 from harness.disk import DiskList
 from harness.files import read_json, read_json_lines, write_json, write_json_lines
 from harness.store.stage import Stage
@@ -50,6 +50,7 @@ class ReadCorpus(Stage):
             "alignments": [[sorted(pair), score] for pair, score in contents.alignments.items()],
             "cleanings": contents.cleanings,
             "full_size": contents.full_size,
+            "items": [[position, *item] for position, item in contents.items.items()],
         }
         write_json(workspace / COLUMNS_FILE, columns)
 
@@ -62,4 +63,5 @@ class ReadCorpus(Stage):
         columns = read_json(self.folder / COLUMNS_FILE)
         alignments = {frozenset(pair): score for pair, score in columns["alignments"]}
         grades, cleanings = columns["grades"], columns["cleanings"]
-        return Contents((), grades, alignments, cleanings, columns.get("full_size"))
+        items = {position: Item(*item) for position, *item in columns.get("items", ())}
+        return Contents((), grades, alignments, cleanings, columns.get("full_size"), items)
