@@ -5,14 +5,19 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from harness.errors import UserError
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
+    """Yield a path to write to, which takes the place of `path` only if the block succeeds.
+
+    A file that is replaced keeps its permissions.
+    """
     if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
         yield path
         return
@@ -20,14 +25,45 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
+        if path.exists():  # It may be private, so nobody else may read the draft either.
+            draft.touch(mode=0o600)
         yield draft
+        _copy_permissions(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def _copy_permissions(original: Path, replacement: Path) -> None:
+    # There may be no original, the user may not be in its group, and some disks have no modes.
+    with suppress(OSError):
+        os.chown(replacement, -1, original.stat().st_gid)
+    with suppress(OSError):
+        shutil.copymode(original, replacement)
+
+
+def refuse_to_overwrite(
+    output: str | Path | None,
+    inputs: Iterable[object],
+    remedy: str = "Name another file, or add --overwrite to replace it.",
+) -> None:
+    """Raises a UserError if `output` is one of the inputs, under any name or link.
+
+    Inputs that are not paths, such as lists of lines, are ignored.
+    """
+    if output is None or not os.path.isfile(output):
+        return
+    for given in inputs:
+        if (
+            isinstance(given, str | os.PathLike)
+            and os.path.isfile(given)
+            and os.path.samefile(output, given)
+        ):
+            raise UserError(f"{output} is an input of this command, and would be lost. {remedy}")
+
+
 def remove_drafts(folder: Path) -> None:
-    """Those that a killed process left. No other may be writing here."""
+    """Removes the temporary files of a killed process. No other process may be writing here."""
     for draft in folder.rglob(".*.tmp"):
         draft.unlink()
 

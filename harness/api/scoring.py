@@ -6,9 +6,11 @@ from pathlib import Path
 
 from harness.comparison.inputs import Text, choose_test_set, fit_output, load_test_set, read_text
 from harness.config.scoring import scoring_settings
+from harness.corpora.catalogue import find_split
 from harness.corpora.data_files import DataFiles
 from harness.corpora.own_files import File
 from harness.errors import UserError
+from harness.files import refuse_to_overwrite
 from harness.metrics.scoring import Scorer, Scores
 from harness.report.sentences import write_sentence_scores
 
@@ -32,6 +34,7 @@ def score(
     baselines: str | Sequence[str] | None = None,
     allow_encoded: bool = False,
     sentences: File | None = None,
+    overwrite: bool = False,
     encoding: str = "utf-8",
     data_dir: File | None = None,
     offline: bool = False,
@@ -39,7 +42,8 @@ def score(
     """Score an output against `source` and `refs`, or on a named `test_set`.
 
     Each text is a file or a list of lines. `refs` has one text for each set of references, as
-    sacrebleu has. `sentences` names a CSV file for the scores of each line.
+    sacrebleu has. `sentences` names a CSV file for the scores of each line. It may replace
+    one of the inputs only with `overwrite`.
     """
     settings = scoring_settings(
         metrics=metrics,
@@ -59,6 +63,10 @@ def score(
     outputs = fit_output(written, data, allow_encoded)
     if test_set and data.direction:
         log.info("Scoring on %s. --direction swaps its sources and references.", data.title)
+    if sentences and not overwrite:
+        listed = refs if isinstance(refs, Sequence) and not isinstance(refs, str) else [refs]
+        named = [file.path(data_files) for file in find_split(test_set).files] if test_set else []
+        refuse_to_overwrite(sentences, [output, source, *listed, test_set, *named])
     scoring = Scorer(data, settings, data_files.offline)
     scores, scored = scoring.score_one(outputs)
     if sentences:

@@ -1,10 +1,13 @@
 """`harness gc`."""
 
+import logging
 from typing import Annotated
 
 from typer import Option
 
 from harness.cli.shared import AsJson, RunsDir, print_json
+
+log = logging.getLogger(__name__)
 
 
 def collect(
@@ -16,9 +19,13 @@ def collect(
     from harness.runs.finding import runs_folder
     from harness.runs.garbage import collect_garbage
 
-    freed = collect_garbage(runs_folder(runs_dir), dry_run)
+    freed, blocked_by = collect_garbage(runs_folder(runs_dir), dry_run)
+    for run_id, reason in blocked_by.items():
+        log.warning("Every stage is kept, since %s may need any of them. %s", run_id, reason)
     if as_json:
-        print_json({"stages": list(freed), "bytes": sum(freed.values())})
+        print_json(
+            {"stages": list(freed), "bytes": sum(freed.values()), "blocked_by": list(blocked_by)}
+        )
         return
     for name, size in freed.items():
         print(f"{size / 1e6:9.1f} MB  {name}")

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from harness.cli import shared
 from harness.errors import UserError
+from harness.files import refuse_to_overwrite
 
 DEFAULT_METRICS = ("sari", "bleu", "bleu_source", "exact_copies")
 
@@ -64,6 +65,7 @@ def compare(
 
         if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(result)):
             raise UserError("--plot takes the name of a PDF, and a sweep of more than its seeds.")
+        refuse_to_overwrite(plot, [*systems, source, *(refs or [])], "Name another file.")
         save_pdf(figure, plot)
     if as_json:
         shared.print_json(scores.comparison_document(result))

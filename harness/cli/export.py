@@ -26,7 +26,7 @@ def export(
     from harness.runs.saved import model_of
 
     found = find_run(run, runs_folder(runs_dir))
-    model = model_of(found, evaluation, offline=False)
+    model = model_of(found, evaluation, offline=False, read_all=True)
     card = model_card(found, str(model.evaluation.name), model.plugins)
     export_model(model, output.absolute(), form == "ctranslate2", card)
     if as_json:

@@ -1,6 +1,15 @@
 """`harness list`."""
 
+import logging
+from typing import TYPE_CHECKING
+
 from harness.cli.shared import AsJson, RunsDir, print_json
+from harness.errors import UserError
+
+if TYPE_CHECKING:
+    from harness.runs.run import Run
+
+log = logging.getLogger(__name__)
 
 
 def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
@@ -22,9 +31,12 @@ def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
     experiments = {name: text for name, text in descriptions.items() if name not in sweeps}
     recipes = list(available("onmt_configs"))
     runs = all_runs(runs_folder(runs_dir))
-    states = {run: "finished" if run.finished else "unfinished" for run in runs}
+    rows = [_describe(run) for run in runs]
     if as_json:
-        described = [{"id": run.id, "state": states[run], "run_dir": run.folder} for run in runs]
+        described = [
+            {"id": run.id, "state": row[1], "run_dir": run.folder}
+            for run, row in zip(runs, rows, strict=True)
+        ]
         print_json(
             {
                 "experiments": experiments,
@@ -39,6 +51,15 @@ def list_all(runs_dir: RunsDir = None, as_json: AsJson = False) -> None:
     print("\n" + as_text(Grid(["sweep", "description"], list(sweeps.items()), text_columns=2)))
     print("\n" + as_text(Grid(["paper", "title"], list(papers.items()), text_columns=2)))
     print(f"\nRecipes: {', '.join(recipes)}\n")
-    rows = [[run.id, states[run], run.origin, str(run.experiment.seed)] for run in runs]
     grid = Grid(["run", "state", "trained with", "seed"], rows, text_columns=3)
     print(as_text(grid) if runs else f"No runs in {runs_folder(runs_dir)}")
+
+
+def _describe(run: "Run") -> list[str]:
+    """Gives the run's id, state, origin and seed."""
+    try:
+        state = "finished" if run.finished and run.results else "unfinished"
+        return [run.id, state, run.origin, str(run.experiment.seed)]
+    except UserError as error:
+        log.warning("%s", error)
+        return [run.id, "damaged", "", ""]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harness.cli.shared import AllowPlugins, Encoding, EvaluationName, Offline, RunsDir
+from harness.cli.shared import AllowPlugins, Encoding, EvaluationName, Offline, Overwrite, RunsDir
 from harness.errors import UserError
 
 _STYLES = {"=": "", "-": "red strike", "+": "bold green"}
@@ -24,6 +24,7 @@ def rewrite(
     paragraphs: Annotated[
         bool, Option("--paragraphs", help="The input is prose, not a sentence on each line.")
     ] = False,
+    overwrite: Overwrite = False,
     diff: Annotated[bool, Option("--diff", help="Show what changed.")] = False,
     evaluation: EvaluationName = None,
     encoding: Encoding = "utf-8",
@@ -33,12 +34,14 @@ def rewrite(
 ) -> None:
     """Rewrite text with a trained model, line for line."""
     from harness.api.running import load
-    from harness.files import write_lines
+    from harness.files import refuse_to_overwrite, write_lines
     from harness.text.lines import read_input
     from harness.text.prose import unwrap
 
     if output_file and output_file.suffix.lower() == ".gz":
         raise UserError("rewrite writes plain text. Leave out -o, and pipe it through gzip.")
+    if not overwrite:
+        refuse_to_overwrite(output_file, [input_file or "/dev/stdin"])
     controls = _parse_controls(control or [])
     model = load(
         run, evaluation=evaluation, runs_dir=runs_dir, offline=offline, allow_plugins=allow_plugins

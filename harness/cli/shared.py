@@ -26,6 +26,9 @@ AllowPlugins = Annotated[
     bool,
     Option("--allow-plugins", help="Run the Python code that the model came with. Read it first."),
 ]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Allow the file that is written to replace an input file.")
+]
 Smoke = Annotated[
     bool,
     Option(

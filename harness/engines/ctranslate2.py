@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.checksums import find_damage, record_checksums
 from harness.config.schema import Decoding
 from harness.engines.protocol import Hypothesis
 from harness.errors import UserError
@@ -52,10 +53,14 @@ def is_wanted(decoding: Decoding, obstacle: str | None) -> bool:
 def convert_once(trained: Path, checkpoint: str, convert: Callable[[Path], None]) -> Path:
     """Gives the folder of the converted checkpoint, which `convert` writes if it is missing."""
     folder = trained / f"{checkpoint}.{NAME}"
+    if damage := find_damage(folder):
+        log.warning("%s, so the model is converted again.", damage)
+        shutil.rmtree(folder, ignore_errors=True)
     if not folder.is_dir():
         scratch = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".converting"))
         try:
             convert(scratch / "model")
+            record_checksums(scratch / "model")
             # Another process may have been quicker.
             with suppress(OSError):
                 (scratch / "model").rename(folder)

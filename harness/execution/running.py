@@ -14,7 +14,8 @@ from harness.execution.preflight import check_device
 from harness.execution.run_folder import finish_run_folder, start_run_folder
 from harness.files import remove_drafts
 from harness.runs.run import REPORT_FILE, Run
-from harness.stages.plan import Plan
+from harness.stages.plan import STAGE_KINDS, Plan
+from harness.store.stage import stage_damage
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def execute(plan: Plan, data_files: DataFiles) -> RunResult:
         is_new = not run.folder.exists()
         provenance = start_run_folder(plan, data_files)
         remove_drafts(run.folder)
+        _discard_results_of_a_damaged_model(plan)
         try:
             for stage in plan.pending():
                 if stage.ensure():
@@ -61,3 +63,12 @@ def execute(plan: Plan, data_files: DataFiles) -> RunResult:
             write_report([run], run.folder / REPORT_FILE, data_files.offline, with_plugins=True)
     stages = {stage.kind: "ran" if stage.kind in built else "cached" for stage in plan.stages()}
     return RunResult(run.folder, plan.experiment.profile, stages, run.results.metrics)  # type: ignore[arg-type]
+
+
+def _discard_results_of_a_damaged_model(plan: Plan) -> None:
+    """Training again may give other weights, and a run's outputs must be those of its model."""
+    if plan.train and stage_damage(plan.train.folder):
+        for stage in plan.stages():
+            if STAGE_KINDS.index(stage.kind) > STAGE_KINDS.index(plan.train.kind):
+                with plan.store.locked(stage.key):
+                    plan.store.discard(stage.key)

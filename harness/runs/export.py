@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from harness.checksums import record_checksums
 from harness.config.loading import named_models
 from harness.engines import ctranslate2
 from harness.engines.choosing import loader_for
@@ -47,6 +48,8 @@ def _write(model: SavedModel, folder: Path, converted: bool) -> None:
         )
         for path in (*weights, source.trained / TRAINING_FILE):
             copy_file(path, target.trained / path.relative_to(source.trained))
+        record_checksums(target.prepared)
+        record_checksums(target.trained)
     if (annotator := experiment.masking.model) and Path(annotator).is_dir():
         shutil.copytree(annotator, folder / saved.ANNOTATOR_FOLDER)
     if evaluation.decode.guard:

@@ -24,7 +24,11 @@ def runs_folder(given: str | Path | None = None) -> Path:
 
 
 def all_runs(runs_dir: Path) -> list[Run]:
-    return [Run(path.parent) for path in sorted(runs_dir.glob(f"*/{PROVENANCE_FILE}"))]
+    """Includes a finished run that has lost its provenance file, whose model `gc` must keep."""
+    finished = (path.parent for path in runs_dir.glob(f"*/{METRICS_FILE}"))
+    folders = {path.parent for path in runs_dir.glob(f"*/{PROVENANCE_FILE}")}
+    folders |= {folder for folder in finished if (folder / CONFIG_FILE).is_file()}
+    return [Run(folder) for folder in sorted(folders)]
 
 
 def find_run(name: str | Path, runs_dir: Path) -> Run:

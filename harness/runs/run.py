@@ -18,6 +18,7 @@ from harness.errors import UserError, suggest
 from harness.files import read_json, read_json_lines, stored_lines
 from harness.metrics.scoring import TestSet
 from harness.runs.records import FORMAT_VERSION, DecoderUsed, Provenance, Results
+from harness.store.stage import stage_damage
 from harness.store.store import Store
 
 CONFIG_FILE = "config.yaml"
@@ -46,7 +47,9 @@ class Run:
 
     @cached_property
     def provenance(self) -> Provenance:
-        if self._read(PROVENANCE_FILE, read_json).get("format_version", 0) > FORMAT_VERSION:
+        stored = self._read(PROVENANCE_FILE, read_json)
+        version = stored.get("format_version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
             raise UserError(f"{self.folder} was written by a newer harness. Upgrade this one.")
         return self._read(PROVENANCE_FILE, Provenance.load)
 
@@ -150,8 +153,11 @@ class Run:
         language = self.provenance.language
         return TestSet(used.test_set, language, sources, references, used.synthetic, used.direction)
 
-    def model_folders(self) -> Folders:
-        """Where the trained model lies in the store beside the run."""
+    def model_folders(self, read_all: bool = False) -> Folders:
+        """Where the trained model lies in the store, once its files have been checked.
+
+        `read_all` also verifies the checksums of large files that seem unmodified.
+        """
         store, keys = Store(self.folder.parent), self.provenance.stages
         if "train" not in keys:
             raise UserError(f"{self.id} trained no model.")
@@ -161,6 +167,12 @@ class Run:
                 f"The model of {self.id} is not in {store.root}. Move a runs folder as a whole, "
                 f"or train it again with `harness run {self.folder / CONFIG_FILE}`."
             )
+        for folder in folders:
+            if damage := stage_damage(folder, read_all):
+                raise UserError(
+                    f"The model of {self.id} is damaged: {damage}. Restore the file, or build it "
+                    f"again with `harness run {self.folder / CONFIG_FILE}`."
+                )
         return folders
 
     def _read(self, name: str, read: Callable[[Path], Content]) -> Content:

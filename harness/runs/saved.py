@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.checksums import find_damage
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.tokens import Values
@@ -50,9 +51,9 @@ def open_model(
     return _open_exported(Path(name), offline)
 
 
-def model_of(run: Run, evaluation: str | None, offline: bool) -> SavedModel:
+def model_of(run: Run, evaluation: str | None, offline: bool, read_all: bool = False) -> SavedModel:
     settings, language = run.evaluation(evaluation), run.provenance.language
-    folders = run.model_folders() if run.experiment.is_trained else None
+    folders = run.model_folders(read_all) if run.experiment.is_trained else None
     system = System(run.experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
     return SavedModel(system, settings, run.control_values(evaluation))
 
@@ -62,6 +63,9 @@ def exported_folders(folder: Path) -> Folders:
 
 
 def _open_exported(folder: Path, offline: bool) -> SavedModel:
+    for part in dict.fromkeys(exported_folders(folder)):
+        if damage := find_damage(part):
+            raise UserError(f"This model is damaged: {damage}. Copy or export it again.")
     stored = read_json(folder / MODEL_FILE)
     if stored["format_version"] > EXPORT_FORMAT_VERSION:
         raise UserError(f"{folder} was written by a newer harness. Upgrade this one.")

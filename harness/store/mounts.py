@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 MOUNTS_FILE = Path("/proc/self/mounts")
-# On these it depends on a setting of the servers, which a client cannot see.
+# On these file systems it depends on a setting of the servers, which a client cannot see.
 _UNCERTAIN = ("beegfs", "gpfs", "fuse", "afs", "cifs", "smb")
 
 
@@ -15,7 +15,7 @@ def lock_warning(folder: Path, mounts: str) -> str | None:
     above = [entry for entry in entries if path.is_relative_to(_unescape(entry[1]))]
     if not above:
         return None
-    # Of two at one place, the later covers the earlier.
+    # Where two file systems have the same mount point, the later one hides the earlier.
     _, _, kind, listed, *_ = max(reversed(above), key=lambda entry: len(entry[1]))
     options = set(listed.split(","))
     if kind.startswith("nfs") and options & {"nolock", "local_lock=all", "local_lock=flock"}:

@@ -9,12 +9,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from harness.checksums import find_damage, record_checksums
 from harness.files import digest, remove_drafts, write_json
 from harness.store.store import KEY_LENGTH, Store
 
 log = logging.getLogger(__name__)
 
 RECORD_FILE = "stage.json"
+
+
+def stage_damage(folder: Path, read_all: bool = False) -> str | None:
+    """Says what is wrong with a finished stage's folder. None if it is sound or does not exist."""
+    if folder.is_dir() and not (folder / RECORD_FILE).is_file():
+        return f"{folder / RECORD_FILE} is missing"
+    return find_damage(folder, read_all)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +64,8 @@ class Stage(ABC):
 
     @property
     def is_built(self) -> bool:
-        return self.folder.is_dir()
+        """Whether it is finished and undamaged."""
+        return self.folder.is_dir() and not stage_damage(self.folder)
 
     def ensure(self) -> bool:
         """Builds the stage unless it is cached, and says whether it did. Its inputs must exist."""
@@ -65,6 +74,9 @@ class Stage(ABC):
         with self.store.locked(self.key):
             if self.is_built:
                 return False
+            if damage := stage_damage(self.folder):
+                log.warning("%s, so the %s stage is built again.", damage, self.kind)
+                self.store.discard(self.key)
             workspace = self.store.workspace(self.key)
             resuming = self.resumes and workspace.exists()
             if workspace.exists() and not resuming:
@@ -76,5 +88,6 @@ class Stage(ABC):
             inputs = [needed.key for needed in self.inputs()]
             record = {"version": self.version, "settings": self.settings(), "inputs": inputs}
             write_json(workspace / RECORD_FILE, record)
+            record_checksums(workspace)
             workspace.rename(self.folder)
         return True

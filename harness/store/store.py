@@ -3,6 +3,7 @@
 import errno
 import logging
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 KEY_LENGTH = 16
 PARTIAL = ".partial"
+DISCARDED = ".discarded"
 # Held while a run records which stages it needs, and while `gc` reads those records.
 CLAIMS_LOCK = "claims"
 
@@ -32,12 +34,21 @@ class Store:
         return self.root / (key + PARTIAL)
 
     def contents(self) -> list[tuple[str, Path]]:
-        """The key and folder of each stage, finished or not. Other files here are not ours."""
-        keys = ((path.name.removesuffix(PARTIAL), path) for path in sorted(self.root.iterdir()))
-        return [(key, path) for key, path in keys if re.fullmatch(_KEY, key)]
+        """The key and folder of each finished, partial or discarded stage, and nothing else."""
+        return [
+            (path.stem, path)
+            for path in sorted(self.root.iterdir())
+            if re.fullmatch(_KEY, path.stem) and path.suffix in ("", PARTIAL, DISCARDED)
+        ]
+
+    def discard(self, key: str) -> None:
+        """Moves a finished stage aside, where it stays until `gc`. The caller holds its lock."""
+        if (self.root / key).is_dir():
+            shutil.rmtree(self.root / (key + DISCARDED), ignore_errors=True)
+            (self.root / key).rename(self.root / (key + DISCARDED))
 
     def lock(self, name: str) -> FileLock:
-        """The system frees such a lock when its holder dies, so a held one means live work."""
+        """The system frees a lock when its holder dies, so a held lock shows a live process."""
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "locks" / f"{name}.lock", fallback_to_soft=False)
 
