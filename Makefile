@@ -1,10 +1,13 @@
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test check setup
+.PHONY: run quick test check setup
 
 run: $(READY)
 	$(BIN)/python -m harness run lstm_baseline
+
+quick: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 -m "not slow"
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder

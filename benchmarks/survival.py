@@ -83,7 +83,7 @@ def _kill_in(arguments: Sequence[str], runs_dir: Path, aim: str, delay: float) -
 def _results(runs_dir: Path) -> dict[str, Any]:
     (run,) = (Run(path.parent) for path in runs_dir.glob("*/metrics.json"))
     return {
-        "checkpoints": run.provenance.training.checkpoints,
+        "checkpoints": run.provenance.training and run.provenance.training.checkpoints,
         "outputs": {name: run.outputs(name) for name in run.evaluations},
         "history": run.history,
         "results": run.results,

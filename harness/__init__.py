@@ -1,7 +1,7 @@
 """Rewrite text to a chosen difficulty, and score the result.
 
-The names in `__all__` are the public Python interface; every submodule is internal. Each is
-imported on first use, so that the command line starts quickly.
+The names in `__all__` and `harness.plugins` are the public Python interface; every other submodule
+is internal. Each name is imported on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module
@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING, Any
 from harness.errors import RunError, UserError
 
 if TYPE_CHECKING:
-    from harness.api.running import load, run
+    from harness.api.evaluating import evaluate
+    from harness.api.running import load, rewrite, run
     from harness.api.scoring import score
 
-__all__ = ["RunError", "UserError", "load", "run", "score"]
+__all__ = ["RunError", "UserError", "evaluate", "load", "rewrite", "run", "score"]
 
-_MODULES = {"run": "running", "load": "running", "score": "scoring"}
+_MODULES = {
+    "evaluate": "evaluating",
+    "rewrite": "running",
+    "run": "running",
+    "load": "running",
+    "score": "scoring",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -25,8 +25,21 @@ for name in ("HARNESS_DATA", "HARNESS_RUNS", "HARNESS_SITE"):
     os.environ.pop(name, None)
 
 
+# A test is slow if it needs one of these fixtures, or stands in one of these files.
+SLOW_FIXTURES = set(
+    "demo tiny judges fine_tune tiny_mbart tiny_t5 stanza_models t5 browser".split()
+)
+SLOW_FILES = set(
+    "test_slurm test_local test_survival test_smoke test_placement test_export".split()
+)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest files first, so that neither worker is left alone with one at the end."""
+    for item in items:
+        if item.path.stem in SLOW_FILES or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    # The longest files go first, so that no worker is left alone with one at the end.
     longest = (
         "test_slurm",
         "test_survival",

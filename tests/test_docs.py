@@ -60,7 +60,9 @@ def test_the_example_experiment_plans(cli):
 
 def test_the_example_of_control_values_plans(cli):
     write("table.yaml", example("controls.md", "yaml"))
-    assert "true_values, obedience" in cli("run", "table", "--profile", "cpu", "--dry-run").out
+    assert (
+        "true_values, control accuracy" in cli("run", "table", "--profile", "cpu", "--dry-run").out
+    )
 
 
 def test_the_python_example_runs(demo, runs_dir, monkeypatch):

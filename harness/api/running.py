@@ -1,6 +1,6 @@
-"""`harness.run` and `harness.load`."""
+"""`harness.run`, `harness.load` and `harness.rewrite`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from harness.corpora.data_files import DataFiles
@@ -8,7 +8,8 @@ from harness.corpora.own_files import File, Files, own_corpus
 from harness.errors import UserError
 from harness.execution.resolving import resolve_experiment
 from harness.execution.running import RunResult, run_experiment
-from harness.inference.model import Model
+from harness.inference.model import Model, RewrittenLine
+from harness.runs.adjusting import adjusted, check_plugins_allowed
 from harness.runs.finding import runs_folder
 from harness.runs.saved import open_model
 
@@ -47,6 +48,7 @@ def run(
 
 def load(
     run: File | RunResult,
+    overrides: Mapping[str, Any] | None = None,
     *,
     evaluation: str | None = None,
     runs_dir: File | None = None,
@@ -56,15 +58,30 @@ def load(
     """Opens the model of a finished run, or an exported one, for rewriting text.
 
     It decodes as the named evaluation does, or else as the first with the run's control values.
-    A model that runs a user's own Python code needs `allow_plugins`, unless `run` is a RunResult.
+    `overrides` may change the keys of decode and guard, as in {"decode.n_best": 3}. A model that
+    runs a user's own Python code needs `allow_plugins`, unless `run` is a RunResult.
     """
-    name = run.run_dir if isinstance(run, RunResult) else run
-    model = open_model(
-        name, evaluation, runs_folder(runs_dir), DataFiles.open(None, offline).offline
+    name, offline = (
+        run.run_dir if isinstance(run, RunResult) else run,
+        DataFiles.open(None, offline).offline,
     )
-    if model.plugins and not (allow_plugins or isinstance(run, RunResult)):
-        raise UserError(
-            f"{name} runs Python code of its own: {', '.join(model.plugins)}. "
-            "If you trust it, add --allow-plugins."
-        )
+    model = open_model(name, evaluation, runs_folder(runs_dir), offline)
+    is_trusted = allow_plugins or isinstance(run, RunResult)
+    model = adjusted(model, overrides)
+    if not is_trusted:
+        check_plugins_allowed(model, name, overrides)
     return Model(*model)
+
+
+def rewrite(
+    run: File | RunResult,
+    lines: Iterable[str],
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    n_best: int | None = None,
+    controls: Mapping[str, float | str] | None = None,
+    **options: Any,
+) -> list[RewrittenLine]:
+    """Gives each line's `source`, `output`, `incident` and `candidates`. `options` are `load`'s."""
+    asked = {"decode.n_best": n_best} if n_best is not None else {}
+    return list(load(run, {**(overrides or {}), **asked}, **options).candidates(lines, controls))

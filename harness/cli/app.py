@@ -15,6 +15,7 @@ from harness.cli import (
     controls,
     corpora,
     doctor,
+    evaluate,
     export,
     human,
     listing,
@@ -47,6 +48,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.run)
+app.command("evaluate")(evaluate.evaluate)
 app.command("rewrite")(rewrite.rewrite)
 app.command("export")(export.export)
 app.command("reproduce")(reproduce.reproduce)

@@ -11,11 +11,11 @@ log = logging.getLogger(__name__)
 
 
 def collect(
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be removed.")] = False,
     runs_dir: RunsDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Remove the stages that no run refers to. To free a run's stages, delete its folder first."""
+    """Free disk space by removing cached stages that no run uses. Delete unwanted runs first."""
     from harness.runs.finding import runs_folder
     from harness.runs.garbage import collect_garbage
 

@@ -10,22 +10,28 @@ from harness.cli.shared import AsJson, Encoding, print_json
 
 Lang = Annotated[str, Option(help="An ISO language code.")]
 
-app = Typer(help="The attributes of difficulty that control tokens name.", no_args_is_help=True)
+app = Typer(
+    help="Measure the attributes that control tokens stand for, such as length and CEFR level.",
+    no_args_is_help=True,
+)
 
 
 @app.command()
 def measure(
-    source: Annotated[Path, Option(help="The inputs, one a line.")],
-    target: Annotated[Path, Option(help="Their rewrites, line for line.")],
+    source: Annotated[Path, Option(help="A file of inputs, one a line.")],
+    target: Annotated[Path, Option(help="A file of their rewrites, line for line.")],
     lang: Lang,
     annotator: Annotated[
-        Literal["stanza", "spacy", "natasha"] | None, Option(help="The parser, for DepTreeDepth.")
+        Literal["stanza", "spacy", "natasha"] | None,
+        Option(help="The dependency parser, which DepTreeDepth needs."),
     ] = None,
-    model: Annotated[str | None, Option(help="spaCy's model, or Stanza's folder.")] = None,
+    model: Annotated[
+        str | None, Option(help="The name of spaCy's model, or Stanza's folder of models.")
+    ] = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
-    """How long, how different, how deep and how hard each rewrite is, against its input."""
+    """Measure every control for each pair: length, similarity, tree depth, word rank and level."""
     from harness.config.schema import Parsing
     from harness.controls.measurer import ControlMeasurer
     from harness.metrics.checks import checked_language
@@ -53,14 +59,18 @@ def measure(
 @app.command()
 def grade(
     lang: Lang,
-    input_file: Annotated[Path | None, Option("--input", "-i", help="[default: stdin]")] = None,
+    input_file: Annotated[
+        Path | None,
+        Option("--input", "-i", help="A file with a sentence on each line. [default: stdin]"),
+    ] = None,
     granularity: Annotated[
-        Literal["6", "8", "0.1"], Option(help="Levels 0 to 5, 1 to 8, or 0.7 to 8.5.")
+        Literal["6", "8", "0.1"],
+        Option(help="The scale: 6 levels (0 to 5), 8 levels (1 to 8), or steps of 0.1."),
     ] = "6",
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
-    """The CEFR level of each line, by the harness's own grader."""
+    """Estimate each line's level on the CEFR scale of language proficiency, from A1 to C2."""
     from harness.controls import grader
     from harness.metrics.checks import checked_language
     from harness.text.lines import read_input

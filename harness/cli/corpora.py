@@ -9,12 +9,12 @@ from harness.errors import UserError
 
 Names = Annotated[list[str] | None, Argument(help="Corpora, by name or by manifest file.")]
 
-app = Typer(help="The data: what there is, fetching it and checking it.", no_args_is_help=True)
+app = Typer(help="List, download and check the corpora.", no_args_is_help=True)
 
 
 @app.command("list")
 def list_corpora(data_dir: DataDir = None, as_json: AsJson = False) -> None:
-    """List the corpora, with their terms and which of their splits are on this machine."""
+    """List the corpora, with their licences and which of their splits are on this machine."""
     from harness.corpora.data_files import DataFiles
     from harness.execution.inventory import describe_corpora
     from harness.report.tables import Grid, as_text
@@ -55,7 +55,7 @@ def fetch(
     if as_json:
         print_json({"files": list(dict.fromkeys(files))})
     else:
-        print(f"{len(set(files))} files are here and sound.")
+        print(f"{len(set(files))} files are on this machine, and passed their checks.")
 
 
 @app.command()

@@ -10,10 +10,15 @@ from harness.cli.shared import AsJson, EvaluationName, RunsDir, print_json
 
 def export(
     run: Annotated[str, Argument(help="A run's folder or id, or an experiment's name.")],
-    output: Annotated[Path, Option("--output", "-o", help="A new folder.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The folder to write, which must be new or empty.")
+    ],
     form: Annotated[
         Literal["native", "ctranslate2"],
-        Option("--format", help="ctranslate2 leaves out the toolkit's own weights."),
+        Option(
+            "--format",
+            help="With ctranslate2, only the weights converted for CTranslate2 are kept.",
+        ),
     ] = "native",
     evaluation: EvaluationName = None,
     runs_dir: RunsDir = None,

@@ -16,14 +16,22 @@ log = logging.getLogger(__name__)
 
 
 def reproduce(
-    name: Annotated[str, Argument(help="embellishment or russian.")],
-    overrides: Annotated[list[str] | None, Argument(help="For every run, as in seed=2.")] = None,
+    name: Annotated[str, Argument(help="The paper: embellishment or russian.")],
+    overrides: Annotated[
+        list[str] | None, Argument(help="Settings to change in every run, as in seed=2.")
+    ] = None,
     profile: shared.ProfileName = None,
     executor: shared.ExecutorName = "local",
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be trained.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be trained.")] = False,
     smoke: shared.Smoke = False,
-    ratings: Annotated[list[Path] | None, Option(help="The raters' returned files.")] = None,
-    key: Annotated[Path | None, Option(help="Their key. [default: that of our sheets]")] = None,
+    ratings: Annotated[
+        list[Path] | None,
+        Option(help="Filled-in rating sheets, for the human evaluation's figures."),
+    ] = None,
+    key: Annotated[
+        Path | None,
+        Option(help="The key.csv of those sheets. [default: the one that this command wrote]"),
+    ] = None,
     retry: shared.Retry = False,
     wait: shared.Wait = False,
     site: shared.Site = None,
@@ -33,7 +41,7 @@ def reproduce(
     offline: shared.Offline = False,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Run what a paper needs, and write its tables and figures, ours beside the published."""
+    """Re-run a paper, and show our results beside its published tables and figures."""
     from harness.config.loading import parse_overrides
     from harness.corpora.data_files import DataFiles
     from harness.papers.reproducing import plan_reproduction

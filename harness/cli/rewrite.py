@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Iterator
 from itertools import tee
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from harness.cli.shared import AllowPlugins, Encoding, EvaluationName, Offline, Overwrite, RunsDir
+from harness.cli.shared import (
+    AllowPlugins,
+    AsJson,
+    Encoding,
+    EvaluationName,
+    Offline,
+    Overwrite,
+    RunsDir,
+)
 from harness.errors import UserError
+
+if TYPE_CHECKING:
+    from harness.inference.model import RewrittenLine
 
 _STYLES = {"=": "", "-": "red strike", "+": "bold green"}
 _MARKS = {"=": "%s", "-": "[-%s-]", "+": "{+%s+}"}
@@ -16,25 +27,48 @@ _MARKS = {"=": "%s", "-": "[-%s-]", "+": "{+%s+}"}
 
 def rewrite(
     run: Annotated[str, Argument(help="A run, or the folder of an exported model.")],
-    input_file: Annotated[Path | None, Option("--input", "-i", help="[default: stdin]")] = None,
-    output_file: Annotated[Path | None, Option("--output", "-o", help="[default: stdout]")] = None,
+    overrides: Annotated[
+        list[str] | None, Argument(help="Other decoding settings, as in decode.beam_size=1.")
+    ] = None,
+    input_file: Annotated[
+        Path | None,
+        Option(
+            "--input", "-i", help="The text to rewrite, a sentence on each line. [default: stdin]"
+        ),
+    ] = None,
+    output_file: Annotated[
+        Path | None, Option("--output", "-o", help="The file to write. [default: stdout]")
+    ] = None,
     control: Annotated[
-        list[str] | None, Option(help="As in NbChars=0.8. [default: the values that the run chose]")
+        list[str] | None,
+        Option(help="A control value, as in NbChars=0.8. [default: those the run chose]"),
     ] = None,
     paragraphs: Annotated[
         bool, Option("--paragraphs", help="The input is prose, not a sentence on each line.")
     ] = False,
+    diff: Annotated[
+        bool, Option("--diff", help="Mark the words that were removed and added.")
+    ] = False,
+    n_best: Annotated[
+        int | None,
+        Option(min=1, help="List so many candidates: the line's number, a score and the text."),
+    ] = None,
+    form: Annotated[
+        Literal["text", "jsonl"],
+        Option("--format", help="jsonl gives each line's source, output, incident and candidates."),
+    ] = "text",
     overwrite: Overwrite = False,
-    diff: Annotated[bool, Option("--diff", help="Show what changed.")] = False,
     evaluation: EvaluationName = None,
     encoding: Encoding = "utf-8",
     runs_dir: RunsDir = None,
     offline: Offline = False,
     allow_plugins: AllowPlugins = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Rewrite text with a trained model, line for line."""
+    """Rewrite text with a finished run's model, line for line."""
     from harness.api.running import load
-    from harness.files import refuse_to_overwrite, write_lines
+    from harness.config.loading import parse_overrides
+    from harness.files import json_line, refuse_to_overwrite, write_lines
     from harness.text.lines import read_input
     from harness.text.prose import unwrap
 
@@ -42,15 +76,33 @@ def rewrite(
         raise UserError("rewrite writes plain text. Leave out -o, and pipe it through gzip.")
     if not overwrite:
         refuse_to_overwrite(output_file, [input_file or "/dev/stdin"])
-    controls = _parse_controls(control or [])
+    if (n_best or as_json or form == "jsonl") and (paragraphs or diff):
+        raise UserError(
+            "--paragraphs and --diff give plain text. Leave out --n-best, --format and --json."
+        )
+    controls, settings = _parse_controls(control or []), parse_overrides(overrides or [])
+    settings |= {"decode.n_best": n_best} if n_best else {}
     model = load(
-        run, evaluation=evaluation, runs_dir=runs_dir, offline=offline, allow_plugins=allow_plugins
+        run,
+        settings,
+        evaluation=evaluation,
+        runs_dir=runs_dir,
+        offline=offline,
+        allow_plugins=allow_plugins,
     )
     lines = read_input(input_file, encoding)
     lines = unwrap(lines) if paragraphs else lines
     # A copy that is never read would hold the whole input.
     lines, originals = tee(lines) if diff else (lines, iter(()))
-    outputs = model.stream(lines, controls, paragraphs=paragraphs)
+    outputs: Iterable[str]
+    if as_json:
+        outputs = [json_line({"lines": list(map(_as_record, model.candidates(lines, controls)))})]
+    elif form == "jsonl":
+        outputs = map(json_line, map(_as_record, model.candidates(lines, controls)))
+    elif n_best:
+        outputs = _n_best_rows(model.candidates(lines, controls), n_best)
+    else:
+        outputs = model.stream(lines, controls, paragraphs=paragraphs)
     if diff:
         outputs = _showing_changes(originals, outputs)
     if output_file:
@@ -59,6 +111,16 @@ def rewrite(
     for line in outputs:
         if not diff:
             print(line)
+
+
+def _as_record(line: "RewrittenLine") -> dict[str, Any]:
+    return line._asdict() | {"candidates": [candidate._asdict() for candidate in line.candidates]}
+
+
+def _n_best_rows(lines: Iterable["RewrittenLine"], n_best: int) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        for text, score, _ in line.candidates[:n_best]:
+            yield "\t".join([str(number), "" if score is None else f"{score:.4f}", text])
 
 
 def _showing_changes(sources: Iterable[str], outputs: Iterable[str]) -> Iterator[str]:

@@ -23,36 +23,56 @@ if TYPE_CHECKING:
     from harness.runs.run import Run
     from harness.stages.plan import Plan
 
-EXAMPLES_SHOWN = 3
-
 
 def run(
     name: Annotated[str, Argument(help="An experiment's name, or its YAML file.")],
-    overrides: Annotated[list[str] | None, Argument(help="As in seed=2 train.steps=200.")] = None,
+    overrides: Annotated[
+        list[str] | None,
+        Argument(help="Settings to change, as in seed=2 train.steps=200. See docs/reference.md."),
+    ] = None,
     profile: ProfileName = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the stages, YAML and commands.")
+        bool,
+        Option("--dry-run", help="Only show the stages, and the YAML and commands for OpenNMT-py."),
     ] = False,
     smoke: Smoke = False,
-    source: Annotated[Path | None, Option(help="Your own training inputs, one a line.")] = None,
-    target: Annotated[Path | None, Option(help="Their rewrites, line for line.")] = None,
-    pairs: Annotated[Path | None, Option(help="Or both, as TSV, CSV, XLSX or JSON Lines.")] = None,
-    valid_source: Annotated[Path | None, Option(help="Your own validation inputs.")] = None,
-    valid_refs: Annotated[list[Path] | None, Option(help="Files of their references.")] = None,
-    test_source: Annotated[Path | None, Option(help="Your own test inputs.")] = None,
-    test_refs: Annotated[list[Path] | None, Option(help="Files of their references.")] = None,
-    lang: Annotated[str | None, Option(help="The same as language=CODE.")] = None,
+    source: Annotated[
+        Path | None, Option(help="A file of your own training inputs, one a line.")
+    ] = None,
+    target: Annotated[
+        Path | None, Option(help="A file of the rewrites of --source, line for line.")
+    ] = None,
+    pairs: Annotated[
+        Path | None,
+        Option(help="Your own training pairs in one table: TSV, CSV, XLSX or JSON Lines."),
+    ] = None,
+    valid_source: Annotated[
+        Path | None,
+        Option(help="A file of your own validation inputs. [default: drawn from training]"),
+    ] = None,
+    valid_refs: Annotated[
+        list[Path] | None, Option(help="One or more files of references for --valid-source.")
+    ] = None,
+    test_source: Annotated[
+        Path | None, Option(help="A file of your own test inputs. [default: drawn from training]")
+    ] = None,
+    test_refs: Annotated[
+        list[Path] | None, Option(help="One or more files of references for --test-source.")
+    ] = None,
+    lang: Annotated[
+        str | None, Option(help="The language of the text, as an ISO code such as en or ru.")
+    ] = None,
     encoding: Encoding = "utf-8",
     runs_dir: RunsDir = None,
     data_dir: DataDir = None,
     offline: Offline = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train, decode and score an experiment. Whatever has been done before is not done again."""
+    """Train, decode and score an experiment. Stages that are cached are not repeated."""
     from harness.config.loading import parse_overrides
     from harness.corpora.data_files import DataFiles
     from harness.corpora.own_files import own_corpus
-    from harness.execution.planning import plan_run
+    from harness.execution.planning import plan_run, warn_of_needless_training
     from harness.execution.resolving import resolve_experiment
     from harness.execution.running import run_experiment
     from harness.runs.finding import runs_folder
@@ -65,7 +85,8 @@ def run(
         name, parse_overrides(overrides or []), lang, profile, own, data_files
     )
     if dry_run:
-        _print_plan(plan_run(experiment, runs_folder(runs_dir), data_files), as_json)
+        warn_of_needless_training(plan := plan_run(experiment, runs_folder(runs_dir), data_files))
+        _print_plan(plan, as_json)
         return
     if smoke:
         from harness.execution.smoke import smoke_run
@@ -114,22 +135,10 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
 
 
 def _print_summary(finished: "Run") -> None:
-    from harness.report.scores import control_accuracy_grid, summary_grid
-    from harness.report.tables import as_text
+    from harness.cli.summary import print_evaluation
     from harness.runs.run import REPORT_FILE
 
     print(f"\n{finished.experiment.name}: {finished.origin}")
-    for name, metrics in finished.results.metrics.items():
-        rows = {finished.experiment.name: metrics, **finished.results.baselines[name]}
-        test_set = finished.test_set(name)
-        label = "" if name == test_set.name else f"{name}: "
-        print(f"\n{label}{test_set.title}; {finished.decoding_note(name)}".removesuffix("; "))
-        print(as_text(summary_grid(rows, "system")))
-        if finished.controls:
-            print(f"\n{finished.controls_note(name)}")
-            print(as_text(control_accuracy_grid(finished.controls["evaluations"][name])))
-        lines = list(zip(test_set.sources, finished.outputs(name), strict=True))
-        changed = [(source, output) for source, output in lines if source != output]
-        for source, output in (changed or lines)[:EXAMPLES_SHOWN]:
-            print(f"\n  in:  {source}\n  out: {output}")
+    for name in finished.provenance.evaluations:
+        print_evaluation(finished, name)
     print(f"\nRun:    {finished.id}\nReport: {finished.folder / REPORT_FILE}")

@@ -14,13 +14,23 @@ AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON doc
 RunsDir = Annotated[
     Path | None, Option(help="Where runs are kept. [default: HARNESS_RUNS or runs]")
 ]
-DataDir = Annotated[Path | None, Option(help="A folder of corpora. [default: HARNESS_DATA]")]
+DataDir = Annotated[
+    Path | None,
+    Option(
+        help="A folder in which to look for corpora before downloading. [default: HARNESS_DATA]"
+    ),
+]
 Offline = Annotated[bool, Option("--offline", help="Download nothing. [default: HARNESS_OFFLINE]")]
-Encoding = Annotated[str, Option(help="The encoding of files that have no byte order mark.")]
-ProfileName = Annotated[str | None, Option(help="demo, cpu or paper.")]
-EvaluationName = Annotated[str | None, Option(help="Which of a run's evaluations.")]
+Encoding = Annotated[
+    str, Option(help="The text encoding of your files, unless they start with a byte order mark.")
+]
+ProfileName = Annotated[
+    str | None,
+    Option(help="The size to run at: demo (a minute), cpu (two cores) or paper (a GPU)."),
+]
+EvaluationName = Annotated[str | None, Option(help="The name of one of the run's evaluations.")]
 Seed = Annotated[int, Option(min=0, help="The seed of the random draws.")]
-Resamples = Annotated[int, Option(min=10, max=1_000_000, help="Bootstrap resamples.")]
+Resamples = Annotated[int, Option(min=10, max=1_000_000, help="The number of bootstrap resamples.")]
 
 AllowPlugins = Annotated[
     bool,
@@ -36,35 +46,60 @@ Smoke = Annotated[
         help="Try every stage on a few hundred pairs, and estimate time and memory. Keeps no run.",
     ),
 ]
-ExecutorName = Annotated[Literal["local", "slurm"], Option(help="Where the runs go.")]
-Retry = Annotated[bool, Option("--retry", help="Also take up the failed runs.")]
+ExecutorName = Annotated[
+    Literal["local", "slurm"], Option(help="Run the jobs on this machine, or on a Slurm cluster.")
+]
+Retry = Annotated[bool, Option("--retry", help="Also start the runs that failed before.")]
 Wait = Annotated[bool, Option("--wait", help="Return when Slurm's jobs have ended.")]
 Site = Annotated[
-    Path | None, Option(help="The cluster's settings. [default: HARNESS_SITE, or your own]")
+    Path | None,
+    Option(
+        help="A YAML file of the cluster's settings. [default: HARNESS_SITE, or site.yaml in your "
+        "configuration folder]"
+    ),
 ]
 
-Source = Annotated[Path | None, Option(help="The input that was rewritten.")]
+Source = Annotated[Path | None, Option(help="The file of inputs that were rewritten.")]
 References = Annotated[list[Path] | None, Option(help="One or more files of references.")]
-TestSetName = Annotated[str | None, Option(help="In place of --source and --refs: asset_test, ...")]
+TestSetName = Annotated[
+    str | None, Option(help="A test set such as asset_test, in place of --source and --refs.")
+]
 Lang = Annotated[str | None, Option(help="An ISO language code. [default: the test set's, or en]")]
 Direction = Annotated[
     str | None,
-    Option(help="embellish or simplify: the way that was asked. It turns --test-set round."),
+    Option(
+        help="embellish or simplify. If --test-set has the other direction, its sides are swapped."
+    ),
 ]
 Metrics = Annotated[
-    list[str] | None, Option(help="Names of metrics; 'default' is all that need no neural model.")
+    list[str] | None,
+    Option(
+        help="Metric names, or module:object for your own. 'default' is all with no neural model."
+    ),
 ]
 Sari = Annotated[
-    str | None, Option(help="easse (default), deletion_precision, paper, legacy or rsse.")
+    str | None,
+    Option(help="The variant of SARI: easse (default), deletion_precision, paper, legacy or rsse."),
 ]
 Cased = Annotated[
     bool | None,
     Option("--cased/--uncased", help="Whether case counts in BLEU and EASSE's features."),
 ]
-MeaningModel = Annotated[str | None, Option(help="The sentence encoder of the metric 'meaning'.")]
-LanguageModel = Annotated[str | None, Option(help="The reader of the metric 'useful_rewrites'.")]
+MeaningModel = Annotated[
+    str | None,
+    Option(help="Sentence encoder for the metric 'meaning' (a Hugging Face name or a folder)."),
+]
+LanguageModel = Annotated[
+    str | None,
+    Option(
+        help="Language model that checks fluency for 'useful_rewrites' (a model's name or folder)."
+    ),
+]
 AllowEncoded = Annotated[
-    bool, Option("--allow-encoded", help="Score text that is still masked or segmented.")
+    bool,
+    Option(
+        "--allow-encoded", help="Score text even if it still has placeholders or subword marks."
+    ),
 ]
 
 

@@ -33,7 +33,9 @@ def sweep(
     name: SweepName,
     executor: ExecutorName = "local",
     profile: ProfileName = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the runs and stages.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only show the runs and their stages.")
+    ] = False,
     smoke: Smoke = False,
     retry: Retry = False,
     wait: Wait = False,
@@ -43,7 +45,7 @@ def sweep(
     offline: Offline = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start those runs of a sweep that are neither finished nor under way."""
+    """Run many configurations, here or on Slurm. Finished and running ones are left alone."""
     from harness.corpora.data_files import DataFiles
     from harness.runs.finding import runs_folder
     from harness.sweeps import launching
@@ -91,7 +93,7 @@ def cancel(
     runs_dir: RunsDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Stop a sweep's jobs. Each training saves, and `sweep` goes on from there."""
+    """Stop a sweep's jobs. Each training saves a checkpoint, from which `sweep` resumes."""
     from harness.runs.finding import runs_folder
     from harness.sweeps import states
     from harness.sweeps.folder import find_sweep

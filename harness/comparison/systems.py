@@ -10,8 +10,10 @@ from harness.config.documents import is_path
 from harness.errors import UserError
 from harness.metrics.comparison import SystemOutputs
 from harness.metrics.scoring import TestSet
+from harness.runs.exported_runs import run_of_exported
 from harness.runs.finding import PAPERS_FOLDER, find_run
 from harness.runs.run import Run
+from harness.runs.saved import is_exported
 from harness.runs.systems import Lineup, gather_runs
 from harness.store.store import Store
 from harness.sweeps.folder import SWEEPS_FOLDER, look_up_sweep
@@ -22,7 +24,7 @@ _NOT_RUNS = (Store.FOLDER, SWEEPS_FOLDER, PAPERS_FOLDER)
 
 
 def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:
-    """Each name is a run, or a sweep, which stands for its finished runs."""
+    """Each name is a run, an exported model, or a sweep, which stands for its finished runs."""
     runs = []
     for name in names:
         if sweep_folder := look_up_sweep(name, runs_dir):
@@ -33,6 +35,8 @@ def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:
             if len(finished) < len(members):
                 log.warning("Only %d of %d runs have finished.", len(finished), len(members))
             runs += finished
+        elif is_exported(name):
+            runs.append(run_of_exported(Path(name), runs_dir))
         # These are passed over, so that the shell pattern runs/* works.
         elif not (Path(name).is_dir() and Path(name).name in _NOT_RUNS):
             runs.append(find_run(name, runs_dir))

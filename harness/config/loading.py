@@ -44,10 +44,7 @@ def load_experiment(
         )
     if own_data:
         settings = _merge(settings, {"data": {"corpus": own_data.plain()}})
-    # The corpus goes first, since naming one resets the filters.
-    for key, value in sorted((overrides or {}).items(), key=lambda item: item[0] != "data.corpus"):
-        settings = _override(settings, key, value)
-    settings = _with_recipe(_anchor_paths(settings, folder or Path.cwd()), profile)
+    settings = _with_recipe(apply_overrides(settings, overrides or {}, folder), profile)
     settings["profile"] = profile
     origin = f"{name} with its overrides" if overrides else str(path)
     experiment = validate(Experiment, settings, origin)
@@ -57,6 +54,15 @@ def load_experiment(
     else:
         paper = _paper_settings(path)
     return experiment.model_copy(update={"changes_from_paper": _changes(paper, settings)})
+
+
+def apply_overrides(
+    settings: Settings, overrides: Mapping[str, Any], folder: Path | None = None
+) -> Settings:
+    # The corpus goes first, since naming one resets the filters.
+    for key, value in sorted(overrides.items(), key=lambda item: item[0] != "data.corpus"):
+        settings = _override(settings, key, value)
+    return _anchor_paths(settings, folder or Path.cwd())
 
 
 def stated_by_the_user(name: str, profile: Profile, overrides: Mapping[str, Any]) -> Settings:

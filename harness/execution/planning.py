@@ -1,15 +1,57 @@
 """Planning a run in a runs folder."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 
 from harness.config.schema import Experiment
 from harness.corpora.data_files import DataFiles
+from harness.errors import UserError
+from harness.runs.finding import all_runs
 from harness.runs.fine_tuning import find_parent
 from harness.stages.plan import Plan, make_plan
 from harness.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 def plan_run(experiment: Experiment, runs_dir: Path, data_files: DataFiles) -> Plan:
     """Looks up the run that the experiment starts from, if any, and plans its stages."""
     experiment, parent = find_parent(experiment, runs_dir)
     return make_plan(experiment, Store(runs_dir), data_files, parent)
+
+
+def warn_of_needless_training(plan: Plan) -> None:
+    """Test sets are held out of the training pairs, so naming a new one trains again."""
+    if not plan.train or plan.train.is_built:
+        return
+    experiment, corpus = plan.experiment, plan.train.prepare.train.corpus
+    unrelated = {
+        "name",
+        "description",
+        "evaluations",
+        "decode",
+        "score",
+        "guard",
+        "changes_from_paper",
+    }
+    for run in all_runs(plan.run_dir.parent):
+        with suppress(UserError):  # A damaged run is no reason to stop this one.
+            if (
+                run.finished
+                and corpus.key in run.provenance.stages.get("corpus", ())
+                and run.experiment.model_dump(exclude=unrelated)
+                == experiment.model_dump(exclude=unrelated)
+                and (new := _test_sets(experiment) - _test_sets(run.experiment))
+            ):
+                log.warning(
+                    "This trains again only because test sets are held out of the training pairs. "
+                    "To score the model that you have: harness evaluate %s --test-set %s",
+                    run.id,
+                    min(new),
+                )
+                return
+
+
+def _test_sets(experiment: Experiment) -> set[str]:
+    return {evaluation.test_set for evaluation in experiment.evaluations}

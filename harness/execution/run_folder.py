@@ -11,6 +11,7 @@ from harness.engines.records import HISTORY_FILE
 from harness.files import copy_file, read_json, read_json_lines, write_json, write_text
 from harness.inference.rewriter import report_incidents
 from harness.machine import installed_version
+from harness.metrics.scoring import BEFORE_FINE_TUNING
 from harness.plugin_loading import copy_sources
 from harness.runs.records import (
     FORMAT_VERSION,
@@ -24,12 +25,11 @@ from harness.runs.run import CONFIG_FILE, CONTROLS_FILE, METRICS_FILE, PROVENANC
 from harness.stages import decode
 from harness.stages.control_accuracy import ACCURACY_FILE
 from harness.stages.corpus import EXAMPLES_FILE
-from harness.stages.plan import Plan
+from harness.stages.plan import Plan, PlannedEvaluation
 from harness.stages.prepare import COUNTS_FILE
 from harness.stages.score import SCORES_FILE
 from harness.stages.train import Train
 from harness.stages.tune import CHOICE_FILE, Tune
-from harness.store.stage import Stage
 from harness.store.store import CLAIMS_LOCK
 
 RECORDED_PACKAGES = (
@@ -44,37 +44,65 @@ def start_run_folder(plan: Plan, data_files: DataFiles) -> Provenance | None:
     Gives the provenance that it wrote, or None if the run had finished already.
     """
     with plan.store.locked(CLAIMS_LOCK):
-        return None if Run(plan.run_dir).finished else _write_settings(plan, data_files)
+        return None if Run(plan.run_dir).finished else write_settings(plan, data_files)
 
 
 def finish_run_folder(plan: Plan, data_files: DataFiles, provenance: Provenance | None) -> None:
     """Copies the results of the stages, which must all be built."""
-    run, provenance = Run(plan.run_dir), provenance or _write_settings(plan, data_files)
+    run, provenance = Run(plan.run_dir), provenance or write_settings(plan, data_files)
     if plan.train:
         _write_training(plan, plan.train, provenance)
     if plan.tune:
         write_json(run.folder / CONTROLS_FILE, _controls(plan, plan.tune))
-    results: dict[str, dict[str, Any]] = {}
+    results = Results()
     for name, planned in plan.evaluations.items():
-        score, decoded = planned.score, planned.score.outputs.folder
-        copy_file(decoded / decode.OUTPUT_FILE, run.outputs_file(name))
-        if score.evaluation.decode.guard:
-            copy_file(decoded / decode.UNGUARDED_FILE, run.unguarded_file(name))
-        copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
-        found = read_json(score.folder / SCORES_FILE)
-        found["incidents"] = read_json(decoded / decode.INCIDENTS_FILE)
-        found["decoding"] = read_json(decoded / decode.DECODING_FILE)
-        report_incidents(found["incidents"], len(run.outputs(name)))
-        for kind, value in found.items():
-            results.setdefault(kind, {})[name] = value
-    Results.model_validate(results).save(run.folder / METRICS_FILE)
+        results = results.joined(write_evaluation(run, name, planned))
+    results.save(run.folder / METRICS_FILE)
 
 
-def _write_settings(plan: Plan, data_files: DataFiles) -> Provenance:
-    experiment, corpus = plan.experiment, plan.splits.corpus
-    stages: dict[str, list[str]] = {}
+def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results:
+    """Copies one evaluation's outputs and test set into the run's folder, and gives its results."""
+    score, decoded = planned.score, planned.score.outputs.folder
+    copy_file(decoded / decode.OUTPUT_FILE, run.outputs_file(name))
+    if score.evaluation.decode.guard:
+        copy_file(decoded / decode.UNGUARDED_FILE, run.unguarded_file(name))
+    copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
+    found = read_json(score.folder / SCORES_FILE)
+    if before := planned.parent_score:
+        copy_file(before.outputs.folder / decode.OUTPUT_FILE, run.parent_outputs_file(name))
+        row = {BEFORE_FINE_TUNING: read_json(before.folder / SCORES_FILE)["metrics"]}
+        found["baselines"] = row | found["baselines"]
+    found["incidents"] = read_json(decoded / decode.INCIDENTS_FILE)
+    found["decoding"] = read_json(decoded / decode.DECODING_FILE)
+    report_incidents(found["incidents"], len(run.outputs(name)))
+    return Results.model_validate({kind: {name: value} for kind, value in found.items()})
+
+
+def test_set_used(planned: PlannedEvaluation) -> TestSetUsed:
+    split, direction = planned.score.test.corpus.split, planned.score.direction
+    return TestSetUsed(test_set=split.name, synthetic=split.corpus.synthetic, direction=direction)
+
+
+def stage_keys(plan: Plan) -> dict[str, list[str]]:
+    keys: dict[str, list[str]] = {}
     for stage in plan.stages():
-        stages.setdefault(stage.kind, []).append(stage.key)
+        keys.setdefault(stage.kind, []).append(stage.key)
+    return keys
+
+
+def control_results(planned: PlannedEvaluation) -> dict[str, Any] | None:
+    """An evaluation's entry in controls.json."""
+    if not planned.control_accuracy:
+        return None
+    is_oracle = planned.controls.is_oracle
+    asked = next(read_json_lines(planned.score.outputs.folder / decode.ASKED_FILE))
+    accuracy: dict[str, Any] = read_json(planned.control_accuracy.folder / ACCURACY_FILE)
+    return {"oracle": is_oracle, "values": None if is_oracle else asked} | accuracy
+
+
+def write_settings(plan: Plan, data_files: DataFiles) -> Provenance:
+    experiment, corpus = plan.experiment, plan.splits.corpus
+    stages = stage_keys(plan)
     if plan.train and (parent := plan.train.prepare.parent):
         stages["start_from"] = [folder.name for folder in parent.folders]
     provenance = Provenance(
@@ -86,14 +114,7 @@ def _write_settings(plan: Plan, data_files: DataFiles) -> Provenance:
         direction=plan.direction,
         corpus=CorpusUsed(name=corpus.name, synthetic=corpus.synthetic),
         data_sha256={s.name: [file.checksum(data_files) for file in s.files] for s in plan.splits},
-        evaluations={
-            name: TestSetUsed(
-                test_set=split.name,
-                synthetic=split.corpus.synthetic,
-                direction=plan.evaluations[name].score.direction,
-            )
-            for name, (_, split) in plan.splits.tests.items()
-        },
+        evaluations={name: test_set_used(planned) for name, planned in plan.evaluations.items()},
         stages=stages,
     )
     rewriting = (name for d in experiment.decodings for name in experiment.plugins_to_rewrite(d))
@@ -122,12 +143,8 @@ def _write_training(plan: Plan, train: Train, provenance: Provenance) -> None:
 
 
 def _controls(plan: Plan, tune: Tune) -> dict[str, Any]:
-    def read(stage: Stage | None, name: str = ACCURACY_FILE) -> Any:
-        return stage and read_json(stage.folder / name)
-
-    evaluations = {}
-    for name, (request, score, accuracy) in plan.evaluations.items():
-        asked = next(read_json_lines(score.outputs.folder / decode.ASKED_FILE))
-        described = {"oracle": request.is_oracle, "values": None if request.is_oracle else asked}
-        evaluations[name] = described | read(accuracy)
-    return {**read(tune, CHOICE_FILE), "evaluations": evaluations, "curve": read(plan.curve)}
+    return {
+        **read_json(tune.folder / CHOICE_FILE),
+        "evaluations": {name: control_results(e) for name, e in plan.evaluations.items()},
+        "curve": plan.curve and read_json(plan.curve.folder / ACCURACY_FILE),
+    }

@@ -9,7 +9,7 @@ from harness.config.schema import Experiment, Profile
 from harness.corpora.data_files import DataFiles
 from harness.errors import UserError, explaining_a_full_disk
 from harness.execution.fetching import fetch_for_plans
-from harness.execution.planning import plan_run
+from harness.execution.planning import plan_run, warn_of_needless_training
 from harness.execution.preflight import check_device
 from harness.execution.run_folder import finish_run_folder, start_run_folder
 from harness.files import remove_drafts
@@ -33,6 +33,7 @@ def run_experiment(experiment: Experiment, data_files: DataFiles, runs_dir: Path
     plan = plan_run(experiment, runs_dir, data_files)
     if fetch_for_plans([plan], data_files):
         plan = plan_run(experiment, runs_dir, data_files)
+    warn_of_needless_training(plan)
     check_device(plan, data_files)
     return execute(plan, data_files)
 
@@ -62,7 +63,8 @@ def execute(plan: Plan, data_files: DataFiles) -> RunResult:
 
             write_report([run], run.folder / REPORT_FILE, data_files.offline, with_plugins=True)
     stages = {stage.kind: "ran" if stage.kind in built else "cached" for stage in plan.stages()}
-    return RunResult(run.folder, plan.experiment.profile, stages, run.results.metrics)  # type: ignore[arg-type]
+    metrics = {name: run.results.metrics[name] for name in plan.evaluations}
+    return RunResult(run.folder, plan.experiment.profile, stages, metrics)  # type: ignore[arg-type]
 
 
 def _discard_results_of_a_damaged_model(plan: Plan) -> None:

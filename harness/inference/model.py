@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, tee
+from typing import NamedTuple
 
 from harness.config.schema import Evaluation
 from harness.controls.tokens import Values
-from harness.engines.generation import Request
+from harness.engines.generation import Candidate, Request
 from harness.errors import UserError
 from harness.inference.rewriter import LINES_AT_ONCE, report_incidents
 from harness.inference.system import System
@@ -16,13 +17,22 @@ from harness.text.lines import checked_lines
 Asked = Mapping[str, float | str] | None
 
 
+class RewrittenLine(NamedTuple):
+    source: str
+    output: str
+    # What went wrong, if anything: a key of `INCIDENTS`.
+    incident: str | None
+    # The best first. A guard may have chosen a later one, or none.
+    candidates: list[Candidate]
+
+
 class Model:
     def __init__(self, system: System, evaluation: Evaluation, controls: Values) -> None:
         self._system = system
         self._rewriter = system.rewriter(evaluation.checkpoint, evaluation.decode)
         self._vocabulary = system.control_vocabulary()
         # The value of each control that `rewrite` uses unless it is given another.
-        self.controls = controls
+        self.controls = self._vocabulary.resolve(controls, {})
 
     def rewrite(
         self, lines: Iterable[str], controls: Asked = None, *, paragraphs: bool = False
@@ -37,25 +47,35 @@ class Model:
         self, lines: Iterable[str], controls: Asked = None, *, paragraphs: bool = False
     ) -> Iterator[str]:
         """The same as `rewrite`, but it yields the outputs, and so needs constant memory."""
+        given, values = checked_lines(lines, "The input"), self._values(controls)
+        if paragraphs:
+            return self._stream_paragraphs(given, values)
+        return (rewritten.output for rewritten in self._stream(given, values))
+
+    def candidates(self, lines: Iterable[str], controls: Asked = None) -> Iterator[RewrittenLine]:
+        """Yields each line's output with its incident, and `decode.n_best` scored candidates."""
+        return self._stream(checked_lines(lines, "The input"), self._values(controls))
+
+    def _values(self, controls: Asked) -> Values:
         if not isinstance(controls, Mapping | None):
             raise UserError('Give the controls as a mapping, as in {"NbChars": 0.8}.')
-        values = self._vocabulary.resolve(controls or {}, self.controls)
-        stream = self._stream_paragraphs if paragraphs else self._stream
-        return stream(checked_lines(lines, "The input"), values)
+        return self._vocabulary.resolve(controls or {}, self.controls)
 
-    def _stream(self, lines: Iterator[str], values: Values) -> Iterator[str]:
+    def _stream(self, lines: Iterator[str], values: Values) -> Iterator[RewrittenLine]:
         incidents: Counter[str | None] = Counter()
         while batch := list(islice(lines, LINES_AT_ONCE)):
             rewrites = self._rewriter([Request(line, values) for line in batch])
             for line, rewrite in zip(batch, rewrites, strict=True):
                 incidents[rewrite.incident] += 1
-                yield rewrite.text or line
+                candidates = list(rewrite.candidates)
+                yield RewrittenLine(line, rewrite.text or line, rewrite.incident, candidates)
         report_incidents(incidents, incidents.total())
 
     def _stream_paragraphs(self, lines: Iterator[str], values: Values) -> Iterator[str]:
         language, may_fuse = self._system.language, self._system.experiment.direction == "embellish"
         cut, ahead = tee(prose.cut(line, language, may_fuse) for line in lines)
-        outputs = self._stream((text for paragraph in ahead for text in paragraph.passages), values)
+        passages = (text for paragraph in ahead for text in paragraph.passages)
+        outputs = (rewritten.output for rewritten in self._stream(passages, values))
         for paragraph in cut:
             yield paragraph.with_passages(islice(outputs, len(paragraph.passages)))
         next(outputs, None)  # Reaching its end makes it report the incidents.

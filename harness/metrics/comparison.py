@@ -9,7 +9,7 @@ from typing import Any
 from harness.errors import UserError, suggest
 from harness.metrics import significance
 from harness.metrics.degenerate import warnings_about
-from harness.metrics.scoring import COPY, UNGUARDED, Scored, Scorer, TestSet
+from harness.metrics.scoring import BEFORE_FINE_TUNING, COPY, UNGUARDED, Scored, Scorer, TestSet
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class SystemOutputs:
     swept: Mapping[str, Any] = field(default_factory=dict)
     # With a guard, what the first seed would have written without it.
     unguarded: Sequence[str] | None = None
+    # If it is fine-tuned, what the model that it started from writes.
+    before_fine_tuning: Sequence[str] | None = None
 
     def by_label(self) -> dict[str, Sequence[str]]:
         if len(self.outputs) == 1:
@@ -78,7 +80,15 @@ def compare(
     signatures = _shared_signatures(scorer, systems)
     scored, trivial = scorer.score(
         {k: v for s in systems for k, v in s.by_label().items()},
-        {f"{next(iter(s.by_label()))}, {UNGUARDED}": s.unguarded for s in systems if s.unguarded},
+        {
+            f"{next(iter(s.by_label()))}, {label}": outputs
+            for s in systems
+            for label, outputs in [
+                (UNGUARDED, s.unguarded),
+                (BEFORE_FINE_TUNING, s.before_fine_tuning),
+            ]
+            if outputs
+        },
     )
     rows = [
         Row(s.name, s.origin, False, [scored[k] for k in s.by_label()], {}, s.swept)

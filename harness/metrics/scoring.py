@@ -37,6 +37,7 @@ ON_REQUEST = ("meaning", *usefulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
+BEFORE_FINE_TUNING = "before fine-tuning"
 _USUAL = Scoring()
 
 

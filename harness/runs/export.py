@@ -17,7 +17,6 @@ from harness.plugin_loading import copy_sources
 from harness.runs import saved
 from harness.runs.saved import SavedModel
 
-CARD_FILE = "README.md"
 # A prepared folder also holds the corpus, which is not ours to pass on.
 _NOT_EXPORTED = ("*.src", "*.tgt", "counts.json", "stage.json")
 
@@ -30,7 +29,7 @@ def export_model(model: SavedModel, destination: Path, converted: bool, card: st
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         draft = Path(scratch, "model")
         _write(model, draft, converted)
-        write_text(draft / CARD_FILE, card)
+        write_text(draft / saved.CARD_FILE, card)
         draft.rename(destination)
 
 

@@ -29,6 +29,8 @@ def collect_garbage(runs_dir: Path, dry_run: bool = False) -> Collected:
         for run in all_runs(runs_dir):
             try:
                 needed.update(*run.provenance.stages.values())
+                for added in run.added_evaluations.values():
+                    needed.update(*added.stages.values())
             except UserError as error:
                 blocked_by[run.id] = str(error)
         # In reverse, so that a discarded copy goes before the stage that would take its name.

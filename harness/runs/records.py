@@ -1,7 +1,11 @@
-"""The typed content of a run's provenance.json and metrics.json."""
+"""The typed content of a run's provenance.json, metrics.json and evaluations/*.json."""
 
+from typing import Any
+
+from harness.config.guard import Guard
 from harness.config.manifest import Direction
 from harness.config.records import StoredRecord
+from harness.config.schema import Evaluation
 from harness.engines.records import TrainingSummary
 
 FORMAT_VERSION = 1
@@ -56,6 +60,8 @@ class Provenance(StoredRecord):
     evaluations: dict[str, TestSetUsed]
     # The keys of the stages of each kind.
     stages: dict[str, list[str]]
+    # If the folder only holds the evaluations of an exported model, that model's folder.
+    exported_model: str | None = None
     # The rest is added when a trained run finishes.
     device: str | None = None
     precision: str | None = None
@@ -72,10 +78,28 @@ class DecoderUsed(StoredRecord):
 class Results(StoredRecord):
     """Each field is a mapping by the name of the evaluation."""
 
-    metrics: dict[str, MetricValues]
-    signatures: dict[str, dict[str, str]]
+    metrics: dict[str, MetricValues] = {}
+    signatures: dict[str, dict[str, str]] = {}
     # Why a metric was not computed.
-    unavailable: dict[str, dict[str, str]]
-    baselines: dict[str, dict[str, MetricValues]]
-    incidents: dict[str, dict[str, int]]
+    unavailable: dict[str, dict[str, str]] = {}
+    baselines: dict[str, dict[str, MetricValues]] = {}
+    incidents: dict[str, dict[str, int]] = {}
     decoding: dict[str, DecoderUsed] = {}
+
+    def joined(self, other: "Results") -> "Results":
+        return Results(**{kind: own | getattr(other, kind) for kind, own in self})
+
+
+class AddedEvaluation(StoredRecord):
+    """What `harness evaluate` adds to a finished run, as evaluations/NAME.json."""
+
+    settings: Evaluation
+    # The guard's thresholds, if it was on.
+    guard: Guard | None
+    test_set: TestSetUsed
+    stages: dict[str, list[str]]
+    results: Results
+    # With controls, its entry of controls.json.
+    controls: dict[str, Any] | None
+    # The share of the inputs that stood in the model's training pairs, if that is known.
+    overlap: float | None

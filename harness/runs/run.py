@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ from harness.engines.records import HISTORY_FILE, History
 from harness.errors import UserError, suggest
 from harness.files import read_json, read_json_lines, stored_lines
 from harness.metrics.scoring import TestSet
-from harness.runs.records import FORMAT_VERSION, DecoderUsed, Provenance, Results
+from harness.runs.records import FORMAT_VERSION, AddedEvaluation, DecoderUsed, Provenance, Results
 from harness.store.stage import stage_damage
 from harness.store.store import Store
 
@@ -27,6 +27,7 @@ CONTROLS_FILE = "controls.json"
 # It is written last, so a run is finished when this file exists.
 METRICS_FILE = "metrics.json"
 REPORT_FILE = "report.html"
+EVALUATIONS_FOLDER = "evaluations"
 
 Content = TypeVar("Content")
 
@@ -60,7 +61,16 @@ class Run:
 
     @cached_property
     def results(self) -> Results:
-        return self._read(METRICS_FILE, Results.load)
+        added = (evaluation.results for evaluation in self.added_evaluations.values())
+        return reduce(Results.joined, added, self._read(METRICS_FILE, Results.load))
+
+    @cached_property
+    def added_evaluations(self) -> dict[str, AddedEvaluation]:
+        """Those that `harness evaluate` made, by name."""
+        names = sorted(path.stem for path in (self.folder / EVALUATIONS_FOLDER).glob("*.json"))
+        return {
+            n: self._read(f"{EVALUATIONS_FOLDER}/{n}.json", AddedEvaluation.load) for n in names
+        }
 
     @property
     def history(self) -> History:
@@ -69,7 +79,11 @@ class Run:
     @cached_property
     def controls(self) -> dict[str, Any] | None:
         """The content of controls.json, which docs/controls.md describes."""
-        return self._read(CONTROLS_FILE, read_json) if self.experiment.controls.tokens else None
+        if not self.experiment.controls.tokens:
+            return None
+        controls: dict[str, Any] = self._read(CONTROLS_FILE, read_json)
+        controls["evaluations"] |= {n: e.controls for n, e in self.added_evaluations.items()}
+        return controls
 
     @property
     def direction(self) -> Direction | None:
@@ -90,12 +104,16 @@ class Run:
 
     @property
     def evaluations(self) -> dict[str, Evaluation]:
-        return dict(zip(self.provenance.evaluations, self.experiment.evaluations, strict=True))
+        """The experiment's own, and then those that were added."""
+        own = dict(zip(self.provenance.evaluations, self.experiment.evaluations, strict=False))
+        return own | {name: added.settings for name, added in self.added_evaluations.items()}
 
     @property
     def origin(self) -> str:
         """Says what the run was trained on. It is shown beside every score."""
         experiment, corpus = self.experiment, self.provenance.corpus
+        if self.provenance.exported_model:
+            return f"the exported model {Path(self.provenance.exported_model).name}"
         if not experiment.is_trained:
             return f"not trained: {experiment.generator}"
         notes = ["synthetic" if corpus.synthetic else None, experiment.stand_in]
@@ -140,6 +158,13 @@ class Run:
         is_guarded = self.evaluations[evaluation].decode.guard
         return list(stored_lines(self.unguarded_file(evaluation))) if is_guarded else None
 
+    def parent_outputs_file(self, evaluation: str) -> Path:
+        return self.folder / "outputs" / "before_fine_tuning" / f"{evaluation}.txt"
+
+    def parent_outputs(self, evaluation: str) -> list[str] | None:
+        path = self.parent_outputs_file(evaluation)
+        return list(stored_lines(path)) if path.is_file() else None
+
     def test_set_file(self, evaluation: str) -> Path:
         return self.folder / "test_sets" / f"{evaluation}.jsonl"
 
@@ -148,7 +173,8 @@ class Run:
 
     def test_set(self, evaluation: str) -> TestSet:
         rows = list(read_json_lines(self.test_set_file(evaluation)))
-        used = self.provenance.evaluations[evaluation]
+        added = self.added_evaluations.get(evaluation)
+        used = added.test_set if added else self.provenance.evaluations[evaluation]
         sources, references = [row[0] for row in rows], [tuple(row[1:]) for row in rows]
         language = self.provenance.language
         return TestSet(used.test_set, language, sources, references, used.synthetic, used.direction)
@@ -159,7 +185,7 @@ class Run:
         `read_all` also verifies the checksums of large files that seem unmodified.
         """
         store, keys = Store(self.folder.parent), self.provenance.stages
-        if "train" not in keys:
+        if "prepare" not in keys:
             raise UserError(f"{self.id} trained no model.")
         folders = Folders(*(store.root / keys[name][0] for name in ("prepare", "vocab", "train")))
         if not (folders.prepared.is_dir() and folders.trained.is_dir()):

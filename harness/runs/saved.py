@@ -17,6 +17,7 @@ from harness.runs.run import Run
 
 EXPORT_FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
+CARD_FILE = "README.md"
 ANNOTATOR_FOLDER = "annotator"
 GUARD_FOLDER = "guard"
 
@@ -38,11 +39,15 @@ class SavedModel(NamedTuple):
         )
 
 
+def is_exported(name: str | Path) -> bool:
+    return (Path(name) / MODEL_FILE).is_file()
+
+
 def open_model(
     name: str | Path, evaluation: str | None, runs_dir: Path, offline: bool
 ) -> SavedModel:
     """`name` is an exported folder, or whatever `find_run` takes. No plug-in is imported."""
-    if not (Path(name) / MODEL_FILE).is_file():
+    if not is_exported(name):
         return model_of(find_run(name, runs_dir), evaluation, offline)
     if evaluation:
         raise UserError(
@@ -52,9 +57,15 @@ def open_model(
 
 
 def model_of(run: Run, evaluation: str | None, offline: bool, read_all: bool = False) -> SavedModel:
+    """Gives the run's model as it decodes for that evaluation, or else for its first."""
+    if exported := run.provenance.exported_model:
+        return _open_exported(Path(exported), offline)
     settings, language = run.evaluation(evaluation), run.provenance.language
+    experiment, added = run.experiment, run.added_evaluations.get(evaluation or "")
+    if added and added.guard:
+        experiment = experiment.model_copy(update={"guard": added.guard})
     folders = run.model_folders(read_all) if run.experiment.is_trained else None
-    system = System(run.experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
+    system = System(experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
     return SavedModel(system, settings, run.control_values(evaluation))
 
 

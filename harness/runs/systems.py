@@ -86,6 +86,7 @@ def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None =
             tuple(run.id for run in group),
             _apart_from_seed(group[0]),
             group[0].unguarded_outputs(evaluation),
+            group[0].parent_outputs(evaluation),
         )
         for group in groups.values()
     ]

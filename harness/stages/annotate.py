@@ -50,9 +50,7 @@ class FindMentions(Stage):
         annotate_file(self.corpus.folder / EXAMPLES_FILE, workspace / EXAMPLES_FILE, load, toolkit)
 
     def as_in_the_corpus(self) -> Iterator[Example[Annotated]]:
-        for row in read_json_lines(self.folder / EXAMPLES_FILE):
-            source, *others = (Annotated(text, tuple(starmap(Mention, m))) for text, m in row)
-            yield Example(source, tuple(others))
+        return read_annotated(self.folder)
 
     def examples(self) -> list[Example[Annotated]]:
         """The split as a validation or test set, in the experiment's direction."""
@@ -94,6 +92,12 @@ class MeasureSentences(Stage):
         toolkit = self.parsing.annotator if self.name in FROM_A_PARSER else None
         annotate_file(sentences, workspace / VALUES_FILE, load, toolkit)
         sentences.unlink()
+
+
+def read_annotated(folder: Path) -> Iterator[Example[Annotated]]:
+    for row in read_json_lines(folder / EXAMPLES_FILE):
+        source, *others = (Annotated(text, tuple(starmap(Mention, found))) for text, found in row)
+        yield Example(source, tuple(others))
 
 
 def _load_annotator(masking: Masking, language: str) -> Annotate:

@@ -55,13 +55,20 @@ class ReadCorpus(Stage):
         write_json(workspace / COLUMNS_FILE, columns)
 
     def examples(self) -> Iterator[Example[str]]:
-        rows = read_json_lines(self.folder / EXAMPLES_FILE)
-        return (Example(row[0], tuple(row[1:])) for row in rows)
+        return read_examples(self.folder)
 
     def columns(self) -> Contents:
-        """What came with the examples, such as CEFR grades, without the examples themselves."""
-        columns = read_json(self.folder / COLUMNS_FILE)
-        alignments = {frozenset(pair): score for pair, score in columns["alignments"]}
-        grades, cleanings = columns["grades"], columns["cleanings"]
-        items = {position: Item(*item) for position, *item in columns.get("items", ())}
-        return Contents((), grades, alignments, cleanings, columns.get("full_size"), items)
+        return read_columns(self.folder)
+
+
+def read_examples(folder: Path) -> Iterator[Example[str]]:
+    return (Example(row[0], tuple(row[1:])) for row in read_json_lines(folder / EXAMPLES_FILE))
+
+
+def read_columns(folder: Path) -> Contents:
+    """What came with the examples, such as CEFR grades, without the examples themselves."""
+    columns = read_json(folder / COLUMNS_FILE)
+    alignments = {frozenset(pair): score for pair, score in columns["alignments"]}
+    grades, cleanings = columns["grades"], columns["cleanings"]
+    items = {position: Item(*item) for position, *item in columns.get("items", ())}
+    return Contents((), grades, alignments, cleanings, columns.get("full_size"), items)

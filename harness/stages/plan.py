@@ -22,7 +22,7 @@ from harness.stages.decode import INPUT_FILE, DecodeTestSet, Rerank
 from harness.stages.prepare import Prepare
 from harness.stages.score import Score
 from harness.stages.splits import Splits, find_splits, resolve_language
-from harness.stages.train import BuildVocabulary, Train
+from harness.stages.train import BuildVocabulary, FinishedTraining, Train
 from harness.stages.tune import ControlRequest, Tune
 from harness.store.stage import Stage
 from harness.store.store import Store
@@ -36,6 +36,8 @@ class PlannedEvaluation(NamedTuple):
     controls: ControlRequest
     score: Score
     control_accuracy: ScoreControls | None
+    # For a fine-tuned model, the same evaluation of the model that it started from.
+    parent_score: Score | None = None
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,14 @@ class Plan:
 
     def stages(self) -> list[Stage]:
         """Each stage once, in an order in which they can be built."""
-        return _in_order(self._last_stages(), lambda stage: stage.inputs())
+        return _in_order(
+            [*self._last_stages(), *self._parent_scores()], lambda stage: stage.inputs()
+        )
 
     def pending(self) -> list[Stage]:
         """The stages that are still to be built. A finished reranking needs no candidates."""
         needed = _in_order(
-            [*self._last_stages(), *filter(None, [self.train])],
+            [*self._last_stages(), *self._parent_scores(), *filter(None, [self.train])],
             lambda stage: () if isinstance(stage, Rerank) and stage.is_built else stage.inputs(),
         )
         return [stage for stage in needed if not stage.is_built]
@@ -96,7 +100,11 @@ class Plan:
         }
         return self.train.prepare.trainer.scripts(self.train.folders, inputs) if self.train else {}
 
+    def _parent_scores(self) -> list[Stage]:
+        return [e.parent_score for e in self.evaluations.values() if e.parent_score]
+
     def _last_stages(self) -> list[Stage]:
+        """The stages that decide the run's id."""
         scores = (s for e in self.evaluations.values() for s in (e.score, e.control_accuracy))
         return [stage for stage in (*scores, self.tune, self.curve) if stage]
 
@@ -147,6 +155,8 @@ def make_plan(
         )
         for name, (evaluation, split) in splits.tests.items()
     }
+    if parent:
+        evaluations = {name: _with_parent(planned, parent) for name, planned in evaluations.items()}
     return Plan(store, system, splits, train, evaluations, tune, curve)
 
 
@@ -172,6 +182,18 @@ def plan_evaluation(
     )
 
 
+def _with_parent(planned: PlannedEvaluation, parent: Parent) -> PlannedEvaluation:
+    score, system = planned.score, planned.controls.system
+    shared = {"guard": system.experiment.guard, "direction": system.experiment.direction}
+    before = replace(
+        system, experiment=parent.experiment.model_copy(update=shared), folders=parent.folders
+    )
+    training = FinishedTraining(score.store, parent.weights_sha256)
+    evaluation = score.evaluation.model_copy(update={"checkpoint": "best"})
+    theirs = plan_evaluation(before, [training], evaluation, score.test, planned.controls)
+    return planned._replace(parent_score=theirs.score)
+
+
 def _request(system: System, evaluation: Evaluation, tune: Tune | None) -> ControlRequest:
     """An evaluation may name another method than the run's, or replace some of its values."""
     choice = evaluation.controls or system.experiment.controls.values
@@ -186,7 +208,7 @@ def _in_order(last: Iterable[Stage], inputs_of: Callable[[Stage], Iterable[Stage
     found: dict[str, Stage] = {}
 
     def visit(stage: Stage) -> None:
-        if stage.key not in found:
+        if stage.key not in found and not isinstance(stage, FinishedTraining):
             for needed in inputs_of(stage):
                 visit(needed)
             found[stage.key] = stage

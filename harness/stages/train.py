@@ -3,6 +3,7 @@
 import logging
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from harness import signals
@@ -73,3 +74,26 @@ def check_precision(experiment: Experiment) -> None:
     on_the_processor = precision in ("auto", "fp32") or (precision == "bf16" and has_bf16())
     if not (on_the_processor or has_gpu()):
         raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")
+
+
+@dataclass(frozen=True, eq=False)
+class FinishedTraining(Stage):
+    """Stands for a model that exists already, so that the keys of later stages can depend on it."""
+
+    kind = "train"
+
+    # The key of the stage that trained it, or anything else that identifies its weights.
+    identity: str
+
+    @cached_property
+    def key(self) -> str:
+        return self.identity
+
+    def settings(self) -> object:
+        return None
+
+    def inputs(self) -> list[Stage]:
+        return []
+
+    def build(self, workspace: Path) -> None:
+        raise RunError("A finished model is never trained again.")

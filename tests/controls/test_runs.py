@@ -74,7 +74,7 @@ def test_choosing_among_candidates_obeys_better(russian, runs_dir):
         sum(control["mean_absolute_error"] for control in found["attributes"].values())
         for found in run.controls["evaluations"].values()
     )
-    assert obedient < likeliest and "most obedient of 3" in run.controls_note("obedient")
+    assert obedient < likeliest and "nearest of 3" in run.controls_note("obedient")
 
 
 def test_the_report_shows_obedience_and_the_stand_in(russian, page):
@@ -104,17 +104,17 @@ def test_own_grades_text_tokens_depth_and_any_checkpoint(cli, page):
     argv = [*arguments(settings), "--profile", "demo", "--pairs", "pairs.csv", "--lang", "ru"]
     run = Run(Path(cli("run", "ru_mbart", *argv, "--json").json["run_dir"]))
     counts, kept = run.provenance.pairs, run.provenance.training.checkpoints
-    lines = (run.model_folders().prepared / "train.src").read_text().splitlines()[: counts["kept"]]
+    lines = (run.model_folders().prepared / "train.src").read_text().splitlines()[: counts.kept]
     prefixes = {line.replace(" ", "").split("▁")[1] for line in lines}
     assert prefixes == {"<CEFRgrade_0>", "<CEFRgrade_4>"}
     assert run.controls["evaluations"]["early"]["values"]["CEFRgrade"] == 4
-    assert run.provenance.weights_sha256 == kept["step_6"]["weights_sha256"]
+    assert run.provenance.weights_sha256 == kept["step_6"].weights_sha256
     assert kept["step_6"] != kept["step_12"] == kept["last"]
 
     page.goto((run.folder / "report.html").as_uri())
     assert "agreement with our grader" in page.inner_text("table.obedience")
     shown = page.inner_text("table.pairs")
-    assert f"made up: pruned\t{counts['made_up']['pruned']}" in shown and "turned" in shown
+    assert f"made up: pruned\t{counts.made_up['pruned']}" in shown and "swapped" in shown
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import pytest
 from harness import UserError
 from harness.config.controls import ATTRIBUTES, Controls, Search
 from harness.controls import grader, search
-from harness.controls.accuracy import obedience
+from harness.controls.accuracy import control_accuracy
 from harness.controls.measurer import ControlMeasurer
-from harness.controls.tokens import ControlVocabulary, as_tokens, bucket, every_token, true_values
+from harness.controls.tokens import as_tokens, bucket, every_token, true_values
+from harness.controls.vocabulary import ControlVocabulary
 from harness.engines.onmt.subwords import Subwords
 from harness.text.chain import TextChain
 
@@ -22,14 +23,14 @@ def test_buckets_round_as_the_papers_code_does():
 
 def test_tokens_stand_in_the_papers_order():
     controls = Controls(tokens=["NbChars", "LevSim", "CEFRgrade"])
-    (values,) = true_values(controls, ControlMeasurer("en"), ["kitten"], ["sitting"])
+    (values,) = true_values(ControlMeasurer("en", controls=controls), ["kitten"], ["sitting"])
     assert " ".join(as_tokens(values)) == "<CEFRgrade_0> <LevSim_0.6> <NbChars_1.15>"
 
 
 @pytest.mark.parametrize(("granularity", "levels"), [(6, 6), (8, 8), (0.1, 79)])
 def test_every_value_that_can_be_measured_has_a_reserved_token(granularity, levels):
     controls = Controls(tokens=ATTRIBUTES, granularity=granularity)
-    reserved, rng = every_token(controls), random.Random(1)
+    reserved, rng = every_token(ControlMeasurer("en", controls=controls)), random.Random(1)
     assert len(reserved) == len(set(reserved)) == levels + 21 + 3 * 41
     for _ in range(1000):
         level = grader.level(rng.uniform(-2, 8), controls.granularity)
@@ -55,9 +56,9 @@ def test_a_control_is_one_piece_unless_it_is_text(tmp_path, as_text):
 def test_an_unseen_value_is_visibly_rounded(caplog):
     counts = {"LevSim": [(0.5, 10)], "NbChars": [(0.2, 1), (0.6, 500), (0.8, 500), (2.0, 1)]}
     vocabulary, defaults = ControlVocabulary(TWO, counts), {"LevSim": 0.5, "NbChars": 0.6}
-    assert vocabulary.grant({"nbchars": "0.8"}, defaults) == {"LevSim": 0.5, "NbChars": 0.8}
+    assert vocabulary.resolve({"nbchars": "0.8"}, defaults) == {"LevSim": 0.5, "NbChars": 0.8}
     assert not caplog.text
-    assert vocabulary.grant({"NbChars": 1}, defaults)["NbChars"] == 0.8
+    assert vocabulary.resolve({"NbChars": 1}, defaults)["NbChars"] == 0.8
     assert "NbChars=1 becomes 0.8" in caplog.text
     assert vocabulary.well_trained("NbChars") == [0.6, 0.8]
     mistakes = {
@@ -69,7 +70,7 @@ def test_an_unseen_value_is_visibly_rounded(caplog):
     }
     for message, asked in mistakes.items():
         with pytest.raises(UserError, match=message):
-            vocabulary.grant(asked, defaults)
+            vocabulary.resolve(asked, defaults)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -101,8 +102,8 @@ def test_the_search_ends_when_every_value_is_tried():
 
 def test_obedience_is_the_mean_of_buckets_and_leaves_out_blanks():
     controls, asked = Controls(tokens="NbChars"), [{"NbChars": 0.5}] * 3
-    found = obedience(
-        controls, ControlMeasurer("de"), ["abc", "abcd", ""], ["a", "abcd", ""], asked
+    found = control_accuracy(
+        ControlMeasurer("de", controls=controls), ["abc", "abcd", ""], ["a", "abcd", ""], asked
     )
     expected = {"asked": 0.5, "achieved": 0.675, "mean_absolute_error": 0.325}
     assert found == {"attributes": {"NbChars": pytest.approx(expected)}, "levels": None}

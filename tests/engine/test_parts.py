@@ -46,8 +46,8 @@ def test_the_snapshot_is_that_of_the_real_parsers():
 def test_the_paper_lstm():
     model, _, _ = build("lstm_baseline", "paper")
     encoder, decoder = model.encoder.rnn, model.decoder.rnn.layers
-    assert isinstance(encoder, torch.nn.LSTM) and not encoder.bidirectional
-    assert (encoder.num_layers, encoder.hidden_size) == (3, 300)
+    assert isinstance(encoder, torch.nn.LSTM) and encoder.bidirectional
+    assert (encoder.num_layers, 2 * encoder.hidden_size) == (3, 300)
     assert [(type(cell), cell.hidden_size) for cell in decoder] == [(torch.nn.LSTMCell, 300)] * 3
     assert model.decoder.attentional
     weights = torch.cat([weights.detach().flatten() for weights in model.parameters()])

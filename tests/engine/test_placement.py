@@ -8,9 +8,8 @@ import torch
 
 import harness
 from harness.config.guard import Guard
-from harness.engines.onmt import launcher
-from harness.engines.onmt import trainer as engine
-from harness.engines.onmt.fast import update as tuned
+from harness.engines.onmt import launcher, trainer
+from harness.engines.onmt.fast import update
 from harness.engines.onmt.tensors import Layout
 from harness.engines.training.loop import Loop
 from harness.metrics import fluency, neural
@@ -45,7 +44,7 @@ def card(monkeypatch):
         with chdir(workspace):
             launcher.main(must_stop, command, *arguments)
 
-    monkeypatch.setattr(engine, "launch", launch)
+    monkeypatch.setattr(trainer, "launch", launch)
     with fake_gpu():
         yield
 
@@ -80,8 +79,8 @@ def test_opennmt_trains_resumes_averages_and_decodes(card, interrupted_once, nam
     run = Run(harness.run(name, BRIEF | recipe, profile="demo").run_dir)
     assert interrupted_once == [1, 2, 3, 4, 3, 4, 5]
     assert run.provenance.device == NAME
-    assert len(run.provenance.training.checkpoints["best"]["steps"]) == 2
-    assert [how["decoder"] for how in run.results.decoding.values()] == ["tuned", "stock"]
+    assert len(run.provenance.training.checkpoints["best"].steps) == 2
+    assert [how.decoder for how in run.results.decoding.values()] == ["tuned", "stock"]
     assert run.outputs("own_test") == run.outputs("stock")
 
 
@@ -92,8 +91,8 @@ def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, card,
     run = Run(fine_tune("runs", **settings).run_dir)
     assert interrupted_once == [1, 2, 3, 4, 4]
     assert run.provenance.device == NAME
-    assert len(run.provenance.training.checkpoints["best"]["steps"]) == 2
-    assert run.results.decoding["own_test"]["decoder"] == "stock"
+    assert len(run.provenance.training.checkpoints["best"].steps) == 2
+    assert run.results.decoding["own_test"].decoder == "stock"
     assert os.environ["USE_HUB_KERNELS"] == "0" and not torch.backends.cuda.cudnn_sdp_enabled()
 
 
@@ -116,7 +115,7 @@ def test_a_misplaced_tensor_is_caught(card, monkeypatch):
         def __init__(self, real, device):
             super().__init__(real, torch.device("cpu"))
 
-    monkeypatch.setattr(tuned, "Layout", LeftOnTheCpu)
+    monkeypatch.setattr(update, "Layout", LeftOnTheCpu)
     with pytest.raises(RuntimeError, match="on the same device"):
         harness.run("lstm_baseline", BRIEF, profile="demo")
     with pytest.raises(TypeError, match="to numpy"):

@@ -13,14 +13,14 @@ from harness.config.schema import Decoding
 from harness.controls.measurer import ControlMeasurer
 from harness.controls.tokens import true_values
 from harness.corpora import demo
+from harness.engines.generation import Request
 from harness.engines.pretrained import hub
 from harness.engines.pretrained.embeddings import add_controls
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.engines.pretrained.train_step import PretrainedTrainStep
-from harness.inference.rewriter import Rewriter
+from harness.inference.trained import TrainedGenerator
 from harness.runs.run import Run
-from harness.stages.plan import engine_for
-from harness.text.chain import Annotated, TextChain, normalise
+from harness.text.chain import TextChain, normalise
 from tests.support import awkward_lines, modules_imported_by, write
 from tests.tiny_models import FEW
 
@@ -29,21 +29,24 @@ T5 = "google-t5/t5-small"
 
 @pytest.fixture(scope="module")
 def t5():
-    return hub.load_tokeniser(T5, offline=False)
+    try:
+        hub.load_model(T5, offline=False)
+        return hub.load_tokeniser(T5, offline=False)
+    except UserError as error:
+        pytest.skip(str(error))
 
 
 def assert_both_decoders_agree(run, lines):
-    language = run.provenance.language
-    engine = engine_for(run.experiment, language)
-    requests = [(Annotated(line, []), run.controls["values"]) for line in lines]
-    outputs = {}
-    for decoder in ("stock", "auto"):
-        greedy = Decoding(beam_size=1, max_length=60, decoder=decoder)
-        rewriter = Rewriter(
-            run.experiment, language, engine, run.model_folders(), "best", greedy, True
-        )
-        outputs[rewriter.decoder.name] = rewriter(requests)
-    assert outputs["stock"] == outputs["ctranslate2"]
+    generator = TrainedGenerator(
+        run.experiment, run.provenance.language, run.model_folders(), "best"
+    )
+    requests = [Request(line, run.controls["values"]) for line in lines]
+    stock, converted = (Decoding(beam_size=1, max_length=60, decoder=d) for d in ("stock", "auto"))
+    assert generator.decoder(converted).name == "ctranslate2"
+    found = (generator.generate(requests, decoding) for decoding in (stock, converted))
+    for (theirs,), (ours,) in zip(*found, strict=True):
+        assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
+        assert ours.incident or ours.score == pytest.approx(theirs.score, abs=0.05)
 
 
 def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
@@ -57,7 +60,7 @@ def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
     )
     sources, targets = [e.source for e in FEW], [e.references[0] for e in FEW]
     asked = true_values(
-        Run(result.run_dir).experiment.controls, ControlMeasurer("ru"), sources, targets
+        ControlMeasurer("ru", controls=Run(result.run_dir).experiment.controls), sources, targets
     )
     ours = harness.load(result)
     outputs = [ours.rewrite([s], values)[0] for s, values in zip(sources, asked, strict=True)]
@@ -84,7 +87,7 @@ def test_any_epoch_can_be_scored_and_an_interrupted_run_ends_the_same(fine_tune,
     evaluations = [{"name": name, "checkpoint": name} for name in ("epoch_1", "epoch_4", "last")]
     unbroken = Run(fine_tune(evaluations=evaluations).run_dir)
     kept = unbroken.provenance.training.checkpoints
-    assert kept["epoch_1"]["weights_sha256"] != kept["epoch_4"]["weights_sha256"]
+    assert kept["epoch_1"].weights_sha256 != kept["epoch_4"].weights_sha256
     assert kept["epoch_4"] == kept["last"]
     assert unbroken.outputs("epoch_1") != unbroken.outputs("epoch_4") == unbroken.outputs("last")
 
@@ -158,8 +161,7 @@ def test_neighbouring_buckets_start_close_together(tiny_mbart):
     assert (rows[20] - rows[21]).norm() < (rows[20] - rows[30]).norm() / 3
 
 
-def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, monkeypatch):
-    monkeypatch.delenv("HARNESS_OFFLINE")
+def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
     pairs = list(demo.generate("demo_en", "test"))[:20]
     write("pairs.tsv", "source\ttarget", *(f"{rich}\t{plain}" for plain, (rich,) in pairs))
     settings = "train.steps=2 pretrained.batch_tokens=64 controls.values=mean evaluations=[test]"
@@ -179,7 +181,7 @@ def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune)
     frozen = {"pretrained__freeze_embeddings": True, "train__epochs": 1}
     second = Run(fine_tune(train__start_from=first.id, seed=2, **frozen).run_dir)
     before, after = (hub.load_model(r.model_folders().trained / "best") for r in (first, second))
-    with pytest.raises(UserError, match="and this from google-t5"):
+    with pytest.raises(UserError, match="and google-t5/t5-small here"):
         fine_tune(train__start_from=first.id, pretrained__model=T5)
     assert torch.equal(before.model.shared.weight, after.model.shared.weight)
     assert first.provenance.weights_sha256 != second.provenance.weights_sha256

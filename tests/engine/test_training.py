@@ -15,6 +15,7 @@ from harness.config.schema import Training
 from harness.engines.training.loop import State
 from harness.gpus import has_gpu
 from harness.machine import has_bf16
+from harness.plugins import Request
 from harness.runs.run import Run
 from tests.support import TINY, arguments
 
@@ -37,12 +38,13 @@ def test_a_runs_yaml_and_checkpoint_work_under_the_stock_commands(demo):
     assert (here / "vocab.txt").read_bytes() == (folders.vocabulary / "vocab.txt").read_bytes()
 
     stock("translate", "translate_demo_test.yaml", here)
-    rewriter = harness.load(demo)._rewriter
-    sources = run.test_set("demo_test").sources
-    mentions = harness.load(demo)._find_mentions(sources)
-    memos = [rewriter.chain.encode(*line)[1] for line in zip(sources, mentions, strict=True)]
-    pieces = [line.split() for line in (here / "demo_test.txt").read_text().splitlines()]
-    assert list(map(rewriter.chain.decode, pieces, memos)) == run.outputs("demo_test")
+    generator = harness.load(demo)._rewriter.generator
+    encoded = generator.encode([Request(source) for source in run.test_set("demo_test").sources])
+    lines = (here / "demo_test.txt").read_text().splitlines()
+    restored = [
+        generator.chain.decode(o.split(), m) for o, (_, m) in zip(lines, encoded, strict=True)
+    ]
+    assert restored == run.outputs("demo_test")
 
 
 @pytest.mark.parametrize("name", ["lstm_baseline", "transformer_baseline"])
@@ -104,11 +106,10 @@ def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):
         **growth,
     )
     training = Run(result.run_dir).provenance.training
-    assert (training["steps"], training["stopped_early"]) == (20, True)
-    assert [training["checkpoints"][name]["steps"] for name in ("best", "last")] == [[5], [20]]
+    assert (training.steps, training.stopped_early) == (20, True)
+    assert [training.checkpoints[name].steps for name in ("best", "last")] == [[5], [20]]
     assert (
-        Run(result.run_dir).provenance.weights_sha256
-        == training["checkpoints"]["best"]["weights_sha256"]
+        Run(result.run_dir).provenance.weights_sha256 == training.checkpoints["best"].weights_sha256
     )
 
 
@@ -138,7 +139,7 @@ def test_a_loss_that_is_no_number_fails_the_run(cli, runs_dir):
 def test_a_processor_that_has_bf16_trains_in_it(tiny):
     low, full = (Run(tiny(train__precision=name).run_dir) for name in ("auto", "fp32"))
     assert (low.provenance.precision, full.provenance.precision) == ("bf16", "fp32")
-    ours, exact = (run.history.validation[-1]["loss"] for run in (low, full))
+    ours, exact = (run.history.validation[-1].loss for run in (low, full))
     assert ours != exact and ours == pytest.approx(exact, rel=0.02)
 
 
@@ -152,7 +153,7 @@ def test_the_demo_learns_on_a_gpu(name, precision):
     if precision == "auto":
         capability = torch.cuda.get_device_capability()[0]
         precision = "bf16" if capability >= 8 else "fp16" if capability == 7 else "fp32"
-    assert (provenance["device"], provenance["precision"]) == (
+    assert (provenance.device, provenance.precision) == (
         torch.cuda.get_device_name(),
         precision,
     )

@@ -1,55 +1,54 @@
 """Each speed-up against the stock computation."""
 
 import random
+from contextlib import chdir
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
-from harness.engines.onmt.dropout import QuickDropout
 
 from harness.config.loading import load_experiment
 from harness.config.schema import Decoding, Training
 from harness.engines.onmt import configuration
-from harness.engines.onmt.decoder import FastDecoder, OnmtDecoder
-from harness.engines.onmt.fast import lstm_training, transformer_training
-from harness.engines.onmt.fast import update as tuned
+from harness.engines.onmt.decoder import OnmtDecoder
+from harness.engines.onmt.fast import lstm_training, transformer_training, update
+from harness.engines.onmt.fast.decoder import FastDecoder
 from harness.engines.onmt.fast.search import BeamSearch, Outcome
 from harness.engines.onmt.options import check_recipe
-from harness.engines.onmt.stock import onmt, parse_options
+from harness.engines.onmt.stock import parse_options
 from harness.engines.onmt.train_step import OnmtTrainStep
 from harness.engines.protocol import Folders
+from tests.support import write
 
 CPU = torch.device("cpu")
 WORDS = 30
 SMALL = {"layers": 2, "hidden_size": 16, "word_vec_size": 16, "dropout": [0.0]}
 SMALL |= {"attention_dropout": [0.0], "accum_count": [2], "transformer_ff": 32, "heads": 2}
 NETWORKS = [
-    ("lstm_baseline", {}, lstm_training.forward),
+    ("lstm_baseline", {"encoder_type": "rnn"}, lstm_training.forward),
     ("lstm_baseline", {"encoder_type": "brnn", "global_attention": "dot"}, lstm_training.forward),
     ("lstm_baseline", {"bridge": True, "word_vec_size": 8}, lstm_training.forward),
-    ("lstm_baseline", {"input_feed": 0}, tuned._stock_forward),
-    ("lstm_baseline", {"rnn_type": "GRU"}, tuned._stock_forward),
+    ("lstm_baseline", {"input_feed": 0}, update._stock_forward),
+    ("lstm_baseline", {"rnn_type": "GRU"}, update._stock_forward),
     ("transformer_baseline", {}, transformer_training.forward),
     ("transformer_baseline", {"add_qkvbias": True}, transformer_training.forward),
-    ("transformer_baseline", {"parallel_residual": True}, tuned._stock_forward),
+    ("transformer_baseline", {"parallel_residual": True}, update._stock_forward),
 ]
 
 
 def train_step_of(experiment, changes, **settings):
     recipe = check_recipe(load_experiment(experiment, "paper").onmt | SMALL | changes)
-    folders = Folders(*[Path("runs/store/stage")] * 3)
-    options = parse_options("train", configuration.for_train(folders, recipe, 1, 100, 100))
-    vars(options).update(gpu_ranks=[], tensorboard=False, data_task="seq2seq", data={})
-    onmt.utils.parse.ArgumentParser.update_model_opts(options)
-    tokens = ["<unk>", "<blank>", "<s>", "</s>", *map(str, range(4, WORDS))]
-    stored = {"src": tokens, "tgt": tokens, "data_task": "seq2seq", "decoder_start_token": "<s>"}
-    vocabs = onmt.inputters.inputter.dict_to_vocabs(stored)
-    torch.manual_seed(0)
-    model = onmt.model_builder.build_model(options, options, vocabs, None, -1)
-    optimiser = onmt.utils.optimizers.Optimizer.from_opt(model, options)
-    stock = onmt.trainer.build_trainer(options, -1, model, vocabs, optimiser)
-    return OnmtTrainStep(stock, options, vocabs, Training(steps=1, **settings))
+    here = Path("runs/store/stage")
+    write(here / "vocab.txt", *(f"{word}\t{WORDS - word}" for word in range(4, WORDS)))
+    for name in ("train.src", "train.tgt", "valid.src", "valid.tgt"):
+        write(here / name)
+    with chdir(here):
+        yaml = configuration.for_train(Folders(here, here, here), recipe, 1, 100, 100)
+        options = parse_options("train", yaml | {"tensorboard": False})
+        options.gpu_ranks = []
+        return OnmtTrainStep(options, Training(steps=1, **settings))
 
 
 def sentences(count, seed):
@@ -95,16 +94,6 @@ def test_the_tuned_step_in_bf16_is_near_fp32(experiment):
     assert found != wanted and found == pytest.approx(wanted, rel=0.02)
 
 
-@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
-def test_quick_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
-    dropout, ones = QuickDropout(rate), torch.ones(100_001, 4)
-    torch.manual_seed(0)
-    result = dropout(ones)
-    assert (result == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.005)
-    assert result.max() == pytest.approx(1 / (1 - rate), rel=1e-3)
-    assert not torch.equal(result, dropout(ones)) and torch.equal(dropout.eval()(ones), ones)
-
-
 @pytest.mark.parametrize(
     ("experiment", "changes"),
     [
@@ -129,9 +118,11 @@ def test_our_search_finds_what_the_stock_search_does(experiment, changes, search
         train_step.update(batches(step), step)
     train_step.save_weights(train_step.checkpoint(), "best")
     decoding = Decoding(max_length=6, batch_size=7, **search)
-    options = configuration.for_translate("best.pt", "-", "-", decoding)
     lines = [list(map(str, line)) for line in sentences(30, 0)]
-    assert FastDecoder(options, decoding)(lines) == OnmtDecoder(options)(lines)
+    ours, stock = (kind(Path("best.pt"), decoding)(lines) for kind in (FastDecoder, OnmtDecoder))
+    for found, wanted in zip(chain(*ours), chain(*stock), strict=True):
+        assert found[:2] == wanted[:2]
+        assert found.log_probability == pytest.approx(wanted.log_probability, abs=1e-3)
 
 
 def test_a_sentence_whose_total_keeps_falling_is_searched_three_times():

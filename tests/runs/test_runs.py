@@ -8,7 +8,8 @@ import pytest
 
 import harness
 from harness.runs.run import Run
-from harness.store.store import Stage, Store
+from harness.store.stage import Stage
+from harness.store.store import Store
 from tests.support import modules_imported_by, write
 
 STAGES = ["corpus", "annotate", "prepare", "vocab", "train", "decode", "score"]
@@ -55,8 +56,8 @@ def test_the_run_folder(demo, runs_dir):
     names += " onmt/train.yaml logs/train.log tensorboard/events.* report_plots/training.pdf"
     assert all(list(demo.run_dir.glob(name)) for name in names.split())
     provenance = Run(demo.run_dir).provenance
-    assert list(provenance["stages"]) == STAGES
-    assert provenance["pairs"]["kept"] == 6000 and len(provenance["weights_sha256"]) == 64
+    assert list(provenance.stages) == STAGES
+    assert provenance.pairs.kept == 6000 and len(provenance.weights_sha256) == 64
     for pattern in ("*.json", "*.yaml", "*.pt"):
         for path in [
             *demo.run_dir.rglob(pattern),
@@ -124,9 +125,10 @@ def test_a_moved_run_repeats_from_its_own_config_and_still_rewrites(cli, moved):
 
 
 def test_a_name_that_fits_two_runs_lists_them(cli, moved):
-    shutil.copytree(moved.folder, "runs/lstm_baseline-cpu-00000000")
+    config = Path(shutil.copytree(moved.folder, "runs/lstm_baseline-cpu-00000000"), "config.yaml")
+    config.write_text(config.read_text().replace("\nseed: 1", "\nseed: 7"))
     refusal = cli("rewrite", "lstm_baseline").refusal
-    assert moved.id in refusal and "lstm_baseline-cpu-00000000" in refusal
+    assert f"{moved.id}  seed=1" in refusal and "lstm_baseline-cpu-00000000  seed=7" in refusal
     assert "Did you mean 'lstm_baseline'?" in cli("rewrite", "lstm_baselin").refusal
     assert [run["state"] for run in cli("list", "--json").json["runs"]] == ["finished"] * 2
 
@@ -138,7 +140,10 @@ def test_a_pattern_may_catch_the_store_and_an_unfinished_run_says_so(cli, moved)
 
 
 def test_a_run_from_a_later_release_is_refused(cli, moved):
-    write(moved.folder / "provenance.json", json.dumps(moved.provenance | {"format_version": 99}))
+    write(
+        moved.folder / "provenance.json",
+        json.dumps(moved.provenance.model_dump() | {"format_version": 99}),
+    )
     assert "newer harness" in cli("rewrite", moved.id).refusal
 
 
@@ -166,18 +171,21 @@ def test_gc_frees_only_what_no_run_or_live_process_needs(cli, moved):
 def test_a_stage_that_many_want_is_built_once_and_a_failed_one_afresh():
     store, builds = Store(Path("runs").absolute()), []
 
-    def build(workspace):
-        builds.append(list(workspace.iterdir()))
-        write(workspace / "half", "x")
-        if len(builds) == 1:
-            raise harness.RunError
+    class Flaky(Stage):
+        kind, settings, inputs = "corpus", dict, list
 
-    stage = Stage("corpus", 1, {}, [], build)
+        def build(self, workspace):
+            builds.append(list(workspace.iterdir()))
+            write(workspace / "half", "x")
+            if len(builds) == 1:
+                raise harness.RunError
+
+    stage = Flaky(store)
     with pytest.raises(harness.RunError):
-        store.ensure(stage)
-    assert not store.has(stage)
+        stage.ensure()
+    assert not stage.is_built
     with ThreadPoolExecutor(4) as pool:
-        assert sum(pool.map(store.ensure, [stage] * 4)) == 1
+        assert sum(pool.map(Stage.ensure, [stage] * 4)) == 1
     assert builds == [[], []]
 
 

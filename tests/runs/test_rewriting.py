@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -5,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.engines.protocol import Candidate
+from harness.engines.protocol import Hypothesis
+from harness.plugins import Request
 from harness.runs.run import Run
-from harness.text.chain import Annotated
-from tests.support import TINY, arguments, awkward_lines, write
+from tests.support import ROOT, TINY, arguments, awkward_lines, write
 
 PLAIN = "About 12 people found the old boat near Quaxley."
 RICH = "Approximately 12 people discovered the ancient vessel near Quaxley."
@@ -40,7 +41,7 @@ def test_standard_input_to_standard_output_line_for_line(demo):
     *outputs, rest = done.stdout.decode().split("\n")
     assert (len(outputs), rest) == (len(lines), "")
     assert outputs[:3] + outputs[-2:] == [RICH, "", " ", lines[-2], RICH]
-    assert b"1 of 9 lines: given back unchanged, being longer" in done.stderr
+    assert b"1 of 9 lines: left unchanged: it is longer" in done.stderr
 
 
 def test_any_line_gets_one_line_with_nothing_of_ours_in_it(model):
@@ -71,9 +72,10 @@ def test_only_a_list_of_strings_is_taken(model):
     ],
 )
 def test_what_becomes_of_a_bad_candidate(model, candidates, scored, incident, shown):
-    model._rewriter.decoder = lambda _: [[Candidate(pieces, False) for pieces in candidates]]
-    line = Annotated("to Rome", model._find_mentions(["to Rome"])[0])
-    assert model._rewriter([(line, {})]) == [(scored, incident, None)]
+    found = [Hypothesis(pieces, False, -1) for pieces in candidates]
+    model._rewriter.generator.decoder = lambda _: lambda lines: [found]
+    (rewrite,) = model._rewriter([Request("to Rome")])
+    assert (rewrite.text, rewrite.incident) == (scored, incident)
     assert model.rewrite(["to Rome"]) == [shown]
 
 
@@ -83,15 +85,22 @@ def test_a_model_without_controls_refuses_them(cli, demo):
 
 
 def test_repeated_inputs_are_decoded_once(model):
-    decoder, sizes = model._rewriter.decoder, []
-    model._rewriter.decoder = lambda lines: sizes.append(len(lines)) or decoder(lines)
+    generator, sizes = model._rewriter.generator, []
+    decoder = generator.decoder(model._rewriter.decoding)
+    generator.decoder = lambda _: lambda lines: sizes.append(len(lines)) or decoder(lines)
     assert model.rewrite([PLAIN, PLAIN.replace("12", "9"), PLAIN])[1] == RICH.replace("12", "9")
     assert sizes == [1]
 
 
-def test_an_output_may_be_far_longer_than_its_input_and_a_cut_one_is_counted(model, demo, runs_dir):
-    assert len(model._rewriter.decoder([["▁Then"]])[0]) == 1
-    assert model._rewriter.decoder._translator.max_length_ratio == 0
+@pytest.mark.parametrize("decoder", ["auto", "stock"])
+def test_an_output_may_be_far_longer_than_its_input(decoder):
+    """This stored model writes a whole sentence of the demo, whatever it is given."""
+    shutil.copytree(ROOT / "tests/stored/release_2bd41ac/runs", "runs")
+    (rewrite,) = harness.load("lstm", {"decode.decoder": decoder}).candidates(["The"])
+    assert len(rewrite.output.split()) > 6 and rewrite.incident is None
+
+
+def test_an_output_that_is_cut_short_is_counted(demo, runs_dir):
     short = harness.run(
         "lstm_baseline", {"decode.max_length": 4}, profile="demo", runs_dir=runs_dir
     )
@@ -123,7 +132,7 @@ def test_a_german_corpus_with_three_references(cli):
     run, metrics = Run(Path(result["run_dir"])), result["metrics"]["own_test"]
     removed = {"empty": 1, "duplicate": 0, "held_out": 2, "too_long": 1}
     counts = {"read": 102, "removed": removed, "kept": 98, "valid": 2}
-    assert {key: run.provenance.pairs[key] for key in counts} == counts
+    assert {key: getattr(run.provenance.pairs, key) for key in counts} == counts
     assert run.test_set("own_test").sources == [sentences[1], "", sentences[1], long_one]
     assert run.outputs("own_test")[1::2] == ["", long_one]
     assert run.results.signatures["own_test"]["bleu"].startswith("nrefs:3|")

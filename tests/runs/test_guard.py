@@ -30,26 +30,30 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
     assert "without the guard" in run.results.baselines["demo_test"]
     assert "guarded, without the guard" in (run.folder / "report.html").read_text()
 
+    stricter = settings | {"name": "stricter", "guard.min_shift": 99}
+    stages = harness.run("lstm_baseline", stricter, profile="demo").stages
+    assert (stages["decode"], stages["rerank"]) == ("cached", "ran")
+
     assert cli("export", "guarded", "-o", "model").status == 0
     shutil.rmtree("runs")
     outcome = cli("rewrite", "model", "-i", write("in", PLAIN, "The boat was."))
     assert outcome.out.splitlines() == [RICH, "The boat was."]
-    assert "1 of 2 lines: given back unchanged, as no candidate passed" in outcome.err
+    assert "1 of 2 lines: left unchanged: no candidate passed" in outcome.err
     # Under another name, as this process keeps the models that it has loaded.
     for file in (Path("model").rename("damaged") / "guard" / "language_model").iterdir():
         file.unlink()
     assert "Cannot load" in cli("rewrite", "damaged", "-i", "in").refusal
 
 
-@pytest.mark.parametrize(("guard", "decodings"), [(True, 2), (False, 1)])
-def test_on_your_own_pairs_only_a_guard_decodes_by_the_direction(guard, decodings):
+@pytest.mark.parametrize(("guard", "decodings"), [(True, 3), (False, 1)])
+def test_on_your_own_pairs_only_a_guard_depends_on_the_direction(guard, decodings):
     pairs = write("pairs.tsv", "source\ttarget", *(f"a {n}\tb {n}" for n in range(30)))
     own, keys = own_corpus(None, None, pairs, (None, None), (None, None), "utf-8"), set()
     for direction in ("embellish", "simplify"):
         settings = {"decode.guard": guard, "direction": direction, "language": "en"}
         experiment = load_experiment("lstm_baseline", "demo", settings, own)
         plan = make_plan(experiment, Store(Path("runs")), DataFiles.open())
-        keys |= {stage.key for stage in plan.stages() if stage.kind == "decode"}
+        keys |= {stage.key for stage in plan.stages() if stage.key.startswith("decode")}
     assert len(keys) == decodings
 
 

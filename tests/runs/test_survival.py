@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import torch
 
 import harness
 from benchmarks.survival import survive
-from harness import RunError, UserError
+from harness import RunError
 from harness.corpora.demo import generate
 from harness.engines.training.checkpoints import Checkpoints
 from harness.files import read_json
@@ -94,31 +93,6 @@ def test_a_full_disk_is_named_and_damages_nothing(pairs, tmp_path):
         assert weights[0] == weights[1]
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-def test_a_run_starts_from_anothers_weights(cli, demo, runs_dir):
-    shutil.copytree(runs_dir / "store", "runs/store")
-    shutil.copytree(demo.run_dir, Path("runs", demo.run_dir.name))
-    rows = [
-        f"{n} people found the old boat.\t{n} people discovered the old ship." for n in range(30)
-    ]
-    own = write("own.tsv", "source\ttarget", *rows, f"{' and '.join('123456789')}\tnine")
-    settings = {"name": "child", "train.start_from": "lstm_baseline", "train.copy_steps": 0}
-    settings |= {"train.steps": 3, "onmt.learning_rate": 1e-5}
-
-    def run(**changes):
-        return harness.run("lstm_baseline", settings | changes, profile="demo", pairs=own)
-
-    child = Run(run().run_dir)
-    line = ["The doctor found the old boat. The boat was big."]
-    assert harness.load(child.folder).rewrite(line) == harness.load(demo).rewrite(line) != line
-    assert child.provenance.weights_sha256 != Run(demo.run_dir).provenance.weights_sha256
-    assert child.provenance.pairs.removed["unfamiliar"] == 1
-    assert child.experiment.train.start_from == demo.run_dir.name
-    with pytest.raises(UserError, match=r"onmt\.layers is 2, but 1 in"):
-        run(**{"onmt.layers": 2})
-    with pytest.raises(UserError, match=r"controls\.tokens must be as in"):
-        run(**{"controls.tokens": "NbChars"})
 
 
 @pytest.mark.parametrize(

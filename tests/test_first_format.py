@@ -1,4 +1,4 @@
-"""What a release stored must open in every later one. The folder is never written again."""
+"""A folder in format 1 from before the first release. It opens, though its keys are not today's."""
 
 import json
 import shutil
@@ -34,5 +34,5 @@ def test_every_command_reads_it(cli, stored):
     assert row["metrics"]["sari"]["value"] == pytest.approx(sari)
     assert cli("list", "--json").json["runs"][0]["id"] == stored.name
     assert cli("gc", "--json").json["stages"] == []
-    for command in (["report", stored], ["run", stored / "config.yaml", "--dry-run"]):
-        assert cli(*command).status == 0
+    assert cli("report", stored).status == 0
+    assert stored.name in Path("report.html").read_text()

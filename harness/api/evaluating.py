@@ -1,0 +1,50 @@
+"""`harness.evaluate`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.comparison.systems import find_runs
+from harness.corpora.data_files import DataFiles
+from harness.corpora.own_files import File, Files, as_paths
+from harness.errors import UserError
+from harness.execution.evaluating import EvaluationResult, evaluate_run, own_test_set
+from harness.execution.running import RunResult
+from harness.runs.finding import runs_folder
+from harness.sweeps.folder import look_up_sweep
+
+
+def evaluate(
+    run: File | RunResult,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    test_set: str | None = None,
+    source: File | None = None,
+    refs: Files | None = None,
+    name: str | None = None,
+    encoding: str = "utf-8",
+    runs_dir: File | None = None,
+    data_dir: File | None = None,
+    offline: bool = False,
+    allow_plugins: bool = False,
+) -> EvaluationResult | list[EvaluationResult]:
+    """Decodes and scores a finished run or an exported model on a test set, without training.
+
+    Give a `test_set`'s name, or your own `source` with any `refs`. `overrides` may change the keys
+    of decode, guard and score, the checkpoint and controls.values. A sweep gives a list.
+    """
+    if bool(test_set) == bool(source) or (refs and not source):
+        raise UserError("Give either --test-set NAME, or --source FILE with any --refs.")
+    if not isinstance(overrides, Mapping | None):
+        raise UserError('Give the overrides as a mapping, as in {"decode.beam_size": 1}.')
+    data_files, folder = DataFiles.open(data_dir, offline), runs_folder(runs_dir)
+    given = str(run.run_dir if isinstance(run, RunResult) else run)
+    data = test_set or own_test_set(Path(source or ""), as_paths(refs), encoding)
+    is_trusted = allow_plugins or isinstance(run, RunResult)
+    results = [
+        evaluate_run(found, data, name, overrides or {}, data_files, is_trusted)
+        for found in find_runs([given], folder)
+    ]
+    if not results:
+        raise UserError(f"{given} is not a run, an exported model or a sweep.")
+    return results if look_up_sweep(given, folder) else results[0]

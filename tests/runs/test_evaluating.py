@@ -1,0 +1,99 @@
+"""`evaluate` and n-best lists, on the small models that the first release stored."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.corpora import demo
+from harness.runs.run import Run
+from tests.support import ROOT, write
+
+
+@pytest.fixture(autouse=True)
+def stored(own_folder):
+    shutil.copytree(ROOT / "tests/stored/release_2bd41ac", Path.cwd(), dirs_exist_ok=True)
+    before = sorted(Path("runs/store").glob("train-*"))
+    yield
+    assert sorted(Path("runs/store").glob("train-*")) == before
+
+
+def test_your_own_files_join_the_runs_evaluations(cli):
+    seen, unseen = next(demo.generate("demo_en", "train")), list(demo.generate("demo_en", "test"))
+    # The first test pair was held out, and the last was never in the run's corpus.
+    sources = [seen.source.upper(), seen.references[0], unseen[0].source, unseen[-1].source]
+    files = ["--source", write("news.txt", *sources), "--refs", write("refs.txt", *sources[::-1])]
+    found = cli("evaluate", "lstm", *files, "--json").json
+    assert found["overlap"] == 0.5
+    assert Path(found["output"]).read_text().splitlines() == harness.load("lstm").rewrite(sources)
+    assert found["metrics"] == harness.score(found["output"], "news.txt", ["refs.txt"]).metrics
+
+    row = cli("compare", "lstm", "--evaluation", "news", "--json").json["rows"][0]
+    assert row["metrics"]["sari"]["value"] == pytest.approx(found["metrics"]["sari"])
+    assert cli("gc", "--json").json["stages"] == []
+    assert cli("run", "lstm", "--json").json["run_dir"] == found["run_dir"]
+    assert cli("report", "lstm").status == 0 and "news" in Path("report.html").read_text()
+    assert "50.0% stood in" in cli("evaluate", "lstm", "--source", "news.txt").out
+
+
+def test_other_settings_get_a_name_of_their_own(cli):
+    result = harness.evaluate("controlled", {"controls.values.NbChars": 1.3}, test_set="valid")
+    run = Run(result.run_dir)
+    assert result.name == "own_valid_NbChars_1.3" and result.overlap == 0
+    assert run.controls["evaluations"][result.name]["values"] == {"NbChars": 1.3}
+    sources = run.test_set(result.name).sources
+    assert harness.load("controlled", evaluation=result.name).rewrite(sources) == run.outputs(
+        result.name
+    )
+    same = harness.evaluate("controlled", test_set="test")
+    assert same.metrics == run.results.metrics["own_test"]
+
+
+def test_an_exported_model_and_a_sweep(cli):
+    of_run, exported = (
+        harness.evaluate(n, test_set="demo_valid") for n in ("controlled", "exported")
+    )
+    assert exported.output.read_text() == of_run.output.read_text() and exported.overlap is None
+    assert cli("report", "exported").status == cli("list").status == 0
+    found = cli("evaluate", "beams", "--source", "input.txt", "--json").json
+    assert found["metrics"] is None and len({run["output"] for run in found["runs"]}) == 2
+
+
+def test_a_new_test_set_that_would_train_again_names_evaluate(cli):
+    said = cli("run", "lstm", "evaluations=[demo_test]", "--dry-run").err
+    assert "harness evaluate " in said and "--test-set demo_test" in said
+    assert "evaluate" not in cli("run", "lstm", "seed=2", "--dry-run").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lstm", "Give either --test-set"),
+        ("lstm --test-set valid train.steps=5", "use `harness run`"),
+        ("lstm --test-set valid decode.beams=2", "Did you mean 'beam_size'"),
+        ("lstm --test-set valid --name own_test", "Give another --name"),
+        ("lstm --test-set valid --name ../up", "--name"),
+        ("lstm --test-set demo_ru_test", "is in 'ru'"),
+        ("lstm --test-set valid controls.values.NbChars=1", "not trained with NbChars"),
+        ("controlled --test-set valid controls.values=search", "part of a run"),
+    ],
+)
+def test_mistakes_are_named(cli, arguments, message):
+    assert message in cli("evaluate", *arguments.split()).refusal
+
+
+def test_n_best_lists_have_scores_and_incidents(cli):
+    write("in.txt", "About 12 people found the old boat near Oslo.", "", "the " * 300)
+    command = ["rewrite", "lstm", "decode.length_penalty=none", "-i", "in.txt", "--n-best", 7]
+    first, blank, long = map(json.loads, cli(*command, "--format", "jsonl").out.splitlines())
+    scores = [candidate["score"] for candidate in first["candidates"]]
+    assert len(scores) > 1 and scores == sorted(scores, reverse=True) and scores[0] < 0
+    assert first["output"] == first["candidates"][0]["text"] and "▁" not in str(first)
+    assert (blank["output"], blank["incident"], long["incident"]) == ("", None, "too_long")
+    assert cli(*command).out.startswith(f"1\t{scores[0]:.4f}\t{first['output']}\n")
+    (line,) = harness.rewrite(
+        "lstm", [first["source"]], {"decode.length_penalty": "none"}, n_best=7
+    )
+    assert [candidate.score for candidate in line.candidates] == pytest.approx(scores)
