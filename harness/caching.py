@@ -14,6 +14,7 @@ _results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default
 
 @contextmanager
 def caching_reads() -> Iterator[None]:
+    """Inside this block, functions under `cached_read` run only once for the same arguments."""
     token = _results.set({})
     try:
         yield

@@ -1,4 +1,4 @@
-"""The two ways in which the harness fails on purpose."""
+"""The two exceptions that users see as a message, without a traceback."""
 
 import errno
 import os
@@ -29,7 +29,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """Libraries that write from C++ or Rust wrap the system's error, or keep only its words."""
+    """Also looks at causes and messages, since libraries in C++ or Rust wrap the system's error."""
     reasons = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT)]
     while error:
         if any(reason in str(error) for reason in reasons):
@@ -40,6 +40,7 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 @contextmanager
 def explaining_a_full_disk() -> Iterator[None]:
+    """Turns any library's error about a full disk into a RunError with the remedy."""
     try:
         yield
     except Exception as error:

@@ -46,6 +46,7 @@ class Survey(NamedTuple):
 
 
 def survey() -> Survey:
+    """Gives the cards that torch can use in this process, or else the reason why it cannot."""
     return _survey(os.environ.get("CUDA_VISIBLE_DEVICES"))
 
 

@@ -1,4 +1,4 @@
-"""What this machine offers, found without importing torch."""
+"""This machine's cores, processor features and installed packages, without importing torch."""
 
 import os
 from functools import cache

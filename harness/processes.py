@@ -33,12 +33,12 @@ def most_workers() -> int:
 
 
 def can_fork() -> bool:
-    """It is unsafe off Linux, and a pool's worker may not."""
+    """Forking is unsafe outside Linux, and a pool's worker may have no children."""
     return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
 def forked_map(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `map`. A fork has no other threads, so `work` must wait on none, as torch would."""
+    """Like `map`, on all cores. `work` must not use threads, as torch does: a fork has none."""
     count = min(most_workers(), len(items) // ITEMS_WORTH_A_WORKER)
     if count < 2 or not can_fork():
         yield from map(work, items)
@@ -60,6 +60,7 @@ def spawned_map(
 
 
 def in_new_process(work: Callable[[], Result]) -> Result:
+    """Calls `work` in a fresh Python process, and gives its result."""
     (result,) = spawned_map(call, [work], workers=1)
     return result
 

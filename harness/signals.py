@@ -1,4 +1,4 @@
-"""Stopping in good order: on Ctrl-C, on SIGTERM, and on Slurm's warning of a time limit."""
+"""Stopping cleanly on Ctrl-C, on SIGTERM, and on Slurm's warning of a time limit."""
 
 import os
 import signal

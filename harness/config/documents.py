@@ -84,7 +84,7 @@ def describe_settings(settings: Mapping[str, Any]) -> str:
 
 
 def name_of(path: Path) -> str:
-    """A file's name, made fit to begin a run's id."""
+    """Gives the file's name without its suffix, and with only characters that suit a run's id."""
     return re.sub(r"^\W|[^\w.-]", "_", path.stem)
 
 
@@ -94,7 +94,7 @@ def is_path(name: str) -> bool:
 
 @cached_read
 def available(kind: Kind) -> dict[str, Path]:
-    """Every name of a kind. The working folder's files hide shipped ones of the same name."""
+    """Gives each file of that kind by name. The working folder's files hide the shipped ones."""
     return {
         path.stem: path
         for folder in (SHIPPED / kind, Path.cwd() / kind)
@@ -111,6 +111,7 @@ def look_up(kind: Kind, name: str) -> Path | None:
 
 
 def find_document(kind: Kind, name: str) -> Path:
+    """Gives the path of an experiment, corpus or recipe, from its name or path."""
     if is_path(name):
         return Path(name).expanduser().absolute()
     if path := look_up(kind, name):

@@ -1,4 +1,4 @@
-"""The schema of a paper: what it published, and which of our runs answers each number."""
+"""The schema of a paper's file: its published results, and the experiment that repeats each."""
 
 from typing import Literal
 
@@ -26,9 +26,9 @@ class Score(Record):
     condition: str
     # One of ours, `masked_bleu_source`, or a control for the mean value achieved.
     metric: str = "sari"
-    # The first, second, … that was kept. By default, the one that validation chose.
+    # The number of a kept checkpoint, from 1. By default, the one that validation chose.
     checkpoint: PositiveInt | None = None
-    # Why ours does not compare even at the paper's size.
+    # Why our value cannot be compared with it, even at the paper's size.
     unlike: str | None = None
 
 
@@ -43,7 +43,7 @@ class Count(Record):
 class Example(Record):
     label: str
     experiment: str
-    # It stands for the first line of the test sets that holds it, if any does.
+    # The published input, or a part of it, by which the whole line is found in the test sets.
     input: str
     controls: dict[str, float] = {}
     published: str
@@ -59,10 +59,10 @@ class Exhibit(Record):
     oracle: bool = False
     counts: tuple[Count, ...] = ()
     examples: tuple[Example, ...] = ()
-    # A plot of which the paper prints no values, and what it says of it.
+    # A plot for which the paper prints no values, and what the paper concludes from it.
     plot: Literal["readability", "levels", "figure_2", "figure_3"] | None = None
     claim: str | None = None
-    # Beside the reasons of single cells.
+    # Why none of its cells can be compared with the published ones.
     unlike: str | None = None
 
 
@@ -76,7 +76,7 @@ class Paper(Record):
     exhibits: tuple[Exhibit, ...]
 
     def conditions_of(self, experiment: str, oracle: bool = False) -> list[str]:
-        """Those that it is scored under; with `oracle`, those that take every kept checkpoint."""
+        """The experiment's conditions; with `oracle`, only those scored at every kept checkpoint."""
         names = (
             score.condition
             for exhibit in self.exhibits

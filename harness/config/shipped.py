@@ -1,4 +1,4 @@
-"""Where this copy of the harness lies, which commit it is, and freezing it for a sweep."""
+"""Where this package is installed, which commit it is, and copying it for a sweep's jobs."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ def commit() -> str | None:
 
 
 def fingerprint() -> dict[str, str | None]:
-    """What a job compares with that of the command that submitted it."""
+    """Identifies this code and its main libraries, so that a job can tell if they changed."""
     files = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in _files().items()}
     versions = {name: installed_version(name) for name in MODELLING_PACKAGES}
     return {"harness": digest(files)[:16], **versions}
@@ -44,7 +44,7 @@ def frozen_path(folder: Path) -> Path:
 
 
 def freeze(folder: Path) -> Path:
-    """Copy the harness, laid out as in a wheel. Gives the folder to import it from."""
+    """Copies the package into `folder`, and gives the path from which to import the copy."""
     frozen = frozen_path(folder)
     if not frozen.is_dir():
         folder.mkdir(parents=True, exist_ok=True)

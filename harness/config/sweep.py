@@ -110,12 +110,12 @@ class Resources(Record):
         return named
 
     def with_memory(self, default: str) -> "Resources":
-        """Slurm refuses a job that asks for its memory in two ways."""
+        """Sets a default, unless memory is asked for already: Slurm refuses two such requests."""
         is_stated = self.memory or {"mem-per-cpu", "mem-per-gpu"} & self.sbatch.keys()
         return self if is_stated else self.model_copy(update={"memory": default})
 
     def under(self, other: "Resources") -> "Resources":
-        """These, with whatever the other states. Set-up lines and options add up."""
+        """Gives these resources with all that `other` states. Set-up lines and options add up."""
         stated = other.model_dump(exclude_unset=True)
         both = {"setup": self.setup + other.setup, "sbatch": self.sbatch | other.sbatch}
         return self.model_copy(update=stated | both)

@@ -26,7 +26,7 @@ class Trial(NamedTuple):
 
 
 def excess(trial: Trial, settings: Search) -> float:
-    """How far the trial lies outside the bounds."""
+    """How far the trial's scores lie outside the search's bounds. 0 is within them."""
     bounds = {
         "entities_invented": settings.max_entities_invented,
         "repetition": settings.max_repetition,
@@ -47,7 +47,7 @@ def search(
     settings: Search,
     seed: int,
 ) -> list[Trial]:
-    """The trials in their order, the first at `start`. No values are tried twice."""
+    """Tries values from `grid`, beginning at `start`, and gives the trials. None is repeated."""
     rng = random.Random(seed)
     budget = min(settings.trials, prod(map(len, grid.values())))
     spread = _latin_square(grid, round(EXPLORING * budget), rng)

@@ -37,6 +37,7 @@ class Finding(NamedTuple):
 
 
 def diagnose(data_files: DataFiles, runs_dir: Path) -> Iterator[Finding]:
+    """Yields the result of each check as it is made."""
     yield Finding("python", "ok", sys.version.split()[0])
     required = [_required("torch", "torch"), _required("OpenNMT-py", "OpenNMT-py==3.5.1")]
     yield from required

@@ -40,6 +40,7 @@ def fetch_for_plans(plans: Sequence[Plan], data_files: DataFiles) -> bool:
 
 
 def fetch_annotators(experiment: Experiment, language: str, data_files: DataFiles) -> None:
+    """Downloads the models of the tagger and the parser, or if offline checks their libraries."""
     fetch = check_annotator if data_files.offline else download_annotator
     if experiment.is_trained:
         fetch(experiment.masking, language)

@@ -21,6 +21,7 @@ class SplitCheck(NamedTuple):
 
 
 def describe_corpora(data_files: DataFiles) -> dict[str, dict[str, Any]]:
+    """Gives each corpus's description, and which of its splits are on this machine."""
     described = {}
     for name in available("corpora"):
         corpus = load_corpus(name)
@@ -36,11 +37,13 @@ def describe_corpora(data_files: DataFiles) -> dict[str, dict[str, Any]]:
 
 
 def check_corpora(names: Sequence[str] | None, data_files: DataFiles) -> dict[str, SplitCheck]:
+    """Verifies and reads each split of these corpora, or of all."""
     splits = {split.name: split for name in names or available("corpora") for split in _given(name)}
     return {name: _check(split, data_files) for name, split in splits.items()}
 
 
 def fetch_corpus(name: str, data_files: DataFiles) -> list[Path]:
+    """Downloads the corpus's missing files, and gives the paths of all."""
     return [file.path(data_files) for split in _given(name) for file in split.files]
 
 

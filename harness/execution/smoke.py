@@ -61,7 +61,7 @@ class SmokeResult:
 
 @contextmanager
 def scratch_folder(runs_dir: Path) -> Iterator[Path]:
-    """Inside the runs folder, which has room for checkpoints and which a cluster's nodes share."""
+    """A temporary folder in the runs folder, which is large and shared by a cluster's nodes."""
     new = [folder for folder in (runs_dir, *runs_dir.parents) if not folder.exists()]
     runs_dir.mkdir(parents=True, exist_ok=True)
     try:
@@ -76,6 +76,7 @@ def scratch_folder(runs_dir: Path) -> Iterator[Path]:
 
 
 def smoke_run(experiment: Experiment, data_files: DataFiles, runs_dir: Path) -> SmokeResult:
+    """Runs the smoke test of one experiment in this process."""
     plan = plan_run(experiment, runs_dir, data_files)
     with scratch_folder(runs_dir) as scratch:
         if fetch_for_plans([small_plan(plan, data_files, scratch)], data_files):
@@ -133,7 +134,7 @@ def smoke_test(
 
 
 def _shortened(plan: Plan) -> Experiment:
-    """The model, its batches and its precision stay as they are."""
+    """Cuts the steps and the searches. The model, its batches and its precision stay."""
     settings = plan.experiment.plain()
     train, controls = settings["train"], settings["controls"]
     train |= {"steps": STEPS, "epochs": None, "copy_steps": 0, "validate_every": STEPS}

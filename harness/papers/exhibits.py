@@ -35,6 +35,8 @@ NO_RATINGS = (
 
 @dataclass(frozen=True)
 class PaperResults:
+    """The finished runs of a paper, from which its tables and figures are filled in."""
+
     reproduction: Reproduction
     folder: Path
     # By experiment: at the checkpoint that validation chose, and at every one that was kept.
@@ -66,6 +68,7 @@ class PaperResults:
         return Filled(exhibit, cells, absent=NO_RATINGS)
 
     def _unlike(self, run: Run, *own: str | None) -> list[str]:
+        """The reasons why this run's figures cannot be compared with the published ones."""
         experiment, corpus = run.experiment, run.provenance.corpus
         reasons = [
             experiment.profile != "paper" and f"the {experiment.profile} profile",
@@ -174,7 +177,7 @@ def _value(run: Run, evaluation: str, score: Score) -> float:
 
 
 def _pairs(examples: Iterable[Any]) -> Iterator[int]:
-    """Either way round, since a corpus's filters may turn a pair."""
+    """Hashes each pair regardless of its order, since a corpus's filters may swap its sides."""
     return (hash(frozenset(pair)) for pair in training_pairs(examples, swapped=False))
 
 

@@ -16,7 +16,7 @@ GROUPS, RATERS, ITEMS = 3, 12, 90
 
 
 def write_sheets(chosen: Mapping[str, Run], report_folder: Path) -> None:
-    """A study that is there may be with its raters, so it is never written again."""
+    """Writes blind rating sheets for the runs, unless they exist: raters may have them already."""
     if (folder := report_folder / STUDY_FOLDER).exists():
         return
     runs = {name: (run, next(iter(run.evaluations))) for name, run in chosen.items()}
@@ -30,6 +30,7 @@ def write_sheets(chosen: Mapping[str, Run], report_folder: Path) -> None:
 def read_returned(
     paper: Paper, report_folder: Path, rated: Sequence[Path], key: Path | None, encoding: str
 ) -> results.Results:
+    """Reads the filled-in sheets in `rated`, and gives the paper's measures."""
     if not any(exhibit.plot in FIGURES for exhibit in paper.exhibits):
         raise UserError("This paper has no human evaluation. Leave out --ratings.")
     own_key = report_folder / STUDY_FOLDER / sheets.KEY_FILE

@@ -35,6 +35,7 @@ def papers() -> dict[str, Path]:
 
 
 def find_paper(name: str) -> tuple[Paper, Path]:
+    """Reads and checks the paper of that name or path, and gives it with its file."""
     if not (path := Path(name).absolute() if is_path(name) else papers().get(name.lower())):
         raise UserError(f"Unknown paper '{name}'. {suggest(name, papers())}")
     paper = validate(Paper, read_document(path), str(path))
@@ -63,7 +64,7 @@ def evaluation_name(condition: str, checkpoint: str) -> str:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """Which checkpoints a training keeps is known only when it ends, so there are two sweeps."""
+    """A paper's runs, as two sweeps: the trainings, and then decoding at each kept checkpoint."""
 
     paper: Paper
     path: Path
@@ -79,6 +80,7 @@ class Reproduction:
         return name_of(self.path).removeprefix(PREFIX)
 
     def trainings(self) -> PlannedSweep:
+        """Plans the first sweep, which trains each experiment and scores its best checkpoint."""
         evaluations = {
             experiment: self._evaluations(self.paper.conditions_of(experiment), ["best"])
             for experiment in self.paper.experiments
@@ -86,12 +88,12 @@ class Reproduction:
         return self._plan(self.name, evaluations)
 
     def folder(self, trainings: PlannedSweep) -> Path:
-        """Other runs get another, so that no rating is put down to a model that it is not of."""
+        """The report's folder. It depends on the runs, so that ratings stay with their models."""
         ids = [member.id for member in trainings.members]
         return self.runs_dir / PAPERS_FOLDER / f"{self.name}-{self.profile}-{digest(ids)[:8]}"
 
     def advance(self, trainings: PlannedSweep, retry: bool, wait: bool) -> tuple[Runs, Runs] | None:
-        """Once all has finished: the runs at their best checkpoints, and at every kept one."""
+        """Starts what is missing. When all is done, gives the runs of the two sweeps."""
 
         def finish(planned: PlannedSweep) -> Runs:
             statuses = launching.launch(planned, self.where, self.data_files, retry, wait)
@@ -155,6 +157,7 @@ def plan_reproduction(
     data_files: DataFiles,
     runs_dir: Path,
 ) -> Reproduction:
+    """Finds the paper and chooses the profile. It starts nothing."""
     paper, path = find_paper(name)
     if "evaluations" in overrides:
         raise UserError("A paper has its own evaluations. Leave out 'evaluations'.")

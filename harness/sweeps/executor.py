@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 class Work(NamedTuple):
     """Functions that can be pickled, each to run in a process of its own."""
 
-    # Runs first and once.
+    # Prepares the data of all runs, before any of them starts.
     preparation: Callable[[], None] | None
-    # By run, each wave after the one before. A run whose training another does comes second.
+    # The jobs by run id, in two groups. A run that shares another's training is in the second.
     waves: list[dict[str, Callable[[], None]]]
     attempt: str
     # The frozen copy of the harness that those processes import.
@@ -20,16 +20,17 @@ class Work(NamedTuple):
 
 class Executor(Protocol):
     def check(self) -> None:
-        """Refuse what cannot work, before anything is written."""
+        """Raises a UserError if jobs cannot run here. It is called before anything is written."""
 
     def submit(self, work: Work) -> None:
-        """Record each run's submission in the ledger."""
+        """Starts or queues the jobs, and records each in the sweep's folder."""
 
     def finish(self, wait: bool) -> None:
-        """Whatever follows submitting, while other commands may look at the sweep."""
+        """Does what follows submitting, with the sweep unlocked. With `wait`, until the jobs end."""
 
 
 def job_environment(cpus: int) -> dict[str, str]:
+    """The environment variables of a job with so many cores."""
     return {
         # A job may start in a checkout, whose own `harness` must not be the one imported.
         "PYTHONSAFEPATH": "1",

@@ -18,6 +18,8 @@ from harness.gpus import FIRST_CARDS_WITH_BF16, survey
 
 
 class Variant(NamedTuple):
+    """One run of a sweep, before it is planned."""
+
     experiment: str
     # What sets this run apart: its seed, the swept keys, and its experiment if there are several.
     swept: dict[str, Any]
@@ -27,12 +29,13 @@ class Variant(NamedTuple):
 class LoadedSweep(NamedTuple):
     sweep: Sweep
     profile: Profile
-    # Its file's, from which paths count.
+    # The folder of the sweep's file, from which its paths count.
     folder: Path
     variants: Sequence[Variant]
 
 
 def load_sweep(name: str, profile: str | None, site: Path | None, on_slurm: bool) -> LoadedSweep:
+    """Reads the sweep of that name or path. `site` is a file of the cluster's settings."""
     path = find_document("experiments", name)
     document = read_document(path)
     if "base" not in document:

@@ -25,6 +25,8 @@ Ending = Literal["running", "requeued", "stopped", "failed", "finished"]
 
 
 class Member(NamedTuple):
+    """One run of a sweep."""
+
     id: str
     swept: dict[str, Any]
     # The key of its training, in whose workspace the progress is.
@@ -32,17 +34,19 @@ class Member(NamedTuple):
 
 
 class Submission(NamedTuple):
+    """Where one run's job was sent."""
+
     # Each submission has records of its own, so one that is refused changes nothing.
     attempt: str
     # Slurm's id, or None for the local executor.
     job: str | None
-    # From the sweep's folder.
+    # The log's path, relative to the sweep's folder.
     log: str
 
 
 @dataclass(frozen=True)
 class JobRecord:
-    """What one job has said, and whether it is still wanted."""
+    """The files in which one job reports its state, and is marked as cancelled."""
 
     folder: Path
     run_id: str
@@ -144,7 +148,7 @@ def all_sweeps(runs_dir: Path) -> list[SweepFolder]:
 
 
 def look_up_sweep(name: str, runs_dir: Path) -> SweepFolder | None:
-    """By its folder, its id, its name or its file."""
+    """Finds a started sweep by its folder, its id, its name or its YAML file."""
     if (at_path := SweepFolder(Path(name).resolve())).exists:
         return at_path
     if is_path(name) and Path(name).is_file():

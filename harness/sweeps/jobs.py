@@ -1,4 +1,4 @@
-"""What the jobs of a sweep do."""
+"""The work inside a sweep's jobs: preparing data, running one experiment, or a smoke test."""
 
 import logging
 import os

@@ -50,6 +50,7 @@ class PlannedSweep:
 
 
 def plan_sweep(loaded: LoadedSweep, data_files: DataFiles, runs_dir: Path) -> PlannedSweep:
+    """Plans every run, which checks all their settings. It submits nothing."""
     sweep, profile, folder, variants = loaded
     sweep_folder = SweepFolder.of(sweep.name, profile, runs_dir)
     members: dict[str, Member] = {}
@@ -154,7 +155,7 @@ def _work(
     # For each stage that is missing, one run that needs it.
     needing = {s.key: p.run_id for p in plans for s in p.pending_preparation()}
     unprepared = [(run_id, settings[run_id]) for run_id in dict.fromkeys(needing.values())]
-    # Waiting for another's training, a job would hold a GPU and do nothing.
+    # A job that waited for another job's training would hold a GPU and do nothing.
     trainers = {p.train.key: p.run_id for p in reversed(plans) if p.train and not p.train.is_built}
     waves: list[dict[str, Callable[[], None]]] = [{}, {}]
     for plan in plans:

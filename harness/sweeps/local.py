@@ -35,12 +35,14 @@ class Slot(NamedTuple):
 
 
 def share_out(resources: Resources, cores: list[int], cards: list[str]) -> list[Slot]:
+    """Divides the machine into slots, each of which runs one job at a time."""
     size = resources.cpus
     groups = [cores[start : start + size] for start in range(0, len(cores) - size + 1, size)]
     return list(map(Slot, groups, cards if resources.gpus else [""] * len(groups)))
 
 
 def is_running_locally(sweep_folder: SweepFolder) -> bool:
+    """Whether a `harness sweep` process on this machine is running the sweep now."""
     if all(submission.job for submission in sweep_folder.submissions().values()):
         return False
     try:
@@ -93,7 +95,7 @@ class LocalExecutor:
         )
 
     def finish(self, wait: bool) -> None:
-        """Nothing else would start the jobs, so it always waits."""
+        """Runs the submitted jobs. Nothing else would start them, so it waits even without `wait`."""
         if not (work := self._work):
             while wait and is_running_locally(self._sweep_folder):
                 time.sleep(SECONDS_BETWEEN_POLLS)

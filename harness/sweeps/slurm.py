@@ -161,6 +161,7 @@ def cancel_jobs(jobs: Collection[str]) -> None:
 
 
 def restarts() -> int:
+    """How often Slurm has started the present job again."""
     return int(os.environ.get("SLURM_RESTART_COUNT", 0))
 
 

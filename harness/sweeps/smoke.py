@@ -26,6 +26,7 @@ LONGEST_JOB_MINUTES = 60
 def smoke_sweep(
     planned: PlannedSweep, where: ExecutorName, data_files: DataFiles
 ) -> smoke.SmokeResult:
+    """Submits the smoke test as one job, waits for it, and gives its result."""
     runs_dir, resources = planned.sweep_folder.runs_dir, planned.loaded.sweep.resources
     brief = resources.model_copy(update={"time": min(resources.time, LONGEST_JOB_MINUTES)})
     with smoke.scratch_folder(runs_dir) as scratch:
@@ -53,7 +54,7 @@ def smoke_sweep(
 
 
 def _representatives(planned: PlannedSweep) -> list[Plan]:
-    """Few runs, among which each swept value but the seed comes up for each experiment."""
+    """Picks a few runs, among which each swept value but the seed occurs for each experiment."""
     seen: set[str] = set()
     chosen = []
     for member in planned.members:

@@ -1,4 +1,4 @@
-"""Where each run of a sweep stands, from its files and from whoever holds its job."""
+"""The state of each run of a sweep, from its files and from Slurm or the local executor."""
 
 import os
 import re
@@ -38,8 +38,9 @@ class Status(NamedTuple):
 
 
 def survey(sweep_folder: SweepFolder, members: list[Member] | None = None) -> list[Status]:
+    """Gives the state of each of the sweep's runs, or of these `members`."""
     members = sweep_folder.members() if members is None else members
-    # Who is alive comes first: a job writes its last word before it dies.
+    # Ask which jobs are alive before reading their reports, since a job reports before it ends.
     is_open = not all(Run(sweep_folder.runs_dir / member.id).finished for member in members)
     jobs, runs_here = (
         slurm.live_jobs(sweep_folder) if is_open else {},
@@ -50,6 +51,7 @@ def survey(sweep_folder: SweepFolder, members: list[Member] | None = None) -> li
 
 
 def preparation_status(sweep_folder: SweepFolder) -> Status | None:
+    """Gives the state of the job that prepares the sweep's data, if there was one."""
     if not (submission := sweep_folder.preparation()):
         return None
     record, log = (
@@ -67,7 +69,7 @@ def preparation_status(sweep_folder: SweepFolder) -> Status | None:
 
 
 def under_way(sweep_folder: SweepFolder) -> list[Status]:
-    """Also those runs that have since been taken out of the sweep's file."""
+    """Gives the queued and running jobs, also of runs that the sweep's file no longer has."""
     submitted = [Member(run_id, {}, "") for run_id in sweep_folder.submissions()]
     return [status for status in survey(sweep_folder, submitted) if status.state in LIVE]
 

@@ -1,4 +1,4 @@
-"""Inside a job: saying how it goes, and what becomes of it when it is told to stop."""
+"""Inside a job: recording its state, and stopping or requeueing it on a signal."""
 
 import logging
 import signal
@@ -20,7 +20,10 @@ class Signalled(BaseException):
 
 
 def supervise(work: Callable[[], object], record: JobRecord, requeues: int | None) -> None:
-    """`requeues` is how often Slurm may start the job again, or None outside Slurm."""
+    """Runs the job's work, records how it ended, and exits.
+
+    `requeues` is how often Slurm may start the job again, or None outside Slurm.
+    """
     state: Ending
     error = None
     try:
