@@ -40,6 +40,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "seed": 1,
     },
     "Filters": {"keep_if": ()},
+    "Scoring": {"cefr_models": ()},
 }
 
 

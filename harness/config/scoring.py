@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from harness.config.records import Record, validate
+from harness.config.records import Record, as_list, validate
 from harness.plugin_loading import check_reference, is_plugin
 
 SariVariant = Literal["easse", "deletion_precision", "paper", "legacy", "rsse"]
@@ -39,6 +39,9 @@ class Scoring(Record):
     language_model: str | None = None
     """The language model that checks fluency for `useful_rewrites`: a Hugging Face name or a
     folder. By default, [a small GPT of the experiment's language](guard.md#the-checks)."""
+    cefr_models: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """Classifiers that grade the outputs for [`cefr_rmse`](metrics.md#target-levels): Hugging Face
+    names or folders. The most confident one decides. By default, the built-in grader."""
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)
     ] = ()

@@ -1,7 +1,7 @@
 """The control values that a model knows, and mapping a user's request to them."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -47,6 +47,11 @@ class ControlVocabulary:
             raise UserError(f"Controls: {error}") from None
         values = defaults | {name: self._round(name, value) for name, value in wanted.items()}
         return {name: values[name] for name in self.controls.names}
+
+    def target_grades(self, levels: Iterable[str | None]) -> dict[str | None, Values]:
+        """Gives the CEFRgrade that asks for each of these levels, if the model has that control."""
+        wanted = sorted(filter(None, set(levels))) if "CEFRgrade" in self.controls.names else []
+        return {level: {"CEFRgrade": self._round("CEFRgrade", level)} for level in wanted}
 
     def _round(self, name: str, value: float | str) -> float:
         if isinstance(value, str):

@@ -111,6 +111,17 @@ class Split:
     def cut_from(self) -> "Split | None":
         return None if self.cut_seed is None else replace(self, role="train", cut_seed=None)
 
+    @property
+    def has_paragraphs(self) -> bool:
+        included = self.included.values()
+        return self.corpus.manifest.paragraphs or any(split.has_paragraphs for split in included)
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether the manifest gives any example a target CEFR level. No file is read."""
+        own = any(part.format == "tsar" for part in self.parts)
+        return own or any(split.has_levels for split in self.included.values())
+
     def is_swapped_for(self, direction: Direction | None) -> bool:
         return direction is not None and self.corpus.manifest.direction not in (None, direction)
 

@@ -6,7 +6,7 @@ from functools import partial
 from harness.config.schema import Experiment
 from harness.corpora.catalogue import CorpusFile
 from harness.corpora.data_files import DataFiles
-from harness.metrics import meaning, rewrite_checks, usefulness
+from harness.metrics import cefr, meaning, rewrite_checks, usefulness
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan
 from harness.text.annotators import check_annotator, download_annotator
@@ -57,5 +57,7 @@ def fetch_checking_models(experiment: Experiment, language: str, offline: bool) 
     for scoring in (evaluation.score for evaluation in experiment.evaluations):
         if "meaning" in scoring.metrics:
             meaning.load_encoder(scoring.meaning_model, offline)
+        for model in scoring.cefr_models:
+            cefr.load_classifier(model, offline)
         if usefulness.is_asked_for(scoring) and language in rewrite_checks.LANGUAGES:
             usefulness.checker_for(scoring, language, experiment.direction, offline).load()

@@ -27,7 +27,7 @@ from harness.stages.control_accuracy import ACCURACY_FILE
 from harness.stages.corpus import EXAMPLES_FILE
 from harness.stages.plan import Plan, PlannedEvaluation
 from harness.stages.prepare import COUNTS_FILE
-from harness.stages.score import SCORES_FILE
+from harness.stages.score import ITEMS_FILE, SCORES_FILE
 from harness.stages.train import Train
 from harness.stages.tune import CHOICE_FILE, Tune
 from harness.store.store import CLAIMS_LOCK
@@ -67,6 +67,10 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
     if score.evaluation.decode.guard:
         copy_file(decoded / decode.UNGUARDED_FILE, run.unguarded_file(name))
     copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
+    if (score.folder / ITEMS_FILE).is_file():
+        copy_file(score.folder / ITEMS_FILE, run.items_file(name))
+    else:  # An earlier evaluation of this name may have had one.
+        run.items_file(name).unlink(missing_ok=True)
     found = read_json(score.folder / SCORES_FILE)
     if before := planned.parent_score:
         copy_file(before.outputs.folder / decode.OUTPUT_FILE, run.parent_outputs_file(name))

@@ -1,6 +1,6 @@
 """A system: whatever an experiment rewrites text with, whether it was trained or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from harness.config.schema import Decoding, Experiment
 from harness.controls.measurer import ControlMeasurer, measurer_for
 from harness.controls.tokens import every_bucket
 from harness.controls.vocabulary import ControlVocabulary
-from harness.engines.generation import Generator, Reranker
+from harness.engines.generation import Generator, Request, Reranker
 from harness.engines.protocol import CHAIN_FILE, Folders
 from harness.errors import UserError
 from harness.files import read_json
 from harness.inference.guard import GuardReranker
+from harness.inference.paragraphs import ModelInputs, split_items
 from harness.inference.rerankers import ControlReranker
 from harness.inference.rewriter import Chooser, Rewriter
 from harness.inference.trained import TrainedGenerator
@@ -49,6 +50,14 @@ class System:
             experiment.guard, self.language, experiment.direction, self.offline
         )
         return Chooser(rerankers, GuardReranker(checker) if decoding.guard else None)
+
+    def model_inputs(self, items: Sequence[Request], are_paragraphs: bool) -> ModelInputs:
+        """Splits paragraphs into sentences if the system was trained, and not on paragraphs."""
+        if not (are_paragraphs and self.folders):
+            return ModelInputs(items)
+        if read_json(self.folders.prepared / CHAIN_FILE).get("paragraphs"):
+            return ModelInputs(items)
+        return split_items(items, self.language, self.experiment.direction == "embellish")
 
     def check_plugins(self) -> None:
         """Imports the controls and rerankers, so that a mistake shows before any training."""

@@ -38,17 +38,17 @@ class TrainedGenerator:
             self._decoders[decoding] = self._loader.decoder(self._checkpoint, decoding)
         return self._decoders[decoding]
 
-    def encode(self, requests: Sequence[Request]) -> list[tuple[list[str], RestoreMap]]:
-        """Gives the subwords that the model reads for each request, and what undoes the masking."""
+    def with_mentions(self, requests: Sequence[Request]) -> list[Request]:
+        """Finds the names and numbers of the requests that lack them."""
         unannotated = [request.source for request in requests if request.mentions is None]
         found = iter(self._find_mentions(unannotated) if unannotated else ())
+        return [r._replace(mentions=next(found)) if r.mentions is None else r for r in requests]
+
+    def encode(self, requests: Sequence[Request]) -> list[tuple[list[str], RestoreMap]]:
+        """Gives the subwords that the model reads for each request, and what undoes the masking."""
         return [
-            self.chain.encode(
-                request.source,
-                next(found) if request.mentions is None else request.mentions,
-                as_tokens(dict(request.controls)),
-            )
-            for request in requests
+            self.chain.encode(r.source, r.mentions or (), as_tokens(dict(r.controls)))
+            for r in self.with_mentions(requests)
         ]
 
     def generate(self, requests: Sequence[Request], decoding: Decoding) -> list[list[Candidate]]:

@@ -83,6 +83,16 @@ _OTHERS = {
         "higher",
         "How closely the tokens of the output and a reference match, by a neural encoder.",
     ),
+    "cefr_rmse": Description(
+        "CEFR RMSE",
+        "lower",
+        "The root mean squared distance, in levels, between the graded and the target CEFR level.",
+    ),
+    "cefr_adjacent_accuracy": Description(
+        "CEFR adjacent accuracy",
+        "higher",
+        "The share of outputs that are graded within one level of their target CEFR level.",
+    ),
     "compression_ratio": Description(
         "Length ratio", None, "The output's length in characters, divided by the input's."
     ),

@@ -15,7 +15,9 @@ from harness.errors import UserError, suggest
 from harness.files import digest
 from harness.machine import installed_version
 from harness.metrics import (
+    cefr,
     checks,
+    d_sari,
     damage,
     meaning,
     overlap,
@@ -33,7 +35,7 @@ log = logging.getLogger(__name__)
 
 # In every signature. Raised by hand whenever any metric comes to give another value.
 VERSION = 1
-ON_REQUEST = ("meaning", *usefulness.NAMES)
+ON_REQUEST = ("meaning", d_sari.NAME, *usefulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
@@ -104,7 +106,9 @@ class Scorer:
             self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
         self._reference_counts = set(map(len, self._references))
         self.settings = settings
-        self._metrics = choose_metrics(settings, test_set.language, test_set.direction, offline)
+        self._metrics = choose_metrics(
+            settings, test_set.language, test_set.direction, offline, test_set.levels
+        )
         self.unavailable = self._find_unavailable()
         self.formulas: dict[str, Formula] = {
             name: metric.formulas[name]
@@ -165,7 +169,8 @@ class Scorer:
         reasons = {name: f.unavailable for name, f in self._metrics.items() if f.unavailable}
         if not checks.fits_script(self.test_set.sources, language):
             log.warning("The text is not in the script of '%s'. Set the language.", language)
-            elsewhere = choose_metrics(self.settings, "und", self.test_set.direction)
+            direction, levels = self.test_set.direction, self.test_set.levels
+            elsewhere = choose_metrics(self.settings, "und", direction, levels=levels)
             bound = [name for name, metric in elsewhere.items() if metric.unavailable]
             reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
         if self._reference_counts <= {0}:
@@ -196,9 +201,12 @@ class Scorer:
         if is_judged and self.test_set.direction == "embellish":
             opened = partial(usefulness.with_opening_word, language=self.test_set.language)
             baselines[OPENING_WORD] = [c._replace(output=opened(c.source)) for c in copies]
-        if several := [line for line in copies if len(line.references) > 1]:
+        several = [line for line in copies if len(line.references) > 1]
+        # Target levels go by position, so a row that is graded must have every line.
+        is_graded = not self.formulas.keys().isdisjoint(cefr.NAMES)
+        if several and (len(several) == len(copies) or not is_graded):
             baselines[REFERENCES] = [_held_out(line, number) for number, line in enumerate(several)]
-        elif is_judged and self._reference_counts == {1}:
+        elif (is_judged or is_graded) and self._reference_counts == {1}:
             baselines[REFERENCES] = [line._replace(output=line.references[0]) for line in copies]
         return baselines
 
@@ -235,10 +243,13 @@ def built_in_metrics(
     language: str = "en",
     direction: Direction | None = None,
     offline: bool = False,
+    levels: Sequence[str | None] = (),
 ) -> dict[str, Metric]:
     """Gives the metric behind the name of each of our scores."""
     metrics = [
         sari.metric(settings.sari),
+        d_sari.metric(),
+        cefr.metric(levels, settings.cefr_models, language, offline),
         *overlap.metrics(settings.cased),
         readability.metric(language),
         *surface.metrics(language, settings.cased),
@@ -250,14 +261,19 @@ def built_in_metrics(
 
 
 def choose_metrics(
-    settings: Scoring, language: str, direction: Direction | None, offline: bool = False
+    settings: Scoring,
+    language: str,
+    direction: Direction | None,
+    offline: bool = False,
+    levels: Sequence[str | None] = (),
 ) -> dict[str, Metric]:
     """Gives the metric behind each score that the settings ask for. It imports any plug-ins."""
-    known = built_in_metrics(settings, language, direction, offline)
+    known = built_in_metrics(settings, language, direction, offline, levels)
+    not_default = ON_REQUEST if levels else (*ON_REQUEST, *cefr.NAMES)
     chosen: dict[str, Metric] = {}
     for name in dict.fromkeys(settings.metrics):
         if name == "default":
-            chosen |= {name: metric for name, metric in known.items() if name not in ON_REQUEST}
+            chosen |= {name: metric for name, metric in known.items() if name not in not_default}
         elif name in known:
             chosen[name] = known[name]
         elif is_plugin(name):

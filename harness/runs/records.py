@@ -73,6 +73,8 @@ class Provenance(StoredRecord):
 class DecoderUsed(StoredRecord):
     decoder: str = "stock"
     precision: str = "fp32"
+    # Whether paragraphs were split for a sentence model.
+    by_sentence: bool = False
 
 
 class Results(StoredRecord):

@@ -125,6 +125,7 @@ class Run:
         used = self.results.decoding.get(evaluation, DecoderUsed())
         decoding = self.evaluations[evaluation].decode
         notes = [f"{used.decoder} decoder, {used.precision}"] if self.experiment.is_trained else []
+        notes += ["sentence by sentence"] if used.by_sentence else []
         notes += [f"reranked by {name}" for name in decoding.rerankers]
         return ", ".join([*notes, "guarded"] if decoding.guard else notes)
 
@@ -134,7 +135,12 @@ class Run:
         if self.controls["evaluations"][evaluation]["oracle"]:
             return "oracle: each line's controls come from its reference"
         decoding = self.evaluations[evaluation].decode
-        values = describe(self.control_values(evaluation))
+        shared = dict(self.control_values(evaluation))
+        if self.controls["evaluations"][evaluation].get("target_levels"):
+            del shared["CEFRgrade"]
+            values = f"{describe(shared)} CEFRgrade=each item's target level".strip()
+        else:
+            values = describe(shared)
         if decoding.choose == "obedient":
             return f"{values}, by the nearest of {decoding.n_best} candidates"
         return values
@@ -168,6 +174,9 @@ class Run:
     def test_set_file(self, evaluation: str) -> Path:
         return self.folder / "test_sets" / f"{evaluation}.jsonl"
 
+    def items_file(self, evaluation: str) -> Path:
+        return self.folder / "test_sets" / "items" / f"{evaluation}.jsonl"
+
     def outputs(self, evaluation: str) -> list[str]:
         return list(stored_lines(self.outputs_file(evaluation)))
 
@@ -177,7 +186,12 @@ class Run:
         used = added.test_set if added else self.provenance.evaluations[evaluation]
         sources, references = [row[0] for row in rows], [tuple(row[1:]) for row in rows]
         language = self.provenance.language
-        return TestSet(used.test_set, language, sources, references, used.synthetic, used.direction)
+        found = TestSet(
+            used.test_set, language, sources, references, used.synthetic, used.direction
+        )
+        if not (items := self.items_file(evaluation)).is_file():
+            return found
+        return found.with_items((item["id"], item["level"]) for item in read_json_lines(items))
 
     def model_folders(self, read_all: bool = False) -> Folders:
         """Where the trained model lies in the store, once its files have been checked.

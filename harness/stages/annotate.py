@@ -10,8 +10,9 @@ from typing import Any
 from harness.config.keys import key_settings
 from harness.config.schema import Masking, Parsing
 from harness.controls.measurer import FROM_A_PARSER, ControlMeasurer, Property
-from harness.corpora.examples import Example, evaluation_examples
+from harness.corpora.examples import Example, Item, evaluation_examples
 from harness.disk import distinct
+from harness.engines.generation import Request
 from harness.files import read_json_lines, write_json_lines
 from harness.stages.chunks import Annotate, annotate_file
 from harness.stages.corpus import EXAMPLES_FILE, ReadCorpus
@@ -53,14 +54,29 @@ class FindMentions(Stage):
         return read_annotated(self.folder)
 
     def examples(self) -> list[Example[Annotated]]:
-        """The split as a validation or test set, in the experiment's direction."""
+        """Gives the split as a validation or test set, in the experiment's direction."""
         return evaluation_examples(self.as_in_the_corpus(), self.swapped)
 
-    def sample(self, size: int) -> list[Example[Annotated]]:
-        """At most so many examples, evenly spaced, since test sets are often sorted."""
-        examples = [example for example in self.examples() if example.source.text]
-        size = min(size, len(examples))
-        return [examples[number * len(examples) // size] for number in range(size)]
+    def items(self) -> list[Item]:
+        """Gives the id and target level of each of `examples`. Most test sets have neither."""
+        return self.corpus.items(self.swapped)
+
+    def requests(self) -> list[Request]:
+        """Gives a request, as yet without control values, for each of `examples`."""
+        return [
+            Request(source.text, {}, source.mentions, item.level)
+            for (source, _), item in zip(self.examples(), self.items(), strict=True)
+        ]
+
+    def sample(self, size: int) -> list[tuple[Request, tuple[str, ...]]]:
+        """Gives at most so many requests with their references.
+
+        They are evenly spaced, since test sets are often sorted.
+        """
+        references = (tuple(r.text for r in example.references) for example in self.examples())
+        pairs = [pair for pair in zip(self.requests(), references, strict=True) if pair[0].source]
+        size = min(size, len(pairs))
+        return [pairs[number * len(pairs) // size] for number in range(size)]
 
 
 @dataclass(frozen=True, eq=False)

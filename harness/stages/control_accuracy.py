@@ -43,6 +43,8 @@ class ScoreControls(Stage):
         outputs = list(stored_lines(self.outputs.folder / OUTPUT_FILE))
         asked = list(read_json_lines(self.outputs.folder / ASKED_FILE))
         found = control_accuracy(self.system.measurer(), sources, outputs, asked)
+        if self.system.control_vocabulary().target_grades(item.level for item in self.test.items()):
+            found["target_levels"] = True
         write_json(workspace / ACCURACY_FILE, found)
 
 
@@ -63,12 +65,16 @@ class DecodeResponseCurve(Decode):
     def inputs(self) -> list[Stage]:
         return [*self.training, self.tune]
 
+    @property
+    def has_paragraphs(self) -> bool:
+        return self.tune.valid.corpus.split.has_paragraphs
+
     def requests(self) -> list[Request]:
-        chosen, examples = self.tune.chosen_values(), self.tune.valid.sample(self.lines)
+        chosen, sample = self.tune.chosen_values(), self.tune.valid.sample(self.lines)
         return [
-            Request(source.text, chosen | {name: value}, source.mentions)
+            request._replace(controls=chosen | {name: value})
             for name, value in self._grid()
-            for source, _ in examples
+            for request, _ in sample
         ]
 
     def write_results(

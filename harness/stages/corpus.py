@@ -57,6 +57,10 @@ class ReadCorpus(Stage):
     def examples(self) -> Iterator[Example[str]]:
         return read_examples(self.folder)
 
+    def items(self, swapped: bool) -> list[Item]:
+        """Gives each example's id and target level, which are blank where it has none."""
+        return self.columns().evaluation_items(sum(1 for _ in self.examples()), swapped)
+
     def columns(self) -> Contents:
         return read_columns(self.folder)
 

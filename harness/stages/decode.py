@@ -1,5 +1,6 @@
 """The `decode` and `rerank` stages: generating candidates, and choosing the outputs among them."""
 
+import logging
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +11,15 @@ from pathlib import Path
 
 from harness.config.schema import Decoding
 from harness.engines.generation import Candidate, Request
-from harness.files import copy_file, read_json_lines, write_json, write_json_lines, write_lines
+from harness.files import (
+    copy_file,
+    read_json,
+    read_json_lines,
+    write_json,
+    write_json_lines,
+    write_lines,
+)
+from harness.inference.paragraphs import ModelInputs
 from harness.inference.rewriter import INCIDENTS, LINES_AT_ONCE, Rewrite
 from harness.inference.system import System
 from harness.inference.trained import TrainedGenerator
@@ -19,6 +28,9 @@ from harness.stages.annotate import FindMentions
 from harness.stages.tune import ControlRequest
 from harness.store.stage import Stage
 
+log = logging.getLogger(__name__)
+
+# A row for each input of the model, which is a sentence if a paragraph was split.
 CANDIDATES_FILE = "candidates.jsonl"
 # The segmented inputs, for the toolkit's own command.
 INPUT_FILE = "input.txt"
@@ -41,8 +53,13 @@ class Decode(Stage):
     checkpoint: str
     decoding: Decoding
 
+    @property
     @abstractmethod
-    def requests(self) -> list[Request]: ...
+    def has_paragraphs(self) -> bool: ...
+
+    @abstractmethod
+    def requests(self) -> list[Request]:
+        """Gives one request for each item, whole."""
 
     @abstractmethod
     def write_results(
@@ -55,19 +72,35 @@ class Decode(Stage):
         return self if is_plain else Rerank(self.store, self)
 
     def build(self, workspace: Path) -> None:
-        requests = self.requests()
-        candidates = self.generate(requests, workspace)
+        items = self.requests()
+        inputs = self.system.model_inputs(items, self.has_paragraphs)
+        candidates = self.generate(inputs.requests, workspace)
         write_json_lines(workspace / CANDIDATES_FILE, candidates)
-        rewrites = self.system.chooser(self.decoding)(requests, candidates)
-        self.write_results(workspace, requests, rewrites)
+        self.choose(workspace, items, inputs, candidates)
+
+    def choose(
+        self,
+        workspace: Path,
+        items: Sequence[Request],
+        inputs: ModelInputs,
+        candidates: Sequence[Sequence[Candidate]],
+    ) -> None:
+        """Reranks and guards each input of the model, and writes one output for each item."""
+        rewrites = self.system.chooser(self.decoding)(inputs.requests, candidates)
+        self.write_results(workspace, items, inputs.join(rewrites))
+        if inputs.paragraphs:
+            note = "%9s%d items were rewritten in %d parts. An incident may affect just one part."
+            log.info(note, "", len(items), len(rewrites))
+            decoder = read_json(workspace / DECODING_FILE)
+            write_json(workspace / DECODING_FILE, decoder | {"by_sentence": True})
 
     def generate(self, requests: Sequence[Request], workspace: Path) -> list[list[Candidate]]:
         rewriter = self.system.rewriter(self.checkpoint, self.decoding)
-        candidates = list(in_batches("decode", rewriter.generate, requests, LINES_AT_ONCE))
         name = self.system.experiment.generator
         if isinstance(trained := rewriter.generator, TrainedGenerator):
-            name = trained.decoder(self.decoding).name
+            name, requests = trained.decoder(self.decoding).name, trained.with_mentions(requests)
             write_lines(workspace / INPUT_FILE, (" ".join(p) for p, _ in trained.encode(requests)))
+        candidates = list(in_batches("decode", rewriter.generate, requests, LINES_AT_ONCE))
         write_json(
             workspace / DECODING_FILE, {"decoder": name, "precision": self.decoding.precision}
         )
@@ -95,10 +128,20 @@ class DecodeTestSet(Decode):
     def inputs(self) -> list[Stage]:
         return [*self.training, self.test, *filter(None, [self.controls.tune])]
 
+    @property
+    def has_paragraphs(self) -> bool:
+        return self.test.corpus.split.has_paragraphs
+
     def requests(self) -> list[Request]:
-        sources = (example.source for example in self.test.examples())
-        asked = self.controls.values(self.test)
-        return [Request(s.text, v, s.mentions) for s, v in zip(sources, asked, strict=True)]
+        """An item's target level takes the place of the evaluation's value of CEFRgrade."""
+        requests = self.test.requests()
+        grades = self.system.control_vocabulary().target_grades(r.level for r in requests)
+        if grades:
+            log.info("%9sCEFRgrade is set by each item's target level.", "")
+        return [
+            request._replace(controls=values | grades.get(request.level, {}))
+            for request, values in zip(requests, self.controls.values(self.test), strict=True)
+        ]
 
     def write_results(
         self, workspace: Path, requests: Sequence[Request], rewrites: Sequence[Rewrite]
@@ -118,7 +161,7 @@ class Rerank(Stage):
 
     kind = "rerank"
 
-    # It has the rerankers in its settings, and is never built itself.
+    # The decoding as the user asked for it, with its rerankers. It is never built itself.
     wanted: Decode
 
     @cached_property
@@ -141,13 +184,13 @@ class Rerank(Stage):
         return [self.plain]
 
     def build(self, workspace: Path) -> None:
-        wanted, requests, decoded = self.wanted, self.wanted.requests(), self.plain.folder
+        wanted, items, decoded = self.wanted, self.wanted.requests(), self.plain.folder
+        inputs = wanted.system.model_inputs(items, wanted.has_paragraphs)
         if (decoded / CANDIDATES_FILE).is_file():
             rows = read_json_lines(decoded / CANDIDATES_FILE)
             candidates = [list(starmap(Candidate, row)) for row in rows]
             for path in filter(Path.is_file, (decoded / INPUT_FILE, decoded / DECODING_FILE)):
                 copy_file(path, workspace / path.name)
         else:  # The first release stored no candidates.
-            candidates = self.plain.generate(requests, workspace)
-        rewrites = wanted.system.chooser(wanted.decoding)(requests, candidates)
-        wanted.write_results(workspace, requests, rewrites)
+            candidates = self.plain.generate(inputs.requests, workspace)
+        wanted.choose(workspace, items, inputs, candidates)

@@ -83,7 +83,8 @@ class Prepare(Stage):
         counts["cleanings"] = columns.cleanings
         counts["known_sources"] = share_of_known_sources(tests, self.train.corpus.examples())
         write_json(workspace / COUNTS_FILE, counts)
-        write_json(workspace / CHAIN_FILE, encoder.describe(examples) | inherited)
+        unit = {"paragraphs": True} if self.train.corpus.split.corpus.manifest.paragraphs else {}
+        write_json(workspace / CHAIN_FILE, encoder.describe(examples) | inherited | unit)
 
     @cached_property
     def _distinct_held_out(self) -> list[ReadCorpus]:

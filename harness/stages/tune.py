@@ -13,7 +13,6 @@ from harness.config.scoring import Scoring
 from harness.controls import search, tokens
 from harness.controls.tokens import Values, describe
 from harness.corpora.examples import training_pairs
-from harness.engines.generation import Request
 from harness.engines.protocol import CHAIN_FILE
 from harness.files import read_json, write_json
 from harness.inference.system import System
@@ -103,20 +102,26 @@ class Tune(Stage):
         experiment, valid = self.system.experiment, self.valid
         settings, vocabulary = experiment.controls.search, self.system.control_vocabulary()
         rewriter = self.system.rewriter("best", experiment.decode)
-        examples = valid.sample(settings.lines)
-        sources = [example.source.text for example in examples]
-        references = [tuple(reference.text for reference in e.references) for e in examples]
+        items, references = zip(*valid.sample(settings.lines), strict=True)
+        sources = [item.source for item in items]
+        inputs = self.system.model_inputs(items, valid.corpus.split.has_paragraphs)
+        grades = vocabulary.target_grades(item.level for item in items)
         scorer = scoring.Scorer(
             scoring.TestSet(valid.corpus.subject, valid.language, sources, references),
             Scoring(metrics=search.METRICS, sari=experiment.score.sari),
         )
         grid = {name: vocabulary.well_trained(name) for name in start}
+        if all(item.level in grades for item in items):  # Every item sets its own CEFRgrade.
+            grid["CEFRgrade"] = [start["CEFRgrade"]]
         with progress_bar("search", settings.trials) as advance:
             done = count(1)
 
             def score(values: Values) -> dict[str, float | None]:
-                requests = [Request(e.source.text, values, e.source.mentions) for e in examples]
-                scores = scorer.score_one([r.text for r in rewriter(requests)])[0].metrics
+                requests = [
+                    r._replace(controls=values | grades.get(r.level, {})) for r in inputs.requests
+                ]
+                outputs = [rewrite.text for rewrite in inputs.join(rewriter(requests))]
+                scores = scorer.score_one(outputs)[0].metrics
                 advance(next(done), f"{describe(values)}: SARI {scores['sari']:.1f}")
                 return scores
 

@@ -1,0 +1,89 @@
+"""How near the outputs come to the CEFR levels that a test set asks for, as in TSAR 2025."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harness.controls import grader
+from harness.errors import UserError
+from harness.gpus import torch_device
+from harness.metrics import neural
+from harness.metrics.metric import Line, Metric, only_in, ratio
+from harness.text.lines import content_sha256
+
+RMSE, ADJACENT_ACCURACY = NAMES = ("cefr_rmse", "cefr_adjacent_accuracy")
+TEXTS_AT_ONCE = 8
+
+
+def metric(
+    levels: Sequence[str | None], models: Sequence[str], language: str, offline: bool
+) -> Metric:
+    """`levels` has each line's target. Without `models`, the built-in grader reads the outputs."""
+    unavailable = None if models else only_in(grader.graded_languages(), language)
+    return Metric(
+        partial(_count, levels=levels, models=models, language=language, offline=offline),
+        {RMSE: lambda counts: np.sqrt(ratio(1, 0)(counts)), ADJACENT_ACCURACY: ratio(2, 0)},
+        {"grader": grader_name(models)},
+        unavailable=unavailable if levels else "needs a test set with target levels",
+        needs_all_lines=True,
+    )
+
+
+def grader_name(models: Sequence[str]) -> str:
+    return "+".join(models) or f"built-in-{content_sha256(grader.WEIGHTS_FILE)[:8]}"
+
+
+def load_classifier(model: str, offline: bool) -> tuple[Any, Any]:
+    tokeniser, classifier = neural.load(model, "AutoModelForSequenceClassification", offline)
+    labels = classifier.config.id2label.values()
+    if not {label.upper() for label in labels} <= set(grader.LEVELS):
+        raise UserError(
+            f"'{model}' has the labels {', '.join(labels)}. "
+            "Name a classifier whose labels are CEFR levels, from A1 to C2."
+        )
+    return tokeniser, classifier
+
+
+def _count(
+    lines: Sequence[Line],
+    levels: Sequence[str | None],
+    models: Sequence[str],
+    language: str,
+    offline: bool,
+) -> list[list[int]]:
+    """For each line: whether it has a target, its squared error, and whether that is at most 1."""
+    outputs = [line.output for line in lines]
+    if models:
+        # Of several classifiers, the most confident one decides.
+        verdicts = zip(*(_classify(outputs, model, offline) for model in models), strict=True)
+        predicted: Sequence[float] = [max(own, key=lambda v: v[0])[1] for own in verdicts]
+    else:
+        # An output with no words counts as A1.
+        predicted = [grader.level(score or 0) for score in grader.grade(outputs, language)]
+    errors = [
+        int(found) - grader.LEVELS.index(target) if target else None
+        for found, target in zip(predicted, levels, strict=True)
+    ]
+    return [[0, 0, 0] if error is None else [1, error**2, int(abs(error) <= 1)] for error in errors]
+
+
+def _classify(texts: Sequence[str], model: str, offline: bool) -> list[tuple[float, int]]:
+    """Gives the probability of each text's likeliest level, and that level from 0 (A1)."""
+    tokeniser, classifier = load_classifier(model, offline)
+    import torch
+
+    classifier.to(device := torch_device())
+    config, verdicts = classifier.config, []
+    longest = min(tokeniser.model_max_length, config.max_position_embeddings)
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        batch = list(texts[start : start + TEXTS_AT_ONCE])
+        inputs = tokeniser(
+            batch, padding=True, truncation=True, max_length=longest, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            best = classifier(**inputs.to(device)).logits.float().softmax(dim=1).max(dim=1)
+        for probability, label in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+            verdicts.append((probability, grader.LEVELS.index(config.id2label[label].upper())))
+    return verdicts

@@ -1,0 +1,119 @@
+"""Test items that are paragraphs, with ids and target levels, on their way through a run."""
+
+import json
+import shutil
+from itertools import takewhile
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.config.loading import load_experiment
+from harness.corpora.data_files import DataFiles
+from harness.engines.generation import Candidate, Request
+from harness.execution.planning import plan_run
+from harness.files import read_json_lines
+from harness.inference.paragraphs import split_items
+from harness.inference.rewriter import Chooser
+from harness.runs.run import Run
+from tests.support import ROOT, write
+
+# An embellisher gets two short sentences together.
+SENTENCES = [
+    "The trader found the mill. The mill was green.",
+    "In the end, the trader from Karmirno bought 419 green boats.",
+]
+PARAGRAPH = " ".join(SENTENCES)
+ITEMS = [("1-a2", PARAGRAPH, "A2"), ("1-b1", PARAGRAPH, "B1"), ("2-a2", SENTENCES[1], "A2")]
+ECHO = """
+from harness.plugins import Candidate
+
+class Echo:
+    def generate(self, requests, decoding):
+        texts = [f"{r.level} {r.controls.get('CEFRgrade')} {r.source}" for r in requests]
+        return [[Candidate(text)] for text in texts]
+"""
+
+
+@pytest.fixture(autouse=True)
+def items():
+    rows = (
+        {"text_id": name, "original": text, "target_cefr": level, "reference": f"It is {name}."}
+        for name, text, level in ITEMS
+    )
+    write("items.jsonl", *map(json.dumps, rows))
+    part = "{pairs: items.jsonl, format: tsar}"
+    write("items.yaml", "paragraphs: true", f"splits: {{test: {part}, valid: {part}}}")
+
+
+def echo(**overrides):
+    write("echo.py", ECHO)
+    settings = {"generator": "echo:Echo", "data.corpus": "items", **overrides}
+    return Run(harness.run("lstm_baseline", settings, profile="demo").run_dir)
+
+
+def test_an_untrained_generator_gets_each_item_whole_with_its_level():
+    run = echo()
+    assert run.outputs("items_test") == [f"{level} None {text}" for _, text, level in ITEMS]
+    rows = read_json_lines(run.folder / "test_sets" / "items_test.jsonl")
+    assert list(rows) == [[text, f"It is {name}."] for name, text, _ in ITEMS]
+    test_set = run.test_set("items_test")
+    assert list(zip(test_set.ids, test_set.sources, test_set.levels, strict=True)) == ITEMS
+    assert "grader:built-in" in run.results.signatures["items_test"]["cefr_rmse"]
+
+
+def test_the_control_of_the_level_is_set_by_each_item():
+    controls = {"tokens": ["CEFRgrade", "NbChars"], "values": "search", "search": {"trials": 3}}
+    run = echo(controls=controls | {"curve_lines": 2})
+    assert [output[:4] for output in run.outputs("items_test")] == ["A2 1", "B1 2", "A2 1"]
+    assert "CEFRgrade=each item's target level" in run.controls_note("items_test")
+    assert len({trial["values"]["CEFRgrade"] for trial in run.controls["trials"]}) == 1
+
+
+def test_a_sentence_model_rewrites_and_reranks_sentence_by_sentence():
+    shutil.copytree(ROOT / "tests" / "stored" / "release_2bd41ac", Path.cwd(), dirs_exist_ok=True)
+    write("mine.py", "def last(requests, found): return [own[::-1] for own in found]")
+    (folder,) = Path("runs").glob("lstm-demo-*")
+    found = list(harness.load(folder, {"decode.n_best": 3}).candidates(SENTENCES))
+    assert all(len({candidate.text for candidate in line.candidates}) > 1 for line in found)
+    for rank, rerankers in [(0, []), (-1, ["mine:last"])]:
+        settings = {"decode.n_best": 3, "decode.rerankers": rerankers, "score.metrics": "d_sari"}
+        harness.evaluate(folder, settings, test_set="items_test", name="it", allow_plugins=True)
+        first, second = (line.candidates[rank].text for line in found)
+        assert Run(folder).outputs("it") == [f"{first} {second}", f"{first} {second}", second]
+        assert Run(folder).test_set("it").levels == ("A2", "B1", "A2")
+        assert "sentence by sentence" in Run(folder).decoding_note("it")
+
+
+@pytest.mark.parametrize(("paragraphs", "inputs"), [(True, 1), (False, 2)])
+def test_a_model_that_is_trained_on_paragraphs_gets_them_whole(paragraphs, inputs):
+    splits = {name: {"generate": "demo_en", "first": 40} for name in ("train", "valid")}
+    corpus = {"paragraphs": paragraphs, "splits": splits | {"test": "items_test"}}
+    settings = {"data.corpus": corpus, "subwords.size": 150}
+    plan = plan_run(
+        load_experiment("lstm_baseline", "demo", settings), Path("runs"), DataFiles.open()
+    )
+    for stage in takewhile(lambda stage: stage.kind != "vocab", plan.pending()):
+        stage.ensure()
+    assert len(plan.system.model_inputs([Request(PARAGRAPH)], True).requests) == inputs
+
+
+def test_a_sentence_that_fails_the_guard_is_kept_while_the_others_are_rewritten():
+    items = [Request("One is here. Two is here. Three is here."), Request(""), Request("***")]
+    inputs = split_items(items, "en", may_fuse=False)
+    found = [
+        [Candidate("Bad one.", -1), Candidate("Good one.", -2)],
+        [Candidate("Bad two.", -4)],
+        [Candidate("Good three.", -8), Candidate("Bad three.", -16)],
+    ]
+
+    def guard(requests, candidates):
+        return [[c for c in own if c.text.startswith("Good")] for own in candidates]
+
+    paragraph, *others = inputs.join(Chooser({}, guard)(inputs.requests, found))
+    assert paragraph[:2] == ("Good one. Two is here. Good three.", "guarded")
+    assert paragraph.candidates == [
+        Candidate("Bad one. Bad two. Good three.", -13),
+        Candidate("Good one. Bad two. Bad three.", -22),
+    ]
+    assert [rewrite.text for rewrite in others] == ["", "***"]
