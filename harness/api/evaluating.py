@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.comparison.systems import find_runs
+from harness.comparison.names import find_runs
 from harness.corpora.data_files import DataFiles
 from harness.corpora.own_files import File, Files, as_paths
 from harness.errors import UserError

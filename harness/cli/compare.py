@@ -1,26 +1,28 @@
 """`harness compare`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from harness.cli import shared
 from harness.errors import UserError
 from harness.files import refuse_to_overwrite
 
+if TYPE_CHECKING:
+    from harness.metrics.comparison import Comparison
+
 DEFAULT_METRICS = ("sari", "bleu", "bleu_source", "exact_copies")
 
 
 def compare(
-    systems: Annotated[list[str], Argument(help="Runs, sweeps, and files of outputs.")],
-    baseline: Annotated[
-        str | None, Option(help="The row to test against. [default: first]")
-    ] = None,
+    systems: shared.Systems,
+    baseline: shared.Baseline = None,
     evaluation: shared.EvaluationName = None,
     source: shared.Source = None,
     refs: shared.References = None,
-    test_set: shared.TestSetName = None,
+    test_set: shared.TestSetNames = None,
     lang: shared.Lang = None,
     direction: shared.Direction = None,
     metrics: shared.Metrics = None,
@@ -32,6 +34,9 @@ def compare(
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
     form: Annotated[Literal["table", "markdown", "latex", "csv"], Option("--format")] = "table",
+    compact: Annotated[
+        bool, Option("--compact", help="Leave out the intervals, and mark significance with stars.")
+    ] = False,
     plot: Annotated[
         Path | None, Option(help="A PDF of a sweep's settings against the first metric.")
     ] = None,
@@ -41,36 +46,54 @@ def compare(
     offline: shared.Offline = False,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Set runs and output files side by side, with intervals and paired tests."""
+    """Set runs and other systems' outputs side by side, with intervals and paired tests."""
     from harness.comparison.inputs import choose_test_set, load_test_set
-    from harness.comparison.systems import gather
+    from harness.comparison.systems import ReadOptions, gather_each
     from harness.corpora.data_files import DataFiles
     from harness.metrics import comparison
-    from harness.report import scores, tables
     from harness.runs.finding import runs_folder
 
     data_files = DataFiles.open(data_dir, offline)
-    choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, refs, encoding, data_files)
-    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, encoding, allow_encoded)
+    choices = [choose_test_set(name, lang, direction) for name in dict.fromkeys(test_set or [""])]
+    given = [t for c in choices if (t := load_test_set(c, source, refs, encoding, data_files))]
+    options = ReadOptions(data_files, encoding, allow_encoded)
+    lineups = gather_each(systems, runs_folder(runs_dir), evaluation, given, options)
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
-    judges = {"meaning_model": meaning_model, "language_model": language_model}
-    scorer = lineup.scorer(data_files.offline, **asked, **judges)
-    result = comparison.compare(scorer, lineup.systems, baseline, resamples, seed)
+    models = {"meaning_model": meaning_model, "language_model": language_model}
+    results = []
+    for lineup in lineups:
+        scorer = lineup.scorer(data_files.offline, **asked, **models)
+        results.append(comparison.compare(scorer, lineup.systems, baseline, resamples, seed))
     if plot:
         from harness.report.plots import save_pdf
         from harness.report.sweeps import setting_plots
 
-        if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(result)):
+        if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(results[0])):
             raise UserError("--plot takes the name of a PDF, and a sweep of more than its seeds.")
         refuse_to_overwrite(plot, [*systems, source, *(refs or [])], "Name another file.")
         save_pdf(figure, plot)
     if as_json:
-        shared.print_json(scores.comparison_document(result))
-    elif form == "csv":
-        print(tables.as_csv(scores.comparison_records(result)))
+        _print_json(results)
     else:
-        render = {"table": tables.as_text, "markdown": tables.as_markdown, "latex": tables.as_latex}
-        print(render[form](scores.comparison_grid(result)))
+        print(_table(results, form, compact))
+
+
+def _print_json(results: "Sequence[Comparison]") -> None:
+    from harness.report.scores import comparison_document
+
+    documents = {result.test_set.name: comparison_document(result) for result in results}
+    shared.print_json({"test_sets": documents} if len(results) > 1 else documents.popitem()[1])
+
+
+def _table(results: "Sequence[Comparison]", form: str, compact: bool) -> str:
+    from harness.report import scores, tables
+    from harness.report.publication import publication_grid
+
+    if form == "csv":
+        return tables.as_csv(scores.comparison_records(results))
+    render = {"table": tables.as_text, "markdown": tables.as_markdown, "latex": tables.as_latex}
+    if compact or form == "latex":
+        return render[form](publication_grid(results, compact))
+    return "\n\n".join(render[form](scores.comparison_grid(result)) for result in results)

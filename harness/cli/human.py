@@ -35,15 +35,17 @@ def export(
 ) -> None:
     """Write a blind spreadsheet and rating page for each rater, and the key apart."""
     from harness.comparison.inputs import choose_test_set, load_test_set
-    from harness.comparison.systems import gather
+    from harness.comparison.systems import ReadOptions, gather
     from harness.corpora.data_files import DataFiles
     from harness.human.sheets import KEY_FILE, RATERS_FOLDER, write_study
     from harness.human.study import design_study, name_raters
     from harness.runs.finding import runs_folder
 
     choice = choose_test_set(test_set, lang, direction)
-    given = load_test_set(choice, source, (), encoding, DataFiles.open(data_dir, offline))
-    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, encoding)
+    data_files = DataFiles.open(data_dir, offline)
+    given = load_test_set(choice, source, (), encoding, data_files)
+    options = ReadOptions(data_files, encoding)
+    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, options)
     names = name_raters(raters, groups * group_size)
     study = design_study(
         lineup.test_set.sources, lineup.outputs_by_run(), items, names, groups, seed

@@ -3,33 +3,52 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from harness.cli.shared import AsJson, Offline, RunsDir, print_json
+from harness.cli import shared
 from harness.errors import UserError
 
 
 def report(
-    runs: Annotated[list[str], Argument(help="Runs, and sweeps.")],
-    output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
+    systems: shared.Systems,
+    output: Annotated[Path, Option("--output", "-o", help="The HTML file to write.")] = Path(
+        "report.html"
+    ),
     no_text: Annotated[bool, Option("--no-text", help="Leave every sentence out.")] = False,
-    runs_dir: RunsDir = None,
-    offline: Offline = False,
-    as_json: AsJson = False,
+    baseline: shared.Baseline = None,
+    evaluation: shared.EvaluationName = None,
+    source: shared.Source = None,
+    refs: shared.References = None,
+    test_set: shared.TestSetNames = None,
+    lang: shared.Lang = None,
+    direction: shared.Direction = None,
+    metrics: shared.Metrics = None,
+    encoding: shared.Encoding = "utf-8",
+    runs_dir: shared.RunsDir = None,
+    data_dir: shared.DataDir = None,
+    offline: shared.Offline = False,
+    as_json: shared.AsJson = False,
 ) -> None:
-    """Write one HTML page about some runs, and its plots as PDF."""
-    from harness.comparison.systems import find_runs
+    """Write one HTML page about runs and other systems' outputs, and its plots as PDF."""
+    from harness.comparison.inputs import choose_test_set, load_test_set
+    from harness.comparison.systems import ReadOptions, gather_each
     from harness.corpora.data_files import DataFiles
-    from harness.report.runs import write_report
+    from harness.report.runs import write_report_on
     from harness.runs.finding import runs_folder
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise UserError("The report is one page. Give -o a name that ends in .html.")
-    found = find_runs(runs, runs_folder(runs_dir))
-    if not found:
-        raise UserError("Name at least one run.")
-    write_report(found, output, DataFiles.open(offline=offline).offline, with_text=not no_text)
+    data_files = DataFiles.open(data_dir, offline)
+    choices = [choose_test_set(name, lang, direction) for name in dict.fromkeys(test_set or [""])]
+    given = [t for c in choices if (t := load_test_set(c, source, refs, encoding, data_files))]
+    options = ReadOptions(data_files, encoding)
+    lineups = gather_each(
+        systems, runs_folder(runs_dir), evaluation, given, options, every_evaluation=True
+    )
+    write_report_on(
+        lineups, output, data_files.offline, not no_text, baseline=baseline, metrics=metrics or ()
+    )
     if as_json:
-        print_json({"path": output.absolute()})
+        shared.print_json({"path": output.absolute()})
     else:
         print(output.absolute())

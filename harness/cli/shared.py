@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from harness.execution.smoke import SmokeResult
@@ -64,6 +64,18 @@ References = Annotated[list[Path] | None, Option(help="One or more files of refe
 TestSetName = Annotated[
     str | None, Option(help="A test set such as asset_test, in place of --source and --refs.")
 ]
+TestSetNames = Annotated[
+    list[str] | None,
+    Option(help="A test set such as asset_test, in place of --source and --refs. Can be repeated."),
+]
+Systems = Annotated[
+    list[str],
+    Argument(
+        help="Runs, sweeps, files of outputs, and published outputs such as bless:muss. "
+        "Name=... names the row, and files of one name are seeds of one system."
+    ),
+]
+Baseline = Annotated[str | None, Option(help="The row to test against. [default: the first]")]
 Lang = Annotated[str | None, Option(help="An ISO language code. [default: the test set's, or en]")]
 Direction = Annotated[
     str | None,

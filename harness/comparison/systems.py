@@ -1,81 +1,105 @@
-"""Finding what a user names for a comparison: runs, sweeps and files of outputs."""
+"""Turning what a user names into the systems of a comparison."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.comparison.inputs import fit_output, read_text
-from harness.config.documents import is_path
+from harness.comparison.names import TEST_SET_FIELD, Named, resolve_name
+from harness.corpora.data_files import DataFiles
+from harness.corpora.published_outputs import PublishedSystem
 from harness.errors import UserError
 from harness.metrics.comparison import SystemOutputs
 from harness.metrics.scoring import TestSet
-from harness.runs.exported_runs import run_of_exported
-from harness.runs.finding import PAPERS_FOLDER, find_run
 from harness.runs.run import Run
-from harness.runs.saved import is_exported
 from harness.runs.systems import Lineup, gather_runs
-from harness.store.store import Store
-from harness.sweeps.folder import SWEEPS_FOLDER, look_up_sweep
-
-log = logging.getLogger(__name__)
-
-_NOT_RUNS = (Store.FOLDER, SWEEPS_FOLDER, PAPERS_FOLDER)
 
 
-def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:
-    """Each name is a run, an exported model, or a sweep, which stands for its finished runs."""
-    runs = []
-    for name in names:
-        if sweep_folder := look_up_sweep(name, runs_dir):
-            members = [Run(sweep_folder.runs_dir / m.id, m.swept) for m in sweep_folder.members()]
-            finished = [run for run in members if run.finished]
-            if not finished:
-                raise UserError(f"No run of {sweep_folder.id} has finished. See `harness status`.")
-            if len(finished) < len(members):
-                log.warning("Only %d of %d runs have finished.", len(finished), len(members))
-            runs += finished
-        elif is_exported(name):
-            runs.append(run_of_exported(Path(name), runs_dir))
-        # These are passed over, so that the shell pattern runs/* works.
-        elif not (Path(name).is_dir() and Path(name).name in _NOT_RUNS):
-            runs.append(find_run(name, runs_dir))
-    return list(dict.fromkeys(runs))
+class ReadOptions(NamedTuple):
+    """How to get the outputs that do not come from a run."""
+
+    data_files: DataFiles
+    encoding: str = "utf-8"
+    allow_encoded: bool = False
 
 
 def gather(
-    names: Sequence[str],
+    names: Sequence[str | Named],
     runs_dir: Path,
-    evaluation: str | None = None,
-    test_set: TestSet | None = None,
-    encoding: str = "utf-8",
-    allow_encoded: bool = False,
+    evaluation: str | None,
+    test_set: TestSet | None,
+    options: ReadOptions,
 ) -> Lineup:
-    """Each name is an output file, a run or a sweep. Files take the runs' test set by default."""
-    # A YAML file is a sweep's.
-    files = [name for name in dict.fromkeys(names) if Path(name).is_file() and not is_path(name)]
-    found = {name: find_runs([name], runs_dir) for name in names if name not in files}
-    runs = list(dict.fromkeys(run for listed in found.values() for run in listed))
-    if runs:
+    """Gives the systems on one test set, by default the runs' own, in the order of their names.
+
+    A name is a run, a sweep, a file of outputs or a published system, with or without `Label=`.
+    """
+    named = [resolve_name(name, runs_dir) if isinstance(name, str) else name for name in names]
+    if runs := _runs_of(named):
         lineup = gather_runs(runs, evaluation or _only_evaluation(runs, test_set), test_set)
-    elif test_set and files:
+    elif not any(entry.path or entry.published for entry in named):
+        raise UserError("Name at least one run, file of outputs or published system.")
+    elif test_set:
         lineup = Lineup(test_set, [], [])
     else:
         raise UserError("Output files need their input: add --test-set NAME, or --source FILE.")
-    short = Counter([*(Path(name).name for name in files), *(s.name for s in lineup.systems)])
-    outside = [
-        SystemOutputs(
-            Path(name).name if short[Path(name).name] == 1 else name,
-            [fit_output(read_text(name, name, encoding), lineup.test_set, allow_encoded)],
-            members=(name,),
-        )
-        for name in files
-    ]
-    # In the order given, since the first is the default baseline.
-    ids = {name: [run.id for run in listed] for name, listed in found.items()}
-    order = [member for name in names for member in ids.get(name, [name])]
-    systems = sorted([*lineup.systems, *outside], key=lambda system: order.index(system.members[0]))
-    return Lineup(lineup.test_set, systems, lineup.protocols)
+
+    test_set = lineup.test_set
+    file_labels = _file_labels(named, lineup)
+    systems: list[SystemOutputs] = []
+    for entry in named:
+        found = _systems_of_runs(entry.runs, lineup.systems)
+        found += [_published_system(s, test_set, options.data_files) for s in entry.published]
+        if entry.label and len(found) > 1:
+            raise UserError(
+                f"'{entry.label}' would name {len(found)} systems: "
+                f"{', '.join(system.name for system in found)}. Give each a name of its own."
+            )
+        systems += [replace(system, name=entry.label or system.name) for system in found]
+        for file in entry.files(test_set.name):
+            label = entry.label or file_labels[file]
+            same_label = [e for e in named if e.label == label] if entry.label else []
+            seeds = [f for e in same_label for f in e.files(test_set.name)] or [file]
+            if not any(system.name == label and file in system.members for system in systems):
+                systems.append(_file_system(label, seeds, test_set, options))
+    return replace(lineup, systems=_distinct(systems))
+
+
+def gather_each(
+    names: Sequence[str],
+    runs_dir: Path,
+    evaluation: str | None,
+    test_sets: Sequence[TestSet],
+    options: ReadOptions,
+    every_evaluation: bool = False,
+) -> list[Lineup]:
+    """Gives the systems on each test set. With none, `every_evaluation` takes all of the runs'.
+
+    A published system is left out of the test sets that it has no outputs for.
+    """
+    named = [resolve_name(name, runs_dir) for name in names]
+    runs = _runs_of(named)
+    if len(test_sets) > 1:
+        if evaluation:
+            raise UserError("--evaluation goes with one --test-set at most.")
+        _check_outside_outputs(named, test_sets)
+        return [gather(_available_on(t, named), runs_dir, None, t, options) for t in test_sets]
+    if test_sets or evaluation or not (runs and every_evaluation):
+        return [gather(named, runs_dir, evaluation, next(iter(test_sets), None), options)]
+
+    own = {name: run.test_set(name) for run in runs for name in run.evaluations}
+    _check_outside_outputs(named, list(own.values()))
+    lineups = []
+    for name, test_set in own.items():
+        having = [e._replace(runs=[r for r in e.runs if name in r.evaluations]) for e in named]
+        lineups.append(gather(_available_on(test_set, having), runs_dir, name, None, options))
+    return lineups
+
+
+def _runs_of(named: Sequence[Named]) -> list[Run]:
+    return list(dict.fromkeys(run for entry in named for run in entry.runs))
 
 
 def _only_evaluation(runs: Sequence[Run], test_set: TestSet | None) -> str:
@@ -88,3 +112,87 @@ def _only_evaluation(runs: Sequence[Run], test_set: TestSet | None) -> str:
     if len(shared) > 1:
         raise UserError(f"Choose one with --evaluation: {', '.join(shared)}.")
     return shared[0]
+
+
+def _systems_of_runs(runs: Sequence[Run], systems: Sequence[SystemOutputs]) -> list[SystemOutputs]:
+    ids = {run.id for run in runs}
+    return [system for system in systems if ids.intersection(system.members)]
+
+
+def _file_labels(named: Sequence[Named], lineup: Lineup) -> dict[str, str]:
+    """A file without a label goes by its own name, or by its path if that name is taken."""
+    short = {
+        # The same on every test set, so that the system has one row in a table of several.
+        file: Path(entry.path if entry.path and TEST_SET_FIELD in entry.path else file)
+        for entry in named
+        if not entry.label
+        for file in entry.files(lineup.test_set.name)
+    }
+    uses = Counter([*(path.name for path in short.values()), *(s.name for s in lineup.systems)])
+    return {file: path.name if uses[path.name] == 1 else str(path) for file, path in short.items()}
+
+
+def _file_system(
+    label: str, files: Sequence[str], test_set: TestSet, options: ReadOptions
+) -> SystemOutputs:
+    seeds = tuple(dict.fromkeys(files))
+    outputs = [
+        fit_output(read_text(file, file, options.encoding), test_set, options.allow_encoded)
+        for file in seeds
+    ]
+    return SystemOutputs(label, outputs, members=seeds)
+
+
+def _published_system(
+    system: PublishedSystem, test_set: TestSet, data_files: DataFiles
+) -> SystemOutputs:
+    _check_published(system, [test_set])
+    path = system.files[test_set.name].path(data_files)
+    outputs = fit_output(read_text(path, system.name, "utf-8"), test_set, allow_encoded=False)
+    return SystemOutputs(system.label, [outputs], system.credit, (system.name,))
+
+
+def _has_outputs(system: PublishedSystem, test_set: TestSet) -> bool:
+    return test_set.name in system.files and test_set.direction == "simplify"
+
+
+def _check_published(system: PublishedSystem, test_sets: Sequence[TestSet]) -> None:
+    if not any(_has_outputs(system, test_set) for test_set in test_sets):
+        raise UserError(
+            f"{system.name} has no outputs on {' or '.join(t.title for t in test_sets)}. It "
+            f"simplifies {', '.join(system.files)}: choose one with --test-set."
+        )
+
+
+def _available_on(test_set: TestSet, named: Sequence[Named]) -> list[Named]:
+    return [
+        entry._replace(published=[s for s in entry.published if _has_outputs(s, test_set)])
+        for entry in named
+    ]
+
+
+def _check_outside_outputs(named: Sequence[Named], test_sets: Sequence[TestSet]) -> None:
+    """A file's length alone does not show which of several test sets it answers."""
+    sources_differ = len({tuple(test_set.sources) for test_set in test_sets}) > 1
+    for entry in named:
+        for system in entry.published:
+            _check_published(system, test_sets)
+        if sources_differ and entry.path and TEST_SET_FIELD not in entry.path:
+            raise UserError(
+                f"{entry.path} cannot hold the outputs of several test sets "
+                f"({', '.join(dict.fromkeys(t.name for t in test_sets))}). Choose one with "
+                f"--test-set, or name a file for each, as in Name=outputs/{TEST_SET_FIELD}.txt."
+            )
+
+
+def _distinct(systems: Sequence[SystemOutputs]) -> list[SystemOutputs]:
+    """Each seed of a system brings the whole system with it, so it may have come up repeatedly."""
+    by_name: dict[str, SystemOutputs] = {}
+    for system in systems:
+        if by_name.setdefault(system.name, system).members != system.members:
+            raise UserError(
+                f"Two systems are named '{system.name}': {by_name[system.name].members[0]} and "
+                f"{system.members[0]}. Only files, or runs that differ by their seed, can share a "
+                "name. Rename one, as in Name=RUN."
+            )
+    return list(by_name.values())

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.errors import UserError, suggest
 from harness.metrics import significance
-from harness.metrics.degenerate import warnings_about
+from harness.metrics.degenerate import describe_faults, frequent_faults
 from harness.metrics.scoring import BEFORE_FINE_TUNING, COPY, UNGUARDED, Scored, Scorer, TestSet
 
 
@@ -53,10 +53,14 @@ class Row:
     swept: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def warnings(self) -> list[str]:
-        """Says if the outputs are often empty, cut short or copies. A baseline's are meant so."""
+    def faults(self) -> dict[str, float]:
+        """The shares of empty, cut and copied outputs that are high. A baseline's are meant so."""
         lines = (line for run in self.runs for line in run.lines)
-        return [] if self.trivial else warnings_about(lines)
+        return {} if self.trivial else frequent_faults(lines)
+
+    @property
+    def warnings(self) -> list[str]:
+        return describe_faults(self.faults)
 
 
 @dataclass(frozen=True)

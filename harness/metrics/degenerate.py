@@ -5,7 +5,7 @@ Its scores mislead: SARI rewards any deletion, and BLEU and BERTScore reward cop
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from harness.metrics.metric import Line
 from harness.metrics.tokens import tokens
@@ -21,14 +21,20 @@ UNFINISHED_RATIO = 0.9
 _SENTENCE_END = re.compile(r"[.!?…。！？।؟]\W*$")
 
 
+def frequent_faults(lines: Iterable[Line]) -> dict[str, float]:
+    """Gives the share of the outputs that have each fault, where that is enough for a flag."""
+    counts = Counter(_fault(line) for line in lines if line.source)
+    shares = {fault: counts[fault] / counts.total() for fault in FLAGGED_FROM if counts[fault]}
+    return {fault: share for fault, share in shares.items() if share >= FLAGGED_FROM[fault]}
+
+
+def describe_faults(faults: Mapping[str, float]) -> list[str]:
+    """Gives a phrase for each, such as '100% of the outputs are empty'."""
+    return [f"{share:.0%} of the outputs are {fault}" for fault, share in faults.items()]
+
+
 def warnings_about(lines: Iterable[Line]) -> list[str]:
-    """Gives a phrase for each frequent fault, such as '100% of the outputs are empty'."""
-    faults = Counter(_fault(line) for line in lines if line.source)
-    return [
-        f"{faults[fault] / faults.total():.0%} of the outputs are {fault}"
-        for fault, share in FLAGGED_FROM.items()
-        if faults[fault] and faults[fault] / faults.total() >= share
-    ]
+    return describe_faults(frequent_faults(lines))
 
 
 def output_warnings(

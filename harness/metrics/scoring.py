@@ -28,6 +28,7 @@ from harness.metrics import (
     usefulness,
 )
 from harness.metrics.counting import count_all
+from harness.metrics.degenerate import warnings_about
 from harness.metrics.metric import Array, Formula, Line, Metric
 from harness.plugin_loading import is_plugin, load_plugin, source_hash
 
@@ -87,13 +88,19 @@ class Scored:
     counts: dict[str, Array]
 
 
-class Scores(NamedTuple):
-    """What `harness.score` gives. A metric that does not apply is None, with a reason."""
-
+class _ScoreFields(NamedTuple):
     metrics: dict[str, float | None]
     signatures: dict[str, str]
     unavailable: dict[str, str]
     baselines: dict[str, dict[str, float | None]]
+
+
+class Scores(_ScoreFields):
+    """What `harness.score` gives. A metric that does not apply is None, with a reason."""
+
+    # Says if the outputs are often empty, cut short or copies. It is not a field of the tuple,
+    # which callers may unpack into four names.
+    warnings: Sequence[str] = ()
 
 
 class Scorer:
@@ -146,7 +153,9 @@ class Scorer:
         )
         (scored,) = systems.values()
         values = {name: baseline.values for name, baseline in baselines.items()}
-        return Scores(scored.values, self.signatures(outputs), self.unavailable, values), scored
+        scores = Scores(scored.values, self.signatures(outputs), self.unavailable, values)
+        scores.warnings = warnings_about(scored.lines)
+        return scores, scored
 
     def signatures(self, outputs: Sequence[str]) -> dict[str, str]:
         """For each metric, the recipe of its number. Two numbers compare only if these agree."""

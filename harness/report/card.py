@@ -1,6 +1,6 @@
 """The model card of an exported model."""
 
-from harness.report.scores import control_accuracy_grid, summary_grid
+from harness.report.scores import control_accuracy_grid, evaluation_grid
 from harness.report.tables import as_markdown, escape_markdown
 from harness.runs.run import Run
 
@@ -13,8 +13,7 @@ _PURPOSES = {
 
 def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
     """Gives Markdown with the scores of that evaluation. `plugins` are those that it runs."""
-    experiment, provenance, results = run.experiment, run.provenance, run.results
-    rows = {experiment.name: results.metrics[evaluation], **results.baselines[evaluation]}
+    experiment, provenance = run.experiment, run.provenance
     about = [_PURPOSES[run.direction].format(provenance.language)]
     if provenance.pairs:
         start = "random weights"
@@ -33,7 +32,7 @@ def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
         "```sh\nharness rewrite THIS_FOLDER -i input.txt\n```",
         "## Scores",
         escape_markdown(f"On {run.test_set(evaluation).title}; {run.decoding_note(evaluation)}."),
-        as_markdown(summary_grid(rows, "system")),
+        as_markdown(evaluation_grid(run, evaluation)),
     ]
     if run.evaluations[evaluation].decode.guard:
         parts += [

@@ -1,14 +1,15 @@
-"""Scoring any set of runs for their report, and writing it."""
+"""Scoring runs and other systems for their report, and writing it."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from harness.metrics.comparison import compare
 from harness.metrics.scoring import ON_REQUEST
 from harness.plugin_loading import is_plugin
 from harness.report.page import Section, write_page
 from harness.runs.run import Run
-from harness.runs.systems import gather_runs
+from harness.runs.systems import Lineup, gather_runs
 
 
 def write_report(
@@ -19,14 +20,40 @@ def write_report(
     with_plugins: bool = False,
 ) -> None:
     """`with_text` includes the sentences, and `with_plugins` imports the runs' own metrics."""
+    lineups = [
+        gather_runs([run for run in runs if name in run.evaluations], name)
+        for name in dict.fromkeys(name for run in runs for name in run.evaluations)
+    ]
+    write_report_on(lineups, path, offline, with_text, with_plugins)
+
+
+def write_report_on(
+    lineups: Sequence[Lineup],
+    path: Path,
+    offline: bool,
+    with_text: bool = True,
+    with_plugins: bool = False,
+    baseline: str | None = None,
+    metrics: Sequence[str] = (),
+    **settings: Any,
+) -> None:
+    """Writes a section for each lineup. `metrics` and the scoring `settings` replace the runs'."""
     sections = {}
-    for name in dict.fromkeys(name for run in runs for name in run.evaluations):
-        lineup = gather_runs([run for run in runs if name in run.evaluations], name)
-        shared = [
-            m for m in lineup.protocols[0].metrics if all(m in p.metrics for p in lineup.protocols)
-        ]
-        named = [m for m in shared if m in ON_REQUEST or (with_plugins and is_plugin(m))]
-        scorer = lineup.scorer(offline, metrics=["default", *named])
-        members = [system.members for system in lineup.systems]
-        sections[name] = Section(compare(scorer, lineup.systems), scorer, members)
+    for lineup in lineups:
+        asked = metrics or _costly_metrics(lineup, with_plugins)
+        scorer = lineup.scorer(offline, metrics=["default", *asked], **settings)
+        # A file goes by the name of its row, so that a shared page shows no path.
+        ids = {run.id for run in lineup.runs}
+        members = [s.members if s.members[0] in ids else [*s.by_label()] for s in lineup.systems]
+        comparison = compare(scorer, lineup.systems, baseline)
+        name = lineup.evaluation or Path(lineup.test_set.name).name
+        sections[name] = Section(comparison, scorer, members)
+    runs = list(dict.fromkeys(run for lineup in lineups for run in lineup.runs))
     write_page(path, runs, sections, with_text)
+
+
+def _costly_metrics(lineup: Lineup, with_plugins: bool) -> list[str]:
+    """The metrics beyond the default ones that all the runs were scored with."""
+    named = dict.fromkeys(name for protocol in lineup.protocols for name in protocol.metrics)
+    shared = [name for name in named if all(name in p.metrics for p in lineup.protocols)]
+    return [name for name in shared if name in ON_REQUEST or (with_plugins and is_plugin(name))]

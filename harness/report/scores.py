@@ -5,28 +5,39 @@ from dataclasses import asdict
 from typing import Any
 
 from harness.metrics.comparison import Comparison, Estimate, Row
+from harness.metrics.degenerate import output_warnings
+from harness.metrics.descriptions import describe_metric
 from harness.metrics.scoring import Scores, built_in_metrics
-from harness.report.tables import Grid
+from harness.report.tables import Cell, Grid
+from harness.runs.run import Run
 
-HEADLINE = ("sari", "bleu", "bleu_source", "fkgl", "exact_copies")
+HEADLINE = ("sari", "bleu", "bleu_source", "bertscore_f1", "fkgl", "exact_copies")
 USEFULNESS = ("useful_rewrites", "commonest_edit", "sari_add")
 MISSING = "–"
-
-_IN_POINTS = {"sari", "sari_add", "sari_keep", "sari_del", "bleu", "bleu_source", "chrf"}
-_IN_POINTS |= {"fres", "fkgl", "smog", "fkgl_easse"}
+# It follows the name of a system whose outputs are often empty, cut short or copies.
+WARNING_MARK = "†"
 
 
 def number(metric: str, value: float | None) -> str:
-    return MISSING if value is None else f"{value:.{2 if metric in _IN_POINTS else 3}f}"
+    return MISSING if value is None else f"{value:.{describe_metric(metric).decimals}f}"
+
+
+def _flagged(name: str, warnings: Sequence[str]) -> str | Cell:
+    return Cell(name, mark=WARNING_MARK) if warnings else name
+
+
+def _warning_notes(name: str, warnings: Sequence[str]) -> list[str]:
+    return [f"{WARNING_MARK} {name}: {' and '.join(warnings)}."] if warnings else []
 
 
 def score_grid(scores: Scores) -> Grid:
     """One system and the baselines, with a row for each metric."""
     columns = {"output": scores.metrics, **scores.baselines}
     rows = [[m, *(number(m, values[m]) for values in columns.values())] for m in scores.metrics]
-    return Grid(
-        ["metric", *columns], rows, ["", *recipe_notes(scores.signatures, scores.unavailable)]
-    )
+    header = ["metric", f"output{WARNING_MARK}" if scores.warnings else "output", *scores.baselines]
+    notes = ["", *recipe_notes(scores.signatures, scores.unavailable)]
+    footnotes = [f"{WARNING_MARK} {warning}." for warning in scores.warnings]
+    return Grid(header, rows, notes, footnotes=footnotes)
 
 
 def headline(computed: Collection[str]) -> list[str]:
@@ -36,13 +47,29 @@ def headline(computed: Collection[str]) -> list[str]:
     return [name for name in (*wanted, *own) if name in computed]
 
 
-def summary_grid(systems: Mapping[str, Mapping[str, float | None]], title: str) -> Grid:
-    """The headline metrics, with a row for each system."""
+def summary_grid(
+    systems: Mapping[str, Mapping[str, float | None]],
+    title: str,
+    warnings: Mapping[str, Sequence[str]] = {},
+) -> Grid:
+    """The headline metrics, with a row for each system. `warnings` are by the system's name."""
     computed = next(iter(systems.values()))
     metrics = headline([name for name, value in computed.items() if value is not None])
     metrics = metrics or list(computed)[: len(HEADLINE)]
-    rows = [[name, *(number(m, values[m]) for m in metrics)] for name, values in systems.items()]
-    return Grid([title, *metrics], rows)
+    rows = [
+        [_flagged(name, warnings.get(name, ())), *(number(m, values[m]) for m in metrics)]
+        for name, values in systems.items()
+    ]
+    footnotes = [note for name, own in warnings.items() for note in _warning_notes(name, own)]
+    return Grid([title, *metrics], rows, footnotes=footnotes)
+
+
+def evaluation_grid(run: Run, evaluation: str) -> Grid:
+    """A run's headline metrics on one of its evaluations, above those of the baselines."""
+    name, results, test_set = run.experiment.name, run.results, run.test_set(evaluation)
+    warnings = output_warnings(test_set.sources, run.outputs(evaluation), test_set.references)
+    rows = {name: results.metrics[evaluation], **results.baselines[evaluation]}
+    return summary_grid(rows, "system", {name: warnings})
 
 
 def control_label(name: str) -> str:
@@ -73,10 +100,10 @@ def _span(names: Sequence[str]) -> str:
 def comparison_grid(comparison: Comparison) -> Grid:
     metrics = list(comparison.signatures)
     with_origin = any(row.origin for row in comparison.rows)
-    labels = ["system", "trained with"] if with_origin else ["system"]
+    labels = ["system", "origin"] if with_origin else ["system"]
     rows = [
         [
-            row.name,
+            _flagged(row.name, row.warnings),
             *([row.origin] if with_origin else []),
             "" if row.trivial else str(len(row.runs)),
             *(cell for metric in metrics for cell in _cells(metric, row.estimates.get(metric))),
@@ -89,15 +116,16 @@ def comparison_grid(comparison: Comparison) -> Grid:
         method_note(comparison),
         *recipe_notes(comparison.signatures, comparison.unavailable),
     ]
-    return Grid(header, rows, notes, text_columns=len(labels))
+    footnotes = [note for row in comparison.rows for note in _warning_notes(row.name, row.warnings)]
+    return Grid(header, rows, notes, len(labels), footnotes)
 
 
-def method_note(comparison: Comparison) -> str:
+def method_note(comparison: Comparison, with_intervals: bool = True) -> str:
     test_set = comparison.test_set
     return (
-        f"{test_set.title}; {len(test_set.sources):,} lines. "
-        f"In brackets: 95% intervals from {comparison.resamples:,} resamples; "
-        "after ±: the deviation over seeds. "
+        f"{test_set.title}; {len(test_set.sources):,} lines, {comparison.resamples:,} resamples. "
+        + ("In brackets: 95% intervals. " if with_intervals else "")
+        + "After ±: the standard deviation over seeds. "
         f"p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
     )
 
@@ -124,7 +152,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
     return {
         "rows": [
             _labels(row)
-            | {"overrides": row.swept}
+            | {"overrides": row.swept, "warnings": row.warnings}
             | {"metrics": {name: asdict(e) for name, e in row.estimates.items()}}
             for row in comparison.rows
         ],
@@ -137,14 +165,19 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def comparison_records(comparison: Comparison) -> Iterator[list[object]]:
-    """A header, and then unrounded numbers: a record for each system and metric."""
+def comparison_records(comparisons: Sequence[Comparison]) -> Iterator[Sequence[object]]:
+    """A header, and then unrounded numbers: a record for each test set, system and metric."""
     records = [
-        _labels(row) | {"metric": name} | asdict(e) | {"signature": comparison.signatures[name]}
+        _labels(row)
+        | {"metric": name}
+        | asdict(e)
+        | {"signature": comparison.signatures[name]}
+        | {"test_set": comparison.test_set.name, "warnings": "; ".join(row.warnings)}
+        for comparison in comparisons
         for row in comparison.rows
         for name, e in row.estimates.items()
     ]
-    yield list(records[0])
+    yield from (list(record) for record in records[:1])
     yield from (list(record.values()) for record in records)
 
 

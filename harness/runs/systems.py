@@ -32,6 +32,9 @@ class Lineup:
     systems: list[SystemOutputs]
     # The scoring settings of the runs among them.
     protocols: list[Scoring]
+    # The runs themselves, and which of their evaluations this is.
+    runs: Sequence[Run] = ()
+    evaluation: str | None = None
 
     def outputs_by_run(self) -> dict[str, Sequence[str]]:
         """Gives the outputs by system, or by run id where a system has several seeds."""
@@ -90,7 +93,8 @@ def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None =
         )
         for group in groups.values()
     ]
-    return Lineup(test_set, systems, [run.evaluation(evaluation).score for run in runs])
+    protocols = [run.evaluation(evaluation).score for run in runs]
+    return Lineup(test_set, systems, protocols, runs, evaluation)
 
 
 def _apart_from_seed(run: Run) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import sacrebleu
 from sacrebleu.significance import PairedTest
 
 from harness.config.scoring import Scoring
-from harness.metrics.comparison import System, compare
+from harness.metrics.comparison import SystemOutputs, compare
 from harness.metrics.scoring import Scorer, TestSet
 from harness.metrics.significance import holm
 from tests.support import write
@@ -27,7 +27,7 @@ def noisy(share, seed):
 
 def bleu_estimates(*systems, resamples=1000):
     test_set = TestSet("t", "en", SOURCES, [(line,) for line in TARGETS])
-    named = [System(str(n), outputs) for n, outputs in enumerate(systems)]
+    named = [SystemOutputs(str(n), outputs) for n, outputs in enumerate(systems)]
     rows = compare(Scorer(test_set, Scoring(metrics="bleu")), named, resamples=resamples).rows
     return [row.estimates["bleu"] for row in rows if not row.trivial]
 

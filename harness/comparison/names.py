@@ -1,0 +1,92 @@
+"""What an argument of `compare` or `report` stands for: runs, files or published outputs."""
+
+import glob
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.config.documents import is_path
+from harness.corpora.published_outputs import PublishedSystem, find_published
+from harness.errors import UserError
+from harness.runs.exported_runs import run_of_exported
+from harness.runs.finding import PAPERS_FOLDER, find_run
+from harness.runs.run import Run
+from harness.runs.saved import is_exported
+from harness.store.store import Store
+from harness.sweeps.folder import SWEEPS_FOLDER, look_up_sweep
+
+log = logging.getLogger(__name__)
+
+# In the path of a file, this stands for the name of each test set.
+TEST_SET_FIELD = "{test_set}"
+_NOT_RUNS = (Store.FOLDER, SWEEPS_FOLDER, PAPERS_FOLDER)
+
+
+class Named(NamedTuple):
+    """One argument. It has either runs, or the path of output files, or published systems."""
+
+    # The name that the user gave the row, as in Name=FILE.
+    label: str | None
+    runs: Sequence[Run] = ()
+    path: str | None = None
+    published: Sequence[PublishedSystem] = ()
+
+    def files(self, test_set: str) -> list[str]:
+        if self.path is None:
+            return []
+        path = self.path.replace(TEST_SET_FIELD, Path(test_set).name)
+        if found := _matching_files(path):
+            return found
+        raise UserError(f"There is no file {path}, for the outputs on {test_set}. Check the path.")
+
+
+def resolve_name(argument: str, runs_dir: Path) -> Named:
+    label, target = _split(argument)
+    if _names_files(target):
+        return Named(label, path=target)
+    if published := find_published(target):
+        return Named(label, published=published)
+    return Named(label, runs=find_runs([target], runs_dir))
+
+
+def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:
+    """Each name is a run, an exported model, or a sweep, which stands for its finished runs."""
+    runs = []
+    for name in names:
+        if sweep_folder := look_up_sweep(name, runs_dir):
+            members = [Run(sweep_folder.runs_dir / m.id, m.swept) for m in sweep_folder.members()]
+            finished = [run for run in members if run.finished]
+            if not finished:
+                raise UserError(f"No run of {sweep_folder.id} has finished. See `harness status`.")
+            if len(finished) < len(members):
+                log.warning("Only %d of %d runs have finished.", len(finished), len(members))
+            runs += finished
+        elif is_exported(name):
+            runs.append(run_of_exported(Path(name), runs_dir))
+        # These are passed over, so that the shell pattern runs/* works.
+        elif not (Path(name).is_dir() and Path(name).name in _NOT_RUNS):
+            runs.append(find_run(name, runs_dir))
+    return list(dict.fromkeys(runs))
+
+
+def _split(argument: str) -> tuple[str | None, str]:
+    """Gives the label, if any, and the rest. Both a label and a file's name may hold '='."""
+    splits = [(argument[:n], argument[n + 1 :]) for n, mark in enumerate(argument) if mark == "="]
+    if not splits or os.path.exists(argument):
+        return None, argument
+    label, target = next((s for s in splits if os.path.exists(s[1])), splits[0])
+    if not (label.strip() and target):
+        raise UserError(f"'{argument}' is not a file, nor of the form Name=FILE.")
+    return label.strip(), os.path.expanduser(target)
+
+
+def _names_files(target: str) -> bool:
+    # A YAML file is a sweep's.
+    return TEST_SET_FIELD in target or (not is_path(target) and bool(_matching_files(target)))
+
+
+def _matching_files(path: str) -> list[str]:
+    """A shell does not expand the pattern in Name=seed*.txt, so that is done here."""
+    return [path] if os.path.isfile(path) else sorted(filter(os.path.isfile, glob.glob(path)))
