@@ -72,7 +72,8 @@ def compare(
 
         if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(results[0])):
             raise UserError("--plot takes the name of a PDF, and a sweep of more than its seeds.")
-        refuse_to_overwrite(plot, [*systems, source, *(refs or [])], "Name another file.")
+        files = [member for system in lineups[0].systems for member in system.members]
+        refuse_to_overwrite(plot, [*files, source, *(refs or [])], "Name another file.")
         save_pdf(figure, plot)
     if as_json:
         _print_json(results)

@@ -7,6 +7,7 @@ from typer import Option
 
 from harness.cli import shared
 from harness.errors import UserError
+from harness.files import refuse_to_overwrite
 
 
 def report(
@@ -45,6 +46,8 @@ def report(
     lineups = gather_each(
         systems, runs_folder(runs_dir), evaluation, given, options, every_evaluation=True
     )
+    files = [member for lineup in lineups for s in lineup.systems for member in s.members]
+    refuse_to_overwrite(output, [*files, source, *(refs or [])], "Name another file.")
     write_report_on(
         lineups, output, data_files.offline, not no_text, baseline=baseline, metrics=metrics or ()
     )

@@ -59,6 +59,6 @@ def score(
         offline=offline,
     )
     if as_json:
-        shared.print_json(scores._asdict() | {"warnings": scores.warnings})
+        shared.print_json(scores._asdict())
     else:
         print(as_text(score_grid(scores)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,6 +101,9 @@ class Scores(_ScoreFields):
     # Says if the outputs are often empty, cut short or copies. It is not a field of the tuple,
     # which callers may unpack into four names.
     warnings: Sequence[str] = ()
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | {"warnings": self.warnings}
 
 
 class Scorer:

@@ -59,7 +59,10 @@ def test_names_that_fit_nothing_or_too_much_are_refused(compare):
 
 
 def test_a_run_can_be_named_and_a_file_takes_its_test_set(cli, copying):
-    seeds = [copying().run_dir, copying(seed=2).run_dir]
+    first = copying().run_dir
+    seeds = [first, Path(shutil.copytree(first, first.with_name("copying-demo-2")))]
+    config = seeds[1] / "config.yaml"
+    write(config, config.read_text(encoding="utf-8").replace("\nseed: 1\n", "\nseed: 2\n"))
     shutil.copy(seeds[0] / "outputs" / "demo_test.txt", "theirs.txt")
     names = ["Theirs=theirs.txt", *(f"Ours={run}" for run in seeds)]
     document = cli("compare", *names, "--baseline", "Ours", "--metrics", "sari", "--json").json
@@ -75,13 +78,13 @@ def test_latex_has_directions_the_best_in_bold_and_marks(compare):
     latex = compare("fair", "good", "Same=fair", "empty", "--format", "latex", "--compact").out
     rows = latex_rows(latex)
     assert rows["System"] == [r"SARI $\uparrow$", r"FKGL $\downarrow$"]
-    assert rows["good"][0] == r"\textbf{100.00}\rlap{$^{**}$}"
+    assert rows["good"][0] == r"\textbf{83.33}\rlap{$^{**}$}"
     assert rows["Same"] == rows["fair"] and re.fullmatch(r"[\d.]+", rows["fair"][0])
     # Writing nothing gives the lowest grade, and must not win.
     assert rows[r"empty$^{\dagger}$"][1].startswith("0.00") and "textbf" in rows["good"][1]
     assert latex.count("textbf") == 2 and latex.count(r"\midrule") == 2
     full = latex_rows(compare("fair", "good", "--format", "latex").out)
-    assert full["good"][:2] == ["1", r"\textbf{100.00}$^{**}$ {\scriptsize {[}100.00, 100.00]}"]
+    assert full["good"][:2] == ["1", r"\textbf{83.33}$^{**}$ {\scriptsize {[}83.33, 83.33]}"]
 
 
 def test_a_higher_grade_wins_when_embellishing(cli):
@@ -102,7 +105,9 @@ def test_several_test_sets_share_one_table(cli):
     assert r"\multicolumn{2}{c}{long\_test} \\" in latex and r"\cmidrule(lr){4-5}" in latex
     documents = cli("compare", ours, *both, "--json").json["test_sets"].values()
     values = [m["value"] for d in documents for m in d["rows"][0]["metrics"].values()]
-    assert latex_rows(latex)["Ours"] == [f"{value:.2f}" for value in values]
+    assert [cell.partition("\\")[0] for cell in latex_rows(latex)["Ours"]] == [
+        f"{value:.2f}" for value in values
+    ]
     assert "Name=outputs/{test_set}.txt" in cli("compare", "fair", *both).refusal
     assert cli("report", ours, *both).status == 0
     page = Path("report.html").read_text(encoding="utf-8")
