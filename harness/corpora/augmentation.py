@@ -1,4 +1,4 @@
-"""Made-up pairs, which teach a small model what its few real pairs cannot.
+"""Synthetic training pairs, which teach a small model what its few real pairs cannot.
 
 Real rewrites are too loose to learn exact copying from, or shortening to a given length.
 """
@@ -31,7 +31,7 @@ def augment(
         made["copies"] = DiskList((s, s) for s in sentences if rng.random() < settings.copies)
     if settings.pruned:
         made["pruned"] = DiskList(
-            # The chain finds the source's mentions in the target by itself.
+            # The target needs no mentions: masking finds the source's in it.
             (sentence, Annotated(text, []))
             for sentence in sentences
             for optional in measurer.look_up("optional_spans", [sentence.text])

@@ -1,4 +1,4 @@
-"""From a name such as `asset_test` to the examples that it stands for."""
+"""Finding the split that a name such as `asset_test` stands for, and reading its examples."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class Corpus:
         return any(part.generate for part in parts) or any(other.synthetic for other in others)
 
     def split(self, name: str, seed: int = 1, followed: tuple[str, ...] = ()) -> "Split":
-        """One of this corpus's splits, or for a name like `asset_test`, another's."""
+        """Gives a split of this corpus, or of another if it is named like `asset_test`."""
         given = self.manifest.splits.get(name)
         if isinstance(given, str):
             return find_split(given, seed, followed)
@@ -63,14 +63,14 @@ class Corpus:
         return splits
 
     def split_names(self) -> list[str]:
-        """Those that the manifest gives, and those that can be cut from its training split."""
+        """Gives the manifest's splits, and those that can be drawn from its training split."""
         cut = STANDARD_SPLITS if "train" in self.manifest.splits else ()
         return list(dict.fromkeys([*cut, *self.manifest.splits]))
 
 
 class CorpusFile(NamedTuple):
     name: str
-    # Without one, the name is a path.
+    # None for a local file, whose name is its path.
     download: Download | None
 
     def is_missing(self, data_files: DataFiles) -> bool:
@@ -84,7 +84,7 @@ class CorpusFile(NamedTuple):
             return content_sha256(Path(self.name))
         if self.download.sha256:
             return self.download.sha256
-        # Only a dry run plans before such a file has come.
+        # Only a dry run gets here before the download, and it uses the address instead.
         return content_sha256(path) if (path := data_files.find(self.name)) else self.download.url
 
 
@@ -94,6 +94,7 @@ class Split:
     role: str
     parts: tuple[Part, ...]
     included: dict[str, "Split"]
+    # Set if this split is drawn from the training split: the seed of that draw.
     cut_seed: int | None = None
     # In a smoke test, only so many examples are taken.
     smoke_size: int | None = None
@@ -129,7 +130,7 @@ class Split:
         return [file for file in self.files if file.is_missing(data_files)]
 
     def identity(self, data_files: DataFiles) -> dict[str, object]:
-        """All that decides the examples: contents and layout, but no name or path."""
+        """Gives what a cache key needs: the files' checksums and layout, but no name or path."""
         manifest = self.corpus.manifest
         layout = {"format", "generate", "swap", "first", "every", "id_prefix"}
 
@@ -153,9 +154,9 @@ class Split:
         }
 
     def read(self, data_files: DataFiles, sample: int | None = None) -> Contents:
-        """The examples as ordinary text, facing the way that the manifest gives them.
+        """Reads the examples as ordinary text, in the manifest's direction.
 
-        With `sample`, at most so many of them, drawn at random.
+        With `sample`, it keeps at most so many of them, drawn at random.
         """
         if whole := self.cut_from:
             return self.cut(whole.read(data_files))
@@ -182,7 +183,7 @@ class Split:
     def _read_parts(
         self, data_files: DataFiles, contents: Contents, left_out: list[float]
     ) -> Iterator[Row]:
-        """`left_out` is told how many examples a smoke test drops from each included split."""
+        """Also appends to `left_out` how many examples a smoke test skips in an included split."""
         manifest = self.corpus.manifest
         for part in self.parts:
             if included := self.included.get(part.include or ""):
@@ -225,7 +226,7 @@ def _named_corpus(name: str) -> Corpus:
 
 @cached_read
 def find_split(name: str, seed: int = 1, followed: tuple[str, ...] = ()) -> Split:
-    """The split that a name of the form CORPUS_SPLIT stands for."""
+    """Gives the split that a name of the form CORPUS_SPLIT stands for."""
     if name in followed:
         raise UserError(f"The split '{name}' stands for itself. Give its manifest some files.")
     corpus_name = name

@@ -28,7 +28,7 @@ class DataFiles:
 
     @classmethod
     def open(cls, data_dir: str | Path | None = None, offline: bool = False) -> "DataFiles":
-        """The archive of these arguments, or failing them of the environment."""
+        """Takes what the arguments leave out from HARNESS_DATA and HARNESS_OFFLINE."""
         folder = data_dir or os.environ.get("HARNESS_DATA")
         if folder and not Path(folder).is_dir():
             raise UserError(
@@ -52,7 +52,7 @@ class DataFiles:
         return bool(_WEB_PAGE.match(next(read_chunks(path), b"")))
 
     def obtain(self, name: str, download: Download) -> Path:
-        """The file, downloaded if need be, and checked: that it exists proves nothing."""
+        """Gives the file's path, after downloading it if need be and verifying its checksum."""
         if not (path := self.find(name)):
             return self._download(name, download)
         fault = _fault(path, download)
@@ -99,7 +99,7 @@ class DataFiles:
 
 
 def _fault(path: Path, download: Download, recorded: str | None = None) -> str | None:
-    """Why the file cannot be the one that the manifest means."""
+    """Says why the file is not the manifest's, or gives None if it is."""
     start = next(read_chunks(path), b"")
     if _WEB_PAGE.match(start):
         return "is a web page and not the corpus"
@@ -115,7 +115,7 @@ def _fault(path: Path, download: Download, recorded: str | None = None) -> str |
 
 
 def git_blob_id(path: Path) -> str:
-    """What `git hash-object` gives for the file's content."""
+    """Computes what `git hash-object` gives for the file's content."""
     checksum = hashlib.sha1(b"blob %d\0" % sum(map(len, read_chunks(path))))
     for chunk in read_chunks(path):
         checksum.update(chunk)

@@ -1,4 +1,4 @@
-"""The embedded corpora. Scores on them show that the machinery works, and nothing more."""
+"""The embedded corpora. Scores on them show that the pipeline works, and nothing more."""
 
 import random
 from collections.abc import Iterator

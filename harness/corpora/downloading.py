@@ -1,4 +1,4 @@
-"""Bringing one file over HTTP, on from where a broken transfer stopped."""
+"""Downloading one file over HTTP, and resuming if the transfer breaks."""
 
 import logging
 import time
@@ -48,7 +48,7 @@ class _Transfer:
     def __init__(self, url: str, path: Path) -> None:
         self._url = url
         self._path = path
-        # With it, the server sends the rest only if the file is still the same.
+        # The file's ETag or date, with which the server resumes only an unchanged file.
         self._version: str | None = None
 
     def attempt(self) -> None:

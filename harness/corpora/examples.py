@@ -1,4 +1,4 @@
-"""An example, and turning it to face the way that an experiment rewrites."""
+"""The examples of a corpus, and swapping their sides to suit an experiment's direction."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, NamedTuple, TypeVar
@@ -28,7 +28,7 @@ class Item(NamedTuple):
 
 
 class Row(NamedTuple):
-    """An example as a file gives it, with what its other columns say."""
+    """An example as it is read from a file, with the file's optional columns."""
 
     example: Example[str]
     id: str = ""
@@ -51,12 +51,12 @@ def checked_level(text: str, place: str) -> str:
 
 
 def training_pairs(examples: Iterable[Example[S]], swapped: bool) -> Iterator[tuple[S, S]]:
-    """One pair for each reference."""
+    """Yields a source and a target for each reference."""
     for source, references in examples:
         for reference in references:
             yield (reference, source) if swapped else (source, reference)
 
 
 def evaluation_examples(examples: Iterable[Example[S]], swapped: bool) -> list[Example[S]]:
-    """Turned round, an example's first reference is the input and its source the one reference."""
+    """If `swapped`, the first reference becomes the input, and the source its only reference."""
     return [Example(e.references[0], (e.source,)) if swapped else e for e in examples]

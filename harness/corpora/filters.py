@@ -1,4 +1,4 @@
-"""Choosing pairs, and counting what each step removes."""
+"""Filtering training pairs, and counting what each filter removes."""
 
 import math
 from collections import Counter
@@ -33,7 +33,7 @@ Alignments = Mapping[frozenset[str], float]
 @dataclass
 class Selection:
     pairs: Sequence[Pair]
-    # In the order of the steps.
+    # How many pairs each filter removed, in the order in which they ran.
     removed: dict[str, int] = field(default_factory=dict)
     # How many pairs `harder_source` swapped, if it is on.
     swapped: int | None = None
@@ -66,7 +66,7 @@ def select_pairs(
     held_out: Iterable[str] | None = None,
     sample: int | None = None,
 ) -> Selection:
-    """The pairs that pass the filters, on disk. With `sample`, it stops once it has so many."""
+    """Gives the pairs that pass the filters. With `sample`, it stops once it has so many."""
     removed = Counter(empty=0, duplicate=0)
     candidates = DiskList(_whole_and_distinct(pairs, removed))
     known = None if held_out is None else {fingerprint(sentence) for sentence in held_out} - {""}
@@ -75,7 +75,7 @@ def select_pairs(
         annotator = load_annotator(Masking(annotator=name), measurer.language)
 
     plugins = load_filters(filters) if isinstance(filters, Filters) else {}
-    # natasha has threads of its own, and so may a plug-in.
+    # Forking is unsafe beside threads, which natasha starts and a plug-in may start.
     may_fork = name != "natasha" and not plugins
 
     def select(batch: Sequence[Pair]) -> list[Selection]:
@@ -147,7 +147,7 @@ def _select_batch(
 def _outside_alignment(
     filters: Cleaning, alignments: Alignments
 ) -> Callable[[Annotated, Annotated], bool]:
-    """The bounds themselves are outside. A pair that no aligner scored stays."""
+    """A score equal to a bound is rejected, and a pair with no score is kept."""
     if not alignments:
         raise UserError(
             "min_alignment and max_alignment need pairs with a column named alignment or cos_sim."
@@ -159,7 +159,7 @@ def _outside_alignment(
             return False
         if math.isnan(score):
             raise UserError(
-                f"The alignment of '{source.text[:60]}' is no number. Mend or empty it."
+                f"The alignment of '{source.text[:60]}' is not a number. Correct or delete it."
             )
         return (low is not None and score <= low) or (high is not None and score >= high)
 
@@ -185,7 +185,9 @@ def _select_by_level(selection: Selection, filters: Cleaning, measurer: ControlM
 def _select_by_content(selection: Selection, filters: Cleaning, language: str) -> None:
     def gained(source: Annotated, target: Annotated) -> int:
         if not lexicon.has_word_list(language):
-            raise UserError(f"max_words_added and max_words_lost have no words of '{language}'.")
+            raise UserError(
+                f"max_words_added and max_words_lost need a word list, and '{language}' has none."
+            )
         return content_words_gained(source.text, target.text, language)
 
     if (most_added := filters.max_words_added) is not None:
@@ -209,7 +211,7 @@ def _adds_a_mention(source: Annotated, target: Annotated) -> bool:
 def _adds_an_entity(
     annotator: Annotator, language: str, targets: Collection[str]
 ) -> Callable[[Annotated, Annotated], bool]:
-    """Word by word and in any case ending, so that Путину is found in Владимир Путин."""
+    """Compares the stems of words, so that Путину is found in Владимир Путин."""
     texts = sorted(targets)
     names = {
         text: " ".join(text[start:end] for start, end, _ in mentions)

@@ -13,7 +13,7 @@ from harness.text.lines import CHUNK_BYTES, decode_lines, read_chunks
 from harness.text.tables import read_table
 
 LABEL_COLUMNS = {"class", "is_paraphrase"}
-# A strict paraphrase, a loose one, and none.
+# The labels mean a strict paraphrase, a loose one, and no paraphrase.
 IS_A_PARAPHRASE = {"1": True, "0": True, "-1": False}
 
 
@@ -31,7 +31,7 @@ def read_paraphraser(path: Path, encoding: str) -> Iterator[Row]:
 
 
 def read_paraphraser_plus(path: Path, _encoding: str) -> Iterator[Row]:
-    """One pair from each cluster of headlines: its first two that differ."""
+    """Reads one pair from each cluster: its first two different headlines."""
     import ijson
 
     try:
@@ -55,7 +55,7 @@ def read_opusparcus(path: Path, encoding: str) -> Iterator[Row]:
 
 
 def _chunks(path: Path, member: str) -> Iterator[bytes]:
-    """The file, or if it is the ZIP archive that is published, the member whose name ends so."""
+    """Reads the file, or from a ZIP archive the file whose name ends in `member`."""
     if path.suffix.lower() != ".zip":
         yield from read_chunks(path)
         return
@@ -64,7 +64,7 @@ def _chunks(path: Path, member: str) -> Iterator[bytes]:
             names = [n for n in archive.namelist() if n.removesuffix(".bz2").endswith(member)]
             if not names:
                 raise UserError(f"{path} holds no file whose name ends in {member}.")
-            name = min(names, key=len)  # macOS adds a twin under __MACOSX.
+            name = min(names, key=len)  # macOS adds a file of the same name under __MACOSX.
             unpack = bz2.open if name.endswith(".bz2") else nullcontext
             with archive.open(name) as packed, unpack(packed) as file:
                 yield from iter(partial(file.read, CHUNK_BYTES), b"")

@@ -1,4 +1,4 @@
-"""A split that was published as ids, each with the way round that its pair was used."""
+"""Reading a split that was published as ids, each marked as original or reversed."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +11,7 @@ ORDERS = {"original": False, "reversed": True}
 
 
 def take_listed(rows: Iterable[Row], ids: Path, prefix: str) -> Iterator[Row]:
-    """The rows that the table lists under this prefix. One with no id counts from 0."""
+    """Yields the rows listed under this prefix. A row with no id has its position as its id."""
     is_reversed = _read_ids(ids, prefix)
     for position, row in enumerate(rows):
         if not is_reversed:

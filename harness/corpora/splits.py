@@ -19,7 +19,7 @@ _NOT_A_WORD = regex.compile(r"\W+")
 
 
 def fingerprint(sentence: str) -> str:
-    """What is left of a sentence when case, spacing and punctuation do not count."""
+    """Strips case, spacing and punctuation, so that trivially different sentences are equal."""
     return _NOT_A_WORD.sub("", treebank.unescape(sentence).casefold().replace(" ", ""))
 
 
@@ -48,7 +48,7 @@ def cut_size(sources: int) -> int:
 
 
 def cut_split(examples: Sequence[Example[str]], split: str, seed: int) -> list[Example[str]]:
-    """A validation or test set drawn by source sentence, each with all of its references.
+    """Draws a validation or test set by source sentence, each with all of its references.
 
     The examples stay in the training split, until preparation drops them as held out.
     """

@@ -78,7 +78,7 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
         found["baselines"] = row | found["baselines"]
     found["incidents"] = read_json(decoded / decode.INCIDENTS_FILE)
     found["decoding"] = read_json(decoded / decode.DECODING_FILE)
-    report_incidents(found["incidents"], len(run.outputs(name)))
+    report_incidents(found["incidents"], len(run.outputs(name)), "by_sentence" in found["decoding"])
     return Results.model_validate({kind: {name: value} for kind, value in found.items()})
 
 

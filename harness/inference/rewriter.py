@@ -87,10 +87,11 @@ class Rewriter:
         return self.choose(requests, self.generate(requests))
 
 
-def report_incidents(counts: Mapping[Any, int], lines: int) -> None:
+def report_incidents(counts: Mapping[Any, int], lines: int, by_sentence: bool = False) -> None:
+    unit = "items, in at least one sentence" if by_sentence else "lines"
     for incident, explanation in INCIDENTS.items():
         if count := counts.get(incident):
-            log.warning("%d of %d lines: %s.", count, lines, explanation)
+            log.warning("%d of %d %s: %s.", count, lines, unit, explanation)
 
 
 def _rerank(

@@ -89,8 +89,7 @@ class Decode(Stage):
         rewrites = self.system.chooser(self.decoding)(inputs.requests, candidates)
         self.write_results(workspace, items, inputs.join(rewrites))
         if inputs.paragraphs:
-            note = "%9s%d items were rewritten in %d parts. An incident may affect just one part."
-            log.info(note, "", len(items), len(rewrites))
+            log.info("%9s%d items, split into %d inputs", "", len(items), len(rewrites))
             decoder = read_json(workspace / DECODING_FILE)
             write_json(workspace / DECODING_FILE, decoder | {"by_sentence": True})
 

@@ -120,7 +120,7 @@ def test_a_column_that_holds_no_alignments_matters_only_to_its_filter():
     write("p.csv", "source,target,alignment", "a,b,1-1")
     manifest = {"language": "ru", "splits": {"train": {"pairs": "p.csv"}}}
     assert list(read(manifest).examples) == [("a", ("b",))]
-    with pytest.raises(UserError, match="alignment of 'a' is no number"):
+    with pytest.raises(UserError, match="alignment of 'a' is not a number"):
         read(manifest | {"filters": {"max_alignment": 1}})
 
 
