@@ -159,3 +159,10 @@ def page(browser):
     yield page
     context.close()
     assert problems == []
+
+
+@pytest.fixture(params=[(375, 667), (1280, 720)], ids=["phone", "desktop"])
+def sized_page(request, page):
+    width, height = request.param
+    page.set_viewport_size({"width": width, "height": height})
+    return page

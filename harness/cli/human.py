@@ -10,7 +10,7 @@ from harness.cli import shared
 
 log = logging.getLogger(__name__)
 
-app = Typer(help="Human evaluation, as in the embellishment paper.", no_args_is_help=True)
+app = Typer(help="Blind human evaluation of embellishment or simplification.", no_args_is_help=True)
 
 
 @app.command()
@@ -21,6 +21,10 @@ def export(
     groups: Annotated[int, Option(min=1, help="Each group rates its own share of them.")] = 3,
     group_size: Annotated[int, Option(min=1, max=1000, help="Raters in each group.")] = 4,
     raters: Annotated[list[str] | None, Option(help="Their names, in place of a size.")] = None,
+    rubric: Annotated[
+        Literal["embellish", "simplify"] | None,
+        Option(help="Which questions to ask. [default: the test set's direction, or embellish]"),
+    ] = None,
     seed: shared.Seed = 1,
     evaluation: shared.EvaluationName = None,
     source: shared.Source = None,
@@ -33,10 +37,11 @@ def export(
     offline: shared.Offline = False,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Write a blind spreadsheet and rating page for each rater, and the key apart."""
+    """Write a blind spreadsheet and rating page for each rater, and a key to the systems."""
     from harness.comparison.inputs import choose_test_set, load_test_set
     from harness.comparison.systems import ReadOptions, gather
     from harness.corpora.data_files import DataFiles
+    from harness.human.rubrics import RUBRICS
     from harness.human.sheets import KEY_FILE, RATERS_FOLDER, write_study
     from harness.human.study import design_study, name_raters
     from harness.runs.finding import runs_folder
@@ -50,14 +55,23 @@ def export(
     study = design_study(
         lineup.test_set.sources, lineup.outputs_by_run(), items, names, groups, seed
     )
-    write_study(study, output, lineup.test_set.language)
+    chosen = RUBRICS[rubric or lineup.test_set.direction or "embellish"]
+    write_study(study, output, lineup.test_set.language, chosen)
+    if not (rubric or lineup.test_set.direction):
+        log.warning(
+            "The raters are asked about embellishment. "
+            "For simplification, export again with --rubric simplify."
+        )
     key, sheets = output.absolute() / KEY_FILE, output.absolute() / RATERS_FOLDER
     if as_json:
         assigned = {rater: group for rater, group, _ in study.assignments}
-        shared.print_json({"path": output.absolute(), "key": key, "raters": assigned})
+        shared.print_json(
+            {"path": output.absolute(), "key": key, "raters": assigned, "rubric": chosen.direction}
+        )
     else:
         sampled = len({item for item, _ in study.key})
         print(f"{sampled} items, {len(study.key)} outputs, {len(names)} raters in {groups} groups.")
+        print(f"They rate: {', '.join(chosen.questions)}.")
         print(f"Send each rater their page or their spreadsheet from {sheets}")
         print(f"Keep {key} to yourself.")
 
@@ -69,25 +83,26 @@ def score(
     merge: Annotated[
         Literal["pool", "majority"], Option(help="Count every rating, or each output's commonest.")
     ] = "pool",
-    figures: Annotated[Path, Option(help="The folder for Figures 2 and 3.")] = Path(
-        "human_figures"
-    ),
+    figures: Annotated[
+        Path | None, Option(help="Save the results as PDF figures in this folder.")
+    ] = None,
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
     encoding: shared.Encoding = "utf-8",
     as_json: shared.AsJson = False,
 ) -> None:
-    """The five measures with their intervals, and the raters' agreement."""
+    """Compute each system's scores from returned ratings, with intervals and agreement."""
     from harness.human import results
     from harness.human.ratings import read_ratings
     from harness.report.tables import as_text
 
     found = results.evaluate(read_ratings(files, key, encoding), merge, resamples, seed)
-    results.save_figures(found, figures)
+    if figures:
+        results.save_figures(found, figures)
+        log.info("The figures are in %s", figures)
     if as_json:
         shared.print_json(results.as_document(found))
     else:
         print(as_text(results.as_grid(found)))
     if unrated := found.counts["unrated"]:
         log.warning("Rows that are not fully rated, and are left out: %d.", unrated)
-    log.info("Figures 2 and 3 are in %s", figures)

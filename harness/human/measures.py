@@ -1,4 +1,5 @@
-"""The embellishment paper's five measures, and how far the raters agree."""
+"""What is computed from ratings: the embellishment paper's five measures, or each question's
+mean for a simplification, and how far the raters agree."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,14 +9,15 @@ import krippendorff
 import numpy as np
 
 from harness.human.ratings import PROPER_SOURCE, Rating
-from harness.human.rubrics import RUBRICS, SCORES
+from harness.human.rubrics import EMBELLISHMENT, Rubric
 from harness.metrics import significance
 from harness.metrics.metric import Array, ratio
 
 Merge = Literal["pool", "majority"]
 
-# Positions in the counts of `_count`.
+# Positions in the counts of `_count`. A rewrite is sound if its grammar and context are both 2.
 _ALL, _IN_CONTEXT, _SOUND, _RICHER, _SOUND_AND_RICHER, _SOUND_AND_MEANINGFUL = range(6)
+# The positions of the numerator and the denominator of each measure.
 MEASURES = {
     "contextual_capacity": (_IN_CONTEXT, _ALL),
     "generative_capacity": (_SOUND, _ALL),
@@ -33,14 +35,21 @@ class Measure(NamedTuple):
     value: float
     low: float
     high: float
-    # The judgements that it is a share of.
+    # The number of judgements that it is a share or a mean of.
     out_of: int
 
 
 def measure_systems(
-    ratings: Sequence[Rating], merge: Merge, resamples: int, seed: int
+    ratings: Sequence[Rating], rubric: Rubric, merge: Merge, resamples: int, seed: int
 ) -> dict[str, dict[str, Measure | None]]:
     """Each measure of each system, or None where its denominator is empty."""
+    if rubric is EMBELLISHMENT:
+        count, measures = _count, MEASURES
+    else:
+        count, measures = (
+            _count_for_means,
+            {name: (n, 0) for n, name in enumerate(rubric.questions, 1)},
+        )
     by_item: dict[str, dict[str, list[Rating]]] = {}
     for rating in sorted(ratings, key=lambda rating: rating[:3]):
         by_item.setdefault(rating.system, {}).setdefault(rating.item, []).append(rating)
@@ -50,29 +59,44 @@ def measure_systems(
             [_majority(group)] if merge == "majority" else [rating.scores for rating in group]
             for group in by_item[system].values()
         )
-        counts = np.array([np.sum(list(map(_count, item)), axis=0) for item in judgements], float)
+        counts = np.array([np.sum(list(map(count, item)), axis=0) for item in judgements], float)
         weights = significance.resampling_weights(len(counts), resamples, seed)
         resampled = np.concatenate([block @ counts for block in weights])
         results[system] = {
             name: _measure(counts.sum(axis=0), resampled, *share)
-            for name, share in MEASURES.items()
+            for name, share in measures.items()
         }
     return results
 
 
-def agreement(ratings: Sequence[Rating]) -> dict[str, float | None]:
-    """Krippendorff's ordinal alpha for each rubric, over the ratings that the measures use."""
-    kept = [rating for rating in ratings if rating.scores[0] == PROPER_SOURCE]
-    # A rater meets a source once for each system, but is still one rater.
+def agreement(ratings: Sequence[Rating], rubric: Rubric) -> dict[str, float | None]:
+    """Krippendorff's ordinal alpha for each question, over the ratings that the measures use."""
+    kept = [rating for rating in ratings if not rating.has_improper_source(rubric)]
+    return {
+        name: _alpha(
+            _source_judgements(ratings)
+            if name == "source_score"
+            else (((rating.item, rating.system), rating.scores[position]) for rating in kept),
+            rubric.scores,
+        )
+        for position, name in enumerate(rubric.questions)
+    }
+
+
+def _source_judgements(ratings: Sequence[Rating]) -> list[tuple[str, int | None]]:
+    """A rater judges a source once for each system. Only their commonest score for it counts."""
     sources: dict[tuple[str, str], list[int | None]] = {}
     for rating in ratings:
         sources.setdefault((rating.item, rating.rater), []).append(rating.scores[0])
-    alphas = [_alpha((item, _commonest(scores)) for (item, _), scores in sources.items())]
-    alphas += [_alpha((r[:2], r.scores[n]) for r in kept) for n in range(1, len(RUBRICS))]
-    return dict(zip(RUBRICS, alphas, strict=True))
+    return [(item, _commonest(scores)) for (item, _), scores in sources.items()]
 
 
-def _count(scores: Sequence[int | None]) -> list[bool]:
+def _count_for_means(scores: Sequence[int | None]) -> Sequence[int]:
+    """Summed over the judgements, these give their number and then each question's total."""
+    return [1, *(score or 0 for score in scores)]
+
+
+def _count(scores: Sequence[int | None]) -> Sequence[int]:
     source, grammar, context, embellishment = scores
     sound = grammar == context == 2
     richer = embellishment == 2
@@ -99,12 +123,12 @@ def _measure(totals: Array, resampled: Array, part: int, whole: int) -> Measure 
     return Measure(value, *significance.interval(shares), int(totals[whole]))
 
 
-def _alpha(judgements: Iterable[tuple[object, int | None]]) -> float | None:
+def _alpha(judgements: Iterable[tuple[object, int | None]], scale: Sequence[int]) -> float | None:
     """None unless some unit has two raters, and two different scores occur among such units."""
     units: dict[object, Counter[int | None]] = {}
     for unit, score in judgements:
         units.setdefault(unit, Counter())[score] += 1
-    table = [[votes[score] for score in SCORES] for votes in units.values() if votes.total() > 1]
+    table = [[votes[score] for score in scale] for votes in units.values() if votes.total() > 1]
     if not table or np.count_nonzero(np.sum(table, axis=0)) < 2:
         return None
     return float(krippendorff.alpha(value_counts=np.array(table), level_of_measurement="ordinal"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from harness.errors import UserError
-from harness.human.rubrics import IDENTITY_COLUMNS, RUBRICS
+from harness.human.rubrics import EMBELLISHMENT, IDENTITY_COLUMNS, RUBRICS, Rubric
 from harness.human.study import CODE_LENGTH, CODE_LETTERS
 from harness.text.lines import squeeze
 from harness.text.tables import read_table
@@ -22,32 +22,39 @@ class Rating(NamedTuple):
     item: str
     system: str
     rater: str
-    # In the order of the rubrics. After an improper source the rest may be left out.
+    # In the order of the rubric's questions.
     scores: tuple[int | None, ...]
 
-    @property
-    def is_complete(self) -> bool:
-        return None not in self.scores or self.scores[0] not in (None, PROPER_SOURCE)
+    def has_improper_source(self, rubric: Rubric) -> bool:
+        """Only the embellishment rubric asks about the source, in its first question."""
+        return rubric is EMBELLISHMENT and self.scores[0] not in (None, PROPER_SOURCE)
+
+    def is_complete(self, rubric: Rubric) -> bool:
+        """After an improper source, the other questions may be left unanswered."""
+        return None not in self.scores or self.has_improper_source(rubric)
 
 
 class Ratings(NamedTuple):
     complete: list[Rating]
     unrated: int
     repeated: int
+    rubric: Rubric
 
 
 def read_ratings(paths: Sequence[Path], key_path: Path | None, encoding: str = "utf-8") -> Ratings:
-    key = _read_key(key_path) if key_path else None
+    """Reads the returned files. Their columns show which rubric the raters were given."""
+    key, rubric = _read_key(key_path) if key_path else None, _shared_rubric(paths, encoding)
     spellings: dict[str, str] = {}
     complete: dict[tuple[str, ...], tuple[Rating, str]] = {}
     incomplete, repeated = set(), 0
     for path in paths:
-        for place, cells in _rows(path, (*IDENTITY_COLUMNS, *RUBRICS), encoding):
+        for place, cells in _rows(path, rubric.columns, encoding):
             item, system, rater = _identity(cells, place)
             system = _unblind(item, system, key, place)
             system = spellings.setdefault(system.casefold(), system)
-            rating = Rating(item, system, rater, tuple(_score(cells, c, place) for c in RUBRICS))
-            if not rating.is_complete:
+            scores = tuple(_score(cells, column, rubric, place) for column in rubric.questions)
+            rating = Rating(item, system, rater, scores)
+            if not rating.is_complete(rubric):
                 incomplete.add(rating[:3])
                 continue
             earlier, earlier_place = complete.setdefault(rating[:3], (rating, place))
@@ -60,7 +67,31 @@ def read_ratings(paths: Sequence[Path], key_path: Path | None, encoding: str = "
     if not complete:
         raise UserError(f"No row is fully rated in {', '.join(map(str, paths))}.")
     ratings = [rating for rating, _ in complete.values()]
-    return Ratings(ratings, len(incomplete - complete.keys()), repeated)
+    return Ratings(ratings, len(incomplete - complete.keys()), repeated, rubric)
+
+
+def _shared_rubric(paths: Sequence[Path], encoding: str) -> Rubric:
+    (first, rubric), *others = ((path, _rubric_of(path, encoding)) for path in paths)
+    for path, other in others:
+        if other and rubric and other is not rubric:
+            raise UserError(
+                f"{first} rates {', '.join(rubric.questions)}, but {path} rates "
+                f"{', '.join(other.questions)}. Score the two studies separately."
+            )
+    return rubric or EMBELLISHMENT
+
+
+def _rubric_of(path: Path, encoding: str) -> Rubric | None:
+    """The rubric whose questions the header names most fully, or None if it names none."""
+
+    def share_named(rubric: Rubric, columns: Sequence[str]) -> float:
+        return len(rubric.questions.keys() & set(columns)) / len(rubric.questions)
+
+    def is_header(columns: Sequence[str]) -> bool:
+        return any(share_named(rubric, columns) > 0.5 for rubric in RUBRICS.values())
+
+    table = read_table(path, is_header, encoding)
+    return max(RUBRICS.values(), key=lambda r: share_named(r, table.columns)) if table else None
 
 
 def _rows(
@@ -93,17 +124,18 @@ def _item(cell: str) -> str:
     return str(int(number[1])) if number else cell.casefold()
 
 
-def _score(cells: dict[str, str], column: str, place: str) -> int | None:
+def _score(cells: dict[str, str], column: str, rubric: Rubric, place: str) -> int | None:
     if cells[column].lower() in ("", "na", "n/a", "-"):
         return None
-    if _item(cells[column]) not in ("0", "1", "2"):
-        raise UserError(f"{place}: {column} is '{cells[column]}', but a score is 0, 1 or 2.")
+    if _item(cells[column]) not in map(str, rubric.scores):
+        allowed = f"{', '.join(map(str, rubric.scores[:-1]))} or {rubric.scores[-1]}"
+        raise UserError(f"{place}: {column} is '{cells[column]}', but a score is {allowed}.")
     return int(_item(cells[column]))
 
 
 def _read_key(path: Path) -> dict[tuple[str, str], str]:
     rows = _rows(path, ("item", "code", "system"), "utf-8")
-    # Written into the key, a name that looks like a formula got an apostrophe in front.
+    # A name that looks like a formula was written with an apostrophe in front of it.
     return {
         (_item(cells["item"]), cells["code"].upper()): re.sub("^'(?=[-=+@])", "", cells["system"])
         for _, cells in rows

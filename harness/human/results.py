@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from harness.human.measures import FIGURES, MEASURES, Measure, Merge, agreement, measure_systems
-from harness.human.ratings import PROPER_SOURCE, Ratings
+from harness.human.measures import FIGURES, Measure, Merge, agreement, measure_systems
+from harness.human.ratings import Ratings
+from harness.human.rubrics import EMBELLISHMENT, Rubric
 from harness.report import plots
 from harness.report.scores import MISSING, interval_text, number
 from harness.report.tables import Grid
@@ -17,32 +18,43 @@ class Results(NamedTuple):
     agreement: dict[str, float | None]
     counts: dict[str, int]
     merge: Merge
+    rubric: Rubric
+
+    @property
+    def figures(self) -> dict[str, tuple[str, ...]]:
+        """The measures that each figure shows, by its name."""
+        if self.rubric is EMBELLISHMENT:
+            return dict(FIGURES)
+        return {"means": tuple(self.rubric.questions)}
 
 
 def evaluate(
     ratings: Ratings, merge: Merge = "pool", resamples: int = 1000, seed: int = 1
 ) -> Results:
-    rated = ratings.complete
+    rated, rubric = ratings.complete, ratings.rubric
     counts = {
         "rated": len(rated),
-        "improper_source": sum(rating.scores[0] != PROPER_SOURCE for rating in rated),
+        "improper_source": sum(rating.has_improper_source(rubric) for rating in rated),
         "unrated": ratings.unrated,
         "repeated": ratings.repeated,
         "items": len({rating.item for rating in rated}),
         "raters": len({rating.rater for rating in rated}),
     }
-    return Results(measure_systems(rated, merge, resamples, seed), agreement(rated), counts, merge)
+    systems = measure_systems(rated, rubric, merge, resamples, seed)
+    return Results(systems, agreement(rated, rubric), counts, merge, rubric)
 
 
 def figure(results: Results, name: str) -> Figure:
     bars = {
         s: {key: m and m[:3] for key, m in found.items()} for s, found in results.systems.items()
     }
-    return plots.grouped_bars(bars, FIGURES[name])
+    rubric = results.rubric
+    limits = (0, 1) if rubric is EMBELLISHMENT else (rubric.scores[0], rubric.scores[-1])
+    return plots.grouped_bars(bars, results.figures[name], limits)
 
 
 def save_figures(results: Results, folder: Path) -> None:
-    for name in FIGURES:
+    for name in results.figures:
         plots.save_pdf(figure(results, name), folder / f"{name}.pdf")
 
 
@@ -56,6 +68,7 @@ def as_document(results: Results) -> dict[str, Any]:
         "agreement": results.agreement,
         "counts": results.counts,
         "merge": results.merge,
+        "rubric": results.rubric.direction,
     }
 
 
@@ -66,12 +79,16 @@ def as_grid(results: Results) -> Grid:
         value, low, high, out_of = measure
         return f"{number(name, value)} {interval_text(name, low, high)} of {out_of}"
 
-    rows = [[name, *(cell(name, s[name]) for s in results.systems.values())] for name in MEASURES]
+    measures = next(iter(results.systems.values()))
+    rows = [[name, *(cell(name, s[name]) for s in results.systems.values())] for name in measures]
     alphas = ", ".join(f"{name} {number(name, alpha)}" for name, alpha in results.agreement.items())
-    counts = (
-        "{rated} ratings of {items} items by {raters} raters; {improper_source} found the source "
-        "improper. Left out: {unrated} unrated rows, {repeated} given twice."
-    )
+    rated = "{rated} ratings of {items} items by {raters} raters"
+    if results.rubric is EMBELLISHMENT:
+        rated += "; {improper_source} found the source improper"
+    else:
+        worst, *_, best = results.rubric.scores
+        rated = f"Means, from {worst} (worst) to {best} (best), of {rated}"
+    counts = rated + ". Left out: {unrated} unrated rows, {repeated} given twice."
     notes = [
         "",
         f"In brackets: 95% intervals, resampling items. Merged by: {results.merge}.",

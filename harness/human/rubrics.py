@@ -1,37 +1,108 @@
-"""The four scales of the embellishment paper's human evaluation, in our own words."""
+"""The questions that raters answer about an embellishment or a simplification."""
 
 from typing import NamedTuple
 
+from harness.config.manifest import Direction
+
 IDENTITY_COLUMNS = ("item", "system", "rater")
-SCORES = (0, 1, 2)
+
+
+class Question(NamedTuple):
+    title: str
+    text: str
+    # What each score means, from the lowest to the highest.
+    levels: tuple[str, ...]
+
+
+class Example(NamedTuple):
+    """A rated pair that is shown to raters before they begin."""
+
+    source: str
+    output: str
+    # For each question, the score and the reason for it.
+    answers: tuple[tuple[int, str], ...]
 
 
 class Rubric(NamedTuple):
-    title: str
-    question: str
-    # What 0, 1 and 2 mean.
-    levels: tuple[str, str, str]
+    direction: Direction
+    # What the systems were asked to do, in words for a rater.
+    aim: str
+    scores: tuple[int, ...]
+    # By the name of their column in a sheet.
+    questions: dict[str, Question]
+    example: Example
+
+    @property
+    def columns(self) -> list[str]:
+        return [*IDENTITY_COLUMNS, *self.questions]
 
 
-RUBRICS = {
-    "source_score": Rubric(
-        "Source",
-        "Is the original a proper sentence?",
-        ("Ungrammatical", "Confusing, or without meaning", "A proper sentence"),
+# The four scales of the embellishment paper, in our own words.
+EMBELLISHMENT = Rubric(
+    "embellish",
+    "to say the same in richer language",
+    (0, 1, 2),
+    {
+        "source_score": Question(
+            "Original",
+            "Is the original a proper sentence?",
+            ("Ungrammatical", "Confusing, or without meaning", "A proper sentence"),
+        ),
+        "grammar": Question(
+            "Grammar",
+            "Is the rewrite grammatical and meaningful?",
+            ("Neither grammatical nor meaningful", "Partly grammatical", "Grammatical"),
+        ),
+        "context": Question(
+            "Context",
+            "Does the rewrite keep to what the original says?",
+            ("It departs from it", "It keeps to it in part", "It keeps to it"),
+        ),
+        "embellishment": Question(
+            "Embellishment",
+            "Is the rewrite richer, in its words or its structure?",
+            ("Not a meaningful sentence", "The same, or hard to decide", "Richer"),
+        ),
+    },
+    Example(
+        "The old bridge fell down in the storm.",
+        "The ancient bridge collapsed during the night.",
+        (
+            (2, "it is a proper sentence"),
+            (2, "there is no mistake"),
+            (1, "the storm has become the night"),
+            (2, "“ancient” and “collapsed” are richer words"),
+        ),
     ),
-    "grammar": Rubric(
-        "Grammar",
-        "Is the rewrite grammatical and meaningful?",
-        ("Neither grammatical nor meaningful", "Partly grammatical", "Grammatical"),
+)
+
+_AGREEMENT = ("Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree")
+# The three criteria that are usual in simplification research, on a five-point Likert scale.
+SIMPLIFICATION = Rubric(
+    "simplify",
+    "to say the same in simpler language",
+    (1, 2, 3, 4, 5),
+    {
+        "fluency": Question(
+            "Fluency", "The rewrite is grammatical and reads naturally.", _AGREEMENT
+        ),
+        "meaning": Question(
+            "Meaning",
+            "The rewrite keeps the meaning of the original, apart from minor details.",
+            _AGREEMENT,
+        ),
+        "simplicity": Question(
+            "Simplicity", "The rewrite is easier to understand than the original.", _AGREEMENT
+        ),
+    },
+    Example(
+        "The ancient bridge collapsed owing to severe flooding.",
+        "The old bridge fell down.",
+        (
+            (5, "there is no mistake"),
+            (2, "the flood, which is the cause, is lost"),
+            (5, "it is shorter and has commoner words"),
+        ),
     ),
-    "context": Rubric(
-        "Context",
-        "Does the rewrite keep to what the original says?",
-        ("It departs from it", "It keeps to it in part", "It keeps to it"),
-    ),
-    "embellishment": Rubric(
-        "Embellishment",
-        "Is the rewrite richer, in its words or its structure?",
-        ("Not a meaningful sentence", "The same, or hard to decide", "Richer"),
-    ),
-}
+)
+RUBRICS = {rubric.direction: rubric for rubric in (EMBELLISHMENT, SIMPLIFICATION)}

@@ -1,15 +1,16 @@
-"""What a study's raters are sent, and the key that they are not."""
+"""Writing a study: a rating page and a spreadsheet for each rater, and the secret key."""
 
 from pathlib import Path
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from harness.errors import UserError
 from harness.files import digest, write_text
-from harness.human.rubrics import IDENTITY_COLUMNS, RUBRICS, SCORES
+from harness.human.rubrics import EMBELLISHMENT, IDENTITY_COLUMNS, Rubric
 from harness.human.study import Assignment, Study
 from harness.report import html
 from harness.report.tables import as_csv
@@ -18,7 +19,7 @@ KEY_FILE = "key.csv"
 RATERS_FOLDER = "raters"
 
 
-def write_study(study: Study, folder: Path, language: str) -> None:
+def write_study(study: Study, folder: Path, language: str, rubric: Rubric = EMBELLISHMENT) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(
             f"{folder} is not an empty folder, and a key must never be overwritten. "
@@ -28,37 +29,38 @@ def write_study(study: Study, folder: Path, language: str) -> None:
     write_text(folder / KEY_FILE, "\ufeff" + as_csv([["item", "code", "system"], *key]))
     for assignment in study.assignments:
         stem = folder / RATERS_FOLDER / f"group_{assignment.group}" / assignment.rater
-        write_text(Path(f"{stem}.html"), _rating_page(assignment, language))
-        _write_workbook(assignment, Path(f"{stem}.xlsx"))
+        write_text(Path(f"{stem}.html"), _rating_page(assignment, rubric, language))
+        _write_workbook(assignment, rubric, Path(f"{stem}.xlsx"))
 
 
-def _rating_page(assignment: Assignment, language: str) -> str:
+def _rating_page(assignment: Assignment, rubric: Rubric, language: str) -> str:
     sheet = {
-        "id": digest(assignment)[:16],
+        "id": digest([assignment, rubric.direction])[:16],
         "rater": assignment.rater,
-        "columns": [*IDENTITY_COLUMNS, *RUBRICS],
+        "columns": rubric.columns,
+        "scores": rubric.scores,
         "tasks": [task._asdict() for task in assignment.tasks],
     }
-    return html.render(
-        "harness.human", "rate.html", sheet=sheet, rubrics=RUBRICS, language=language
-    )
+    return html.render("harness.human", "rate.html", sheet=sheet, rubric=rubric, language=language)
 
 
-def _write_workbook(assignment: Assignment, path: Path) -> None:
+def _write_workbook(assignment: Assignment, rubric: Rubric, path: Path) -> None:
     workbook = openpyxl.Workbook()
     ratings, guide = workbook.worksheets[0], workbook.create_sheet("rubrics")
     ratings.title = "ratings"
-    ratings.append([*IDENTITY_COLUMNS, "source", "output", *RUBRICS])
+    ratings.append([*IDENTITY_COLUMNS, "source", "output", *rubric.questions])
     for item, code, *texts in assignment.tasks:
         storable = (ILLEGAL_CHARACTERS_RE.sub("\ufffd", text) for text in texts)
         ratings.append([item, code, assignment.rater, *storable])
-    guide.append(["column", "question", *map(str, SCORES)])
-    for column, rubric in RUBRICS.items():
-        guide.append([column, rubric.question, *rubric.levels])
+    guide.append(["column", "question", *map(str, rubric.scores)])
+    for column, question in rubric.questions.items():
+        guide.append([column, question.text, *question.levels])
+    guide.append(["source", "The original."])
+    guide.append(["output", f"The rewrite, which was meant {rubric.aim}."])
 
     for sheet, widths in (
         (ratings, [7, 10, 12, 60, 60, 15, 15, 15, 15]),
-        (guide, [16, 50, 32, 32, 32]),
+        (guide, [16, 50, 32, 32, 32, 32, 32]),
     ):
         sheet.freeze_panes = "A2"
         for letter, width in zip("ABCDEFGHI", widths, strict=False):
@@ -69,9 +71,10 @@ def _write_workbook(assignment: Assignment, path: Path) -> None:
                 cell.font = Font(bold=cell.row == 1)
                 if isinstance(cell.value, str):
                     cell.data_type = "s"  # openpyxl would store =1+1 as a formula.
+    scores = ",".join(map(str, rubric.scores))
     choices = DataValidation(
-        type="list", formula1='"0,1,2"', allow_blank=True, showErrorMessage=True
+        type="list", formula1=f'"{scores}"', allow_blank=True, showErrorMessage=True
     )
-    choices.add(f"F2:I{ratings.max_row}")
+    choices.add(f"F2:{get_column_letter(ratings.max_column)}{ratings.max_row}")
     ratings.add_data_validation(choices)
     workbook.save(path)

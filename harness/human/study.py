@@ -52,8 +52,8 @@ def design_study(
 ) -> Study:
     """Each group gets its own share of the items, and each member rates every system on them.
 
-    Every output has a code of its own, so that a rater cannot learn one system's habits, and the
-    key of another study fits nothing.
+    Every output has a code of its own, so that a rater cannot learn one system's habits, and so
+    that the key of another study is noticed as the wrong one.
     """
     filled = [number for number, source in enumerate(sources, 1) if source]
     items = min(items, len(filled))

@@ -8,6 +8,7 @@ from harness.errors import UserError
 from harness.human import results, sheets, study
 from harness.human.measures import FIGURES
 from harness.human.ratings import read_ratings
+from harness.human.rubrics import EMBELLISHMENT
 from harness.runs.run import Run
 
 STUDY_FOLDER = "human_study"
@@ -35,4 +36,7 @@ def read_returned(
         raise UserError("This paper has no human evaluation. Leave out --ratings.")
     own_key = report_folder / STUDY_FOLDER / sheets.KEY_FILE
     key = key or (own_key if own_key.is_file() else None)
-    return results.evaluate(read_ratings(rated, key, encoding))
+    ratings = read_ratings(rated, key, encoding)
+    if ratings.rubric is not EMBELLISHMENT:
+        raise UserError("These ratings do not answer the paper's questions. Use `human score`.")
+    return results.evaluate(ratings)

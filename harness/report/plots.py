@@ -101,9 +101,11 @@ def training_curves(histories: Mapping[str, History]) -> Figure:
 
 
 def grouped_bars(
-    systems: Mapping[str, Mapping[str, tuple[float, float, float] | None]], measures: Sequence[str]
+    systems: Mapping[str, Mapping[str, tuple[float, float, float] | None]],
+    measures: Sequence[str],
+    limits: tuple[float, float],
 ) -> Figure:
-    """Shares with their intervals, given as (value, low, high). An undefined one has no bar."""
+    """Values with their intervals, given as (value, low, high). An undefined one has no bar."""
     width = 0.8 / len(systems)
     with new_figure(height=3, width=6.3) as figure:
         axes = figure.subplots()
@@ -114,7 +116,7 @@ def grouped_bars(
             lows, highs = ([value[end] for value in known.values()] for end in (1, 2))
             axes.vlines(middles, lows, highs, color="#222222", linewidth=1)
         axes.set_xticks(range(len(measures)), [name.replace("_", " ") for name in measures])
-        axes.set(ylim=(0, 1.02), xlim=(-0.5, len(measures) - 0.5))
+        axes.set(ylim=(limits[0], limits[1] * 1.02), xlim=(-0.5, len(measures) - 0.5))
         swatches = [Patch(color=COLOURS[n % len(COLOURS)]) for n in range(len(systems))]
         figure.legend(swatches, list(systems), loc="outside lower center", ncols=3)
         return figure

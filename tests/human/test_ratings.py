@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import krippendorff
 import pytest
 
 from tests.support import write
@@ -42,6 +45,45 @@ def test_agreement(score):
         "embellishment": 1,
     }
     assert score([HEADER, *rows]).json["agreement"] == pytest.approx(expected)
+
+
+SIMPLIFICATION = [
+    "item,system,rater,Fluency,Meaning,Simplicity",
+    *["1,a,ann,5,4,1", "1,a,bo,5,5,2", "2,a,ann,2,1,4", "2,a,bo,4,1,5", "2,a,cy,1,,"],
+    *["1,b,ann,3,3,3", "1,b,bo,3,2,3"],
+]
+
+
+def test_simplification_ratings_give_means_intervals_and_agreement(cli, score):
+    result = score(SIMPLIFICATION).json
+    assert result["systems"] == {
+        "a": {"fluency": 4, "meaning": 2.75, "simplicity": 3},
+        "b": {"fluency": 3, "meaning": 2.5, "simplicity": 3},
+    }
+    # A resample of two items has one of them twice, or each once.
+    assert result["intervals"]["a"] == {
+        "fluency": [3, 5],
+        "meaning": [1, 4.5],
+        "simplicity": [1.5, 4.5],
+    }
+    by_rater = [[4, 1, 3], [5, 1, 2]]
+    expected = krippendorff.alpha(by_rater, level_of_measurement="ordinal")
+    assert result["agreement"]["meaning"] == pytest.approx(expected)
+    assert [result["counts"][kind] for kind in ("rated", "improper_source", "unrated")] == [6, 0, 1]
+    assert "2.750 [1.000, 4.500] of 4" in cli("human", "score", "r.csv").out
+    assert "a score is 1, 2, 3, 4 or 5" in score([SIMPLIFICATION[0], "1,a,ann,0,2,2"]).refusal
+    assert "separately" in score(SIMPLIFICATION, write("other.csv", HEADER, *ROWS)).refusal
+
+
+@pytest.mark.parametrize(
+    ("lines", "figures"),
+    [([HEADER, *ROWS], ["figure_2.pdf", "figure_3.pdf"]), (SIMPLIFICATION, ["means.pdf"])],
+)
+def test_figures_are_written_only_on_request(score, lines, figures):
+    assert score(lines).status == 0
+    assert list(Path().iterdir()) == [Path("r.csv")]
+    score(lines, "--figures", "plots")
+    assert sorted(path.name for path in Path("plots").iterdir()) == figures
 
 
 def test_a_file_as_a_spreadsheet_saves_it(score):

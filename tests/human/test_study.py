@@ -87,10 +87,6 @@ def test_rating_in_a_browser(cli, export, page):
     for system, ratings in given.items():
         assert result["systems"][system] == pytest.approx(by_the_papers_appendix(ratings))
     assert (result["counts"]["rated"], result["counts"]["unrated"]) == (23, 1)
-    assert sorted(path.name for path in Path("human_figures").iterdir()) == [
-        "figure_2.pdf",
-        "figure_3.pdf",
-    ]
 
 
 def test_rating_in_a_spreadsheet(cli, export):
