@@ -10,9 +10,9 @@ masking:
 subwords:
   size: 16000               # paper: byte-pair encoding, of no stated size
 train:
-  copy_steps: 600           # Attention forms here, where patience does not count.
-  steps: 40000
-  validate_every: 1000
+  copy_steps: 1000          # Attention forms here, where patience does not count.
+  steps: 100000
+  validate_every: 2000
   patience: 8
 decode:
   beam_size: 5              # paper: beam search, of no stated width
@@ -25,7 +25,7 @@ profiles:
       filters: {min_similarity: 0.65, drop_new_entities: true, max_subwords: 100}
     masking: {annotator: rules}
     subwords: {size: 4000}
-    train: {steps: 4000, validate_every: 400, patience: 4}
+    train: {copy_steps: 600, steps: 4000, validate_every: 400, patience: 4}
   demo:
     data: {corpus: demo}
     masking: {annotator: rules}

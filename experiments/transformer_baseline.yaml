@@ -7,6 +7,8 @@ train:
   average: 3                # ours
 
 profiles:
+  paper:
+    train: {steps: 40000, validate_every: 1000}
   cpu:
     data:
       # Trained on copies too, it gives back nine validation sentences in ten unchanged.

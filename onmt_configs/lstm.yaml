@@ -13,22 +13,25 @@ input_feed: 1
 dropout: [0.2]
 
 optim: adam
-learning_rate: 0.001
+learning_rate: 0.002
 learning_rate_decay: 0.5
-start_decay_steps: 7000     # before train.patience can have run out
-decay_steps: 5000
+start_decay_steps: 12000    # before train.patience can have run out
+decay_steps: 10000
 max_grad_norm: 1
 batch_type: tokens
 normalization: tokens
-batch_size: 4096
+batch_size: 1024            # Attention forms after so many steps, and hardly sooner with larger ones.
 valid_batch_size: 4096
 
 profiles:
+  paper:
+    # With one table of embeddings, copying need not be learned anew for each of 16,000 subwords.
+    share_embeddings: true
+    share_decoder_embeddings: true
   cpu:
     # Still 3 × 300. A step takes half the time without input feeding.
     input_feed: 0
     dropout: [0.0]
-    learning_rate: 0.002
     start_decay_steps: 3000
     decay_steps: 600
     batch_size: 768

@@ -1,6 +1,7 @@
 """The schema of control tokens: which there are, and how their values are chosen."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
@@ -129,6 +130,8 @@ class Controls(Record):
         for name, value in values.items():
             if name not in self.names:
                 has = ", ".join(self.names) or "none"
+                if get_close_matches(name, self.names) and name not in ATTRIBUTES:
+                    raise ValueError(f"'{name}' is no control. {suggest(name, self.names)}")
                 raise ValueError(
                     f"the model is not trained with {name} (its controls: {has}). "
                     "Train one with it in controls.tokens."

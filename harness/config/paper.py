@@ -76,7 +76,7 @@ class Paper(Record):
     exhibits: tuple[Exhibit, ...]
 
     def conditions_of(self, experiment: str, oracle: bool = False) -> list[str]:
-        """The experiment's conditions; with `oracle`, only those scored at every kept checkpoint."""
+        """The experiment's conditions; with `oracle`, those scored at every kept checkpoint."""
         names = (
             score.condition
             for exhibit in self.exhibits

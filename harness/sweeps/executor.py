@@ -26,7 +26,7 @@ class Executor(Protocol):
         """Starts or queues the jobs, and records each in the sweep's folder."""
 
     def finish(self, wait: bool) -> None:
-        """Does what follows submitting, with the sweep unlocked. With `wait`, until the jobs end."""
+        """Runs after submitting, with the sweep unlocked. With `wait`, until the jobs end."""
 
 
 def job_environment(cpus: int) -> dict[str, str]:

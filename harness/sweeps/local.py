@@ -95,7 +95,7 @@ class LocalExecutor:
         )
 
     def finish(self, wait: bool) -> None:
-        """Runs the submitted jobs. Nothing else would start them, so it waits even without `wait`."""
+        """Runs the submitted jobs. Nothing else would start them, so it always waits."""
         if not (work := self._work):
             while wait and is_running_locally(self._sweep_folder):
                 time.sleep(SECONDS_BETWEEN_POLLS)

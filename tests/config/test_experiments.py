@@ -41,7 +41,7 @@ def test_later_layers_win():
     assert (experiment.train.epochs, experiment.train.steps) == (2, None)
     sizes = [experiment.onmt[key] for key in ("layers", "hidden_size", "encoder_type", "dropout")]
     assert sizes == [2, 300, "brnn", [0.2]]
-    assert experiment.changes_from_paper["onmt.encoder_type"] == ("rnn", "brnn")
+    assert experiment.changes_from_paper["onmt.input_feed"] == (1, 0)
 
 
 def test_another_corpus_does_not_inherit_the_filters():

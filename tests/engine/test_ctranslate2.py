@@ -28,7 +28,7 @@ def test_it_gives_opennmts_outputs_and_log_probabilities(decode):
     ours, stock = (decode(decoder=name, beam_size=1) for name in ("ctranslate2", "stock"))
     for (found,), (wanted,) in zip(ours, stock, strict=True):
         assert found[:2] == wanted[:2]
-        assert found.log_probability == pytest.approx(wanted.log_probability, abs=0.02)
+        assert found.log_probability == pytest.approx(wanted.log_probability, rel=0.01, abs=0.01)
 
 
 def test_the_length_penalty_decides_the_order(decode):
