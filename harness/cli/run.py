@@ -112,6 +112,7 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
             "profile": plan.experiment.profile,
             "stages": {s.kind: "pending" if s.kind in pending else "cached" for s in stages},
             "metrics": {},
+            "controls": {},
             "onmt": {name: script.configuration for name, script in plan.scripts().items()},
         }
         print_json(document)
@@ -136,9 +137,13 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
 
 def _print_summary(finished: "Run") -> None:
     from harness.cli.summary import print_evaluation
+    from harness.report.scores import control_slope_grid
+    from harness.report.tables import as_text
     from harness.runs.run import REPORT_FILE
 
     print(f"\n{finished.experiment.name}: {finished.origin}")
     for name in finished.provenance.evaluations:
         print_evaluation(finished, name)
+    if finished.controls:
+        print(f"\n{as_text(control_slope_grid(finished))}")
     print(f"\nRun:    {finished.id}\nReport: {finished.folder / REPORT_FILE}")

@@ -99,8 +99,8 @@ class Controls(Record):
     validation SARI), `oracle` (each test line's own reference), or a value for each token."""
     search: Search = Search()
     curve_lines: NonNegativeInt = 200
-    """How many validation lines are decoded for the report's plot of achieved against requested
-    values. 0 leaves the plot out."""
+    """How many validation lines are decoded for each control's slope and plot of achieved against
+    requested values. 0 leaves both out."""
 
     @model_validator(mode="after")
     def _values_fit_the_tokens(self) -> Self:

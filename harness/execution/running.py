@@ -1,11 +1,12 @@
 """Running an experiment: fetching what it needs, building its stages and writing its folder."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from harness.config.schema import Experiment, Profile
+from harness.controls.response import ControlResponse
 from harness.corpora.data_files import DataFiles
 from harness.errors import UserError, explaining_a_full_disk
 from harness.execution.fetching import fetch_for_plans
@@ -26,6 +27,8 @@ class RunResult:
     stages: dict[str, Literal["ran", "cached"]]
     # By evaluation and then by metric.
     metrics: dict[str, dict[str, float | None]]
+    # For each control token, how well the model follows it.
+    controls: dict[str, ControlResponse] = field(default_factory=dict)
 
 
 def run_experiment(experiment: Experiment, data_files: DataFiles, runs_dir: Path) -> RunResult:
@@ -64,7 +67,7 @@ def execute(plan: Plan, data_files: DataFiles) -> RunResult:
             write_report([run], run.folder / REPORT_FILE, data_files.offline, with_plugins=True)
     stages = {stage.kind: "ran" if stage.kind in built else "cached" for stage in plan.stages()}
     metrics = {name: run.results.metrics[name] for name in plan.evaluations}
-    return RunResult(run.folder, plan.experiment.profile, stages, metrics)  # type: ignore[arg-type]
+    return RunResult(run.folder, plan.experiment.profile, stages, metrics, run.control_responses)  # type: ignore[arg-type]
 
 
 def _discard_results_of_a_damaged_model(plan: Plan) -> None:

@@ -1,6 +1,6 @@
 """The model card of an exported model."""
 
-from harness.report.scores import control_accuracy_grid, evaluation_grid
+from harness.report.scores import control_accuracy_grid, control_slope_grid, evaluation_grid
 from harness.report.tables import as_markdown, escape_markdown
 from harness.runs.run import Run
 
@@ -43,6 +43,7 @@ def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
     if run.controls:
         accuracy = as_markdown(control_accuracy_grid(run.controls["evaluations"][evaluation]))
         parts += ["## Controls", "Set one with `--control NAME=VALUE`.", accuracy]
+        parts.append(as_markdown(control_slope_grid(run)))
     parts += [
         "## Limits",
         "A rewrite can lose or change what its input says, whatever the scores. Read the outputs.",

@@ -84,6 +84,29 @@ def control_accuracy_grid(accuracy: Mapping[str, Any]) -> Grid:
     return Grid(["control", "asked", "achieved", "mean absolute error"], rows)
 
 
+def control_slope_grid(run: Run) -> Grid:
+    """A row for each control token, with a footnote for each that the model does not follow."""
+    responses = run.control_responses
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(control_label(name), mark=WARNING_MARK if response.warning else ""),
+            MISSING if response.slope is None else f"{response.slope:z.2f}",
+        ]
+        for name, response in responses.items()
+    ]
+    notes = [
+        "The slope is that of the achieved value against the asked one, on validation lines: "
+        "1 if the outputs follow the control exactly, and 0 if they ignore it."
+    ]
+    if any(response.slope is None for response in responses.values()):
+        notes.append(
+            f"{MISSING} Not measured. A slope needs controls.curve_lines above 0, "
+            "and two values of the control in the training pairs."
+        )
+    footnotes = [f"{WARNING_MARK} {r.warning}" for r in responses.values() if r.warning]
+    return Grid(["control", "slope"], rows, notes, footnotes=footnotes)
+
+
 def recipe_notes(signatures: Mapping[str, str], unavailable: Mapping[str, str]) -> list[str]:
     """A line for each signature or reason, after the metrics that share it."""
     sharing: dict[str, list[str]] = {}

@@ -10,6 +10,7 @@ from harness.config.documents import read_document
 from harness.config.manifest import Direction
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
+from harness.controls.response import ControlResponse, control_response
 from harness.controls.tokens import describe
 from harness.corpora.catalogue import OWN
 from harness.engines.protocol import Folders
@@ -84,6 +85,15 @@ class Run:
         controls: dict[str, Any] = self._read(CONTROLS_FILE, read_json)
         controls["evaluations"] |= {n: e.controls for n, e in self.added_evaluations.items()}
         return controls
+
+    @property
+    def control_responses(self) -> dict[str, ControlResponse]:
+        """Each control's slope, computed from the stored response curve if the run has one."""
+        curve = self.controls and self.controls["curve"]
+        return {
+            name: control_response(name, curve["points"][name] if curve else [])
+            for name in self.experiment.controls.names
+        }
 
     @property
     def direction(self) -> Direction | None:
