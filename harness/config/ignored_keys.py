@@ -17,12 +17,15 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
     is_fine_tuned, controls = bool(experiment.train.start_from), experiment.controls
     of_training = "onmt pretrained train subwords masking data.filters data.augment"
     choices = [controls.values, *(evaluation.controls for evaluation in experiment.evaluations)]
+    uses_mbr = any(decoding.choose == "mbr" for decoding in experiment.decodings)
     rules = [
         (not experiment.is_trained, of_training, "this experiment trains no model"),
         (experiment.pretrained, "subwords", "a pretrained model has its own vocabulary"),
         (experiment.pretrained, "train.tuned", "it applies to OpenNMT-py models only"),
         (is_fine_tuned, "subwords", "train.start_from takes over that run's vocabulary"),
         (is_fine_tuned, "train.copy_steps", "a trained model needs no copying phase"),
+        (not experiment.train.scores_outputs, "train.criterion_lines", "it is for sari and bleu"),
+        (not uses_mbr, "decode.mbr_metric", "decode.choose is not 'mbr'"),
         (not controls.tokens, "controls", "controls.tokens is empty"),
         ("CEFRgrade" not in controls.tokens, "controls.granularity", "it is CEFRgrade's scale"),
         ("search" not in choices, "controls.search", "controls.values is not 'search'"),

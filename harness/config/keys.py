@@ -32,6 +32,7 @@ ALWAYS_HASHED = {
 }
 ADDED_LATER: dict[str, dict[str, Any]] = {
     "Decoding": {
+        "mbr_metric": "chrf",
         "rerankers": (),
         "sample": False,
         "temperature": 1,
@@ -40,6 +41,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "seed": 1,
     },
     "Filters": {"keep_if": ()},
+    "Training": {"criterion_lines": 500},
     "Scoring": {"cefr_models": ()},
 }
 

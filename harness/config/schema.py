@@ -107,8 +107,11 @@ class Training(Record):
     keep_checkpoints: bool = False
     """Keep the checkpoint of every validation, as `step_800` or `epoch_2`, for evaluations to name.
     Otherwise only `best` and `last` are kept."""
-    criterion: Literal["perplexity", "accuracy"] = "perplexity"
-    """The validation score that picks the best checkpoint and decides on early stopping."""
+    criterion: Literal["perplexity", "accuracy", "sari", "bleu"] = "perplexity"
+    """The [validation score](experiments.md#validation) that picks the best checkpoint and decides
+    on early stopping."""
+    criterion_lines: PositiveInt = 500
+    """The most lines of the validation set that each validation decodes for `sari` or `bleu`."""
     patience: PositiveInt | None = None
     """Stop after this many validations without a new best score. By default, training never stops
     early."""
@@ -128,6 +131,11 @@ class Training(Record):
         if self.validate_every == "epoch" and self.copy_steps:
             raise ValueError("with copy_steps, give validate_every as a number of steps.")
         return self
+
+    @property
+    def scores_outputs(self) -> bool:
+        """Whether the criterion is a score of decoded text."""
+        return self.criterion in ("sari", "bleu")
 
     def check_will_keep(self, checkpoint: str) -> None:
         """Raises a ValueError unless this training will save a checkpoint of that name."""
@@ -151,10 +159,12 @@ class Decoding(Record):
     """The number of hypotheses that beam search keeps at each step. 1 is greedy decoding."""
     n_best: PositiveInt = 1
     """The number of candidates kept for each input. One that invents a name or number is skipped.
-    If it is 1, the guard and your own rerankers get the whole beam."""
-    choose: Literal["likeliest", "obedient"] = "likeliest"
-    """How the candidates are ordered: by the model's score, or with `obedient` by how near they
-    come to the requested control values."""
+    If it is 1, `mbr`, the guard and your own rerankers get `beam_size` candidates."""
+    choose: Literal["likeliest", "obedient", "mbr"] = "likeliest"
+    """How the candidates are ordered: by the model's score, with `obedient` by how near they come
+    to the requested control values, or by [minimum Bayes risk](decoding.md#minimum-bayes-risk)."""
+    mbr_metric: Literal["chrf", "bleu", "sari"] = "chrf"
+    """With `choose: mbr`, the metric that scores each candidate against the others."""
     rerankers: Plugins = ()
     """[Your own rerankers](extending.md#a-reranker), each as `module:object`. They run in turn,
     after `choose` and before the guard."""
@@ -191,8 +201,8 @@ class Decoding(Record):
 
     def without_rerankers(self) -> "Decoding":
         """The settings that generate the candidates, and leave them in the model's order."""
-        needs_a_choice = (self.guard or self.rerankers) and self.n_best == 1
-        plain = {"choose": "likeliest", "rerankers": (), "guard": False}
+        needs_a_choice = (self.guard or self.rerankers or self.choose == "mbr") and self.n_best == 1
+        plain = {"choose": "likeliest", "mbr_metric": "chrf", "rerankers": (), "guard": False}
         n_best = self.beam_size if needs_a_choice else self.n_best
         return self.model_copy(update=plain | {"n_best": n_best})
 
@@ -202,6 +212,8 @@ class Decoding(Record):
             raise ValueError("n_best above beam_size crashes OpenNMT-py. Lower n_best.")
         if self.choose == "obedient" and self.n_best == 1:
             raise ValueError("choose: obedient needs candidates to choose from. Raise n_best.")
+        if self.choose == "mbr" and self.without_rerankers().n_best < 3:
+            raise ValueError("choose: mbr needs at least 3 candidates. Raise n_best and beam_size.")
         if self.precision == "int8" and self.decoder == "stock":
             raise ValueError("only CTranslate2 decodes in int8. Leave 'decoder' at auto.")
         return self

@@ -14,6 +14,9 @@ class Point(StoredRecord):
     loss: float
     perplexity: float
     accuracy: float
+    # A validation has both if `train.criterion` is one of them.
+    sari: float | None = None
+    bleu: float | None = None
 
 
 class History(StoredRecord):

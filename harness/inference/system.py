@@ -16,7 +16,7 @@ from harness.errors import UserError
 from harness.files import read_json
 from harness.inference.guard import GuardReranker
 from harness.inference.paragraphs import ModelInputs, split_items
-from harness.inference.rerankers import ControlReranker
+from harness.inference.rerankers import ControlReranker, MinimumBayesRisk
 from harness.inference.rewriter import Chooser, Rewriter
 from harness.inference.trained import TrainedGenerator
 from harness.metrics.rewrite_checks import RewriteChecker
@@ -43,6 +43,8 @@ class System:
         experiment, rerankers = self.experiment, dict[str, Reranker]()
         if decoding.choose == "obedient":
             rerankers["decode.choose"] = ControlReranker(self.measurer())
+        if decoding.choose == "mbr":
+            rerankers["decode.choose"] = MinimumBayesRisk(decoding.mbr_metric)
         for name in decoding.rerankers:
             expected = "a function of the requests and their candidates"
             rerankers[name] = load_plugin(name, Callable, expected, self.plugin_folder)

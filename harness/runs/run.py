@@ -136,6 +136,9 @@ class Run:
         decoding = self.evaluations[evaluation].decode
         notes = [f"{used.decoder} decoder, {used.precision}"] if self.experiment.is_trained else []
         notes += ["sentence by sentence"] if used.by_sentence else []
+        count = decoding.without_rerankers().n_best
+        if decoding.choose == "mbr":
+            notes += [f"minimum Bayes risk by {decoding.mbr_metric} among {count}"]
         notes += [f"reranked by {name}" for name in decoding.rerankers]
         return ", ".join([*notes, "guarded"] if decoding.guard else notes)
 

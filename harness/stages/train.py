@@ -8,9 +8,13 @@ from pathlib import Path
 
 from harness import signals
 from harness.config.schema import Experiment
-from harness.engines.protocol import CHECKPOINTS_FOLDER, Folders, Mode
+from harness.controls.tokens import as_tokens
+from harness.controls.vocabulary import ControlVocabulary
+from harness.engines.protocol import CHAIN_FILE, CHECKPOINTS_FOLDER, Folders, Mode
 from harness.engines.records import TRAINING_FILE, TrainingSummary
+from harness.engines.training.outputs import SAMPLES, VALIDATION_FILE, ValidationLine, ValidationSet
 from harness.errors import RunError, UserError
+from harness.files import read_json
 from harness.gpus import has_gpu
 from harness.machine import has_bf16
 from harness.stages.prepare import Prepare
@@ -57,6 +61,7 @@ class Train(Stage):
         check_precision(self.prepare.experiment)
         # If it was killed while it tidied up, a training is complete and has nothing to resume.
         if not (workspace / TRAINING_FILE).is_file():
+            self._validation_set().save(workspace / VALIDATION_FILE)
             with signals.postponed() as must_stop:
                 self.prepare.trainer.train(self.folders, workspace, must_stop, self.mode)
                 if must_stop():
@@ -64,9 +69,34 @@ class Train(Stage):
         if not (workspace / TRAINING_FILE).is_file():
             raise RunError("The training process was told to stop. Give the same command again.")
         shutil.rmtree(workspace / CHECKPOINTS_FOLDER, ignore_errors=True)
+        (workspace / VALIDATION_FILE).unlink(missing_ok=True)
 
     def summary(self) -> TrainingSummary:
         return TrainingSummary.load(self.folder / TRAINING_FILE)
+
+    def _validation_set(self) -> ValidationSet:
+        """The lines that each validation decodes, with the mean control values of the whole set."""
+        experiment, valid = self.prepare.experiment, self.prepare.valid
+        train, chain = experiment.train, read_json(self.prepare.folder / CHAIN_FILE)
+        sample = valid.sample(train.criterion_lines if train.scores_outputs else SAMPLES)
+        vocabulary = ControlVocabulary(experiment.controls, chain["buckets"])
+        means = {n: vocabulary.nearest(n, mean) for n, mean in chain["validation_mean"].items()}
+        grades = vocabulary.target_grades(request.level for request, _ in sample)
+        lines = [
+            ValidationLine(
+                request.source,
+                list(request.mentions or ()),
+                as_tokens(means | grades.get(request.level, {})),
+                references,
+            )
+            for request, references in sample
+        ]
+        return ValidationSet(
+            lines=lines,
+            language=valid.language,
+            controls_as_text=experiment.controls.form == "text",
+            max_subwords=experiment.data.filters.max_subwords,
+        )
 
 
 def check_precision(experiment: Experiment) -> None:

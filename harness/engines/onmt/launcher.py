@@ -16,6 +16,7 @@ from harness.config.documents import dump_yaml, read_document
 from harness.config.schema import Training
 from harness.engines.onmt.configuration import FINE_TUNING, batch_limit
 from harness.engines.onmt.stock import onmt, parse_options
+from harness.engines.onmt.subwords import Subwords
 from harness.engines.onmt.train_step import OnmtTrainStep
 from harness.engines.protocol import Mode
 from harness.engines.training.checkpoints import Checkpoints
@@ -50,7 +51,15 @@ def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None
     onmt.utils.logging.init_logger(options.log_file)
     with closing(OnmtTrainStep(options, settings)) as train_step:
         prepared = Path(configuration["data"]["train"]["path_src"]).parent
-        loop = LOOPS[mode](train_step, settings, _schedule(options), prepared, Path(), _tell_parent)
+        loop = LOOPS[mode](
+            train_step,
+            Subwords(prepared),
+            settings,
+            _schedule(options),
+            prepared,
+            Path(),
+            _tell_parent,
+        )
         if newest:
             train_step.restore_loss_scaler(newest[1]["loss_scaler"])
             loop.resume(newest[1]["harness"])

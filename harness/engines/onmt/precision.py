@@ -31,6 +31,6 @@ def _as_fp32(value: Any) -> Any:
     return None if value is None else value.float()
 
 
-def _insist_on_bf16(_module: torch.nn.Module, _inputs: object, output: torch.Tensor) -> None:
-    if output.dtype != torch.bfloat16:
+def _insist_on_bf16(module: torch.nn.Module, _inputs: object, output: torch.Tensor) -> None:
+    if module.training and output.dtype != torch.bfloat16:
         raise RunError(f"The model computed in {output.dtype}, not bf16. Set train.precision=fp32.")

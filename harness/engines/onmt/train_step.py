@@ -12,7 +12,8 @@ from harness.engines.onmt.fast import supported
 from harness.engines.onmt.fast.update import FastUpdate
 from harness.engines.onmt.precision import compute_in_bf16
 from harness.engines.onmt.stock import build_trainer, onmt
-from harness.engines.onmt.tensors import Batch, pair_batch
+from harness.engines.onmt.subwords import NOT_TEXT
+from harness.engines.onmt.tensors import Batch, pair_batch, source_batch
 from harness.engines.training import checkpoints
 from harness.engines.training.batching import Ids
 from harness.engines.training.checkpoints import Checkpoint
@@ -77,6 +78,25 @@ class OnmtTrainStep:
         done = stock.validate(self._tensors(batches))
         stock._report_step(stock.optim.learning_rate(), step, valid_stats=done)
         return Statistics(done.loss, done.n_words, done.n_correct)
+
+    def decode(self, lines: Sequence[Sequence[str]], max_length: int) -> list[list[str]]:
+        translator = onmt.translate.Translator(
+            self.model,
+            self._vocabs,
+            beam_size=1,
+            random_sampling_topk=1,  # This is how OpenNMT-py is asked for greedy search.
+            max_length=max_length,
+            max_length_ratio=0,
+            ban_unk_token=True,
+            global_scorer=onmt.translate.GNMTGlobalScorer(0, 0, "none", "none"),
+        )
+        sources = [self.ids(list(line)) for line in lines]
+        batch = source_batch(sources, self._vocabs["src"], self._device)
+        self.model.eval()
+        found = translator.translate_batch(batch, attn_debug=False)["predictions"]
+        self.model.train()
+        pieces = self._vocabs["tgt"].ids_to_tokens
+        return [[pieces[n] for n in ids.tolist() if pieces[n] not in NOT_TEXT] for (ids,) in found]
 
     def checkpoint(self) -> Checkpoint:
         """Gives a checkpoint that stock OpenNMT-py can load too."""

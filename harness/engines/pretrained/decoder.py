@@ -9,7 +9,7 @@ import torch
 from harness.config.schema import Decoding
 from harness.engines.pretrained import hub
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
-from harness.engines.pretrained.tensors import position_limit, source_batch
+from harness.engines.pretrained.tensors import output_limit, source_batch
 from harness.engines.protocol import Hypothesis
 from harness.engines.training.batching import by_length
 from harness.gpus import torch_device
@@ -29,8 +29,6 @@ class PretrainedDecoder:
 
     def _search(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         decoding, model = self._decoding, self._model
-        # The decoder's start takes one position.
-        longest = min(decoding.max_length, (position_limit(model) or decoding.max_length + 1) - 1)
         options: dict[str, Any] = {}
         if decoding.beam_size > 1:
             penalty = decoding.alpha if decoding.length_penalty == "avg" else 0.0
@@ -40,7 +38,7 @@ class PretrainedDecoder:
                 **source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model),
                 num_beams=decoding.beam_size,
                 num_return_sequences=decoding.n_best,
-                max_new_tokens=longest,
+                max_new_tokens=output_limit(model, decoding.max_length),
                 no_repeat_ngram_size=decoding.block_ngram_repeat,
                 **options,
             )

@@ -30,12 +30,17 @@ def source_batch(
 
 
 def position_limit(model: Any) -> int | None:
-    """A model with relative positions, as T5 is, has none."""
+    """The most tokens that the model reads, or None if its positions are relative, as in T5."""
     return getattr(model.config, "max_position_embeddings", None)
 
 
+def output_limit(model: Any, max_length: int) -> int:
+    """The most tokens that an output may have. The decoder's start token takes one position."""
+    return min(max_length, (position_limit(model) or max_length + 1) - 1)
+
+
 def check_lengths(prepared: Path, segmenter: PretrainedSegmenter, model: Any) -> None:
-    """Now, and not at the first validation."""
+    """Refuses a line that is too long for the model before any training is spent."""
     for side, frame in {"src": segmenter.source_frame, "tgt": segmenter.target_frame}.items():
         lines = (line for path in prepared.glob(f"*.{side}") for line in stored_lines(path))
         _check_positions(len(frame.around([])) + max(line.count(" ") + 1 for line in lines), model)

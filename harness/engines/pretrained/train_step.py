@@ -12,7 +12,7 @@ from harness.config.pretrained import Pretrained
 from harness.engines.pretrained import hub
 from harness.engines.pretrained.embeddings import add_controls
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
-from harness.engines.pretrained.tensors import padded, source_batch
+from harness.engines.pretrained.tensors import output_limit, padded, source_batch
 from harness.engines.training.batching import Ids, Pair
 from harness.engines.training.checkpoints import Checkpoint
 from harness.engines.training.loop import Batches, Statistics
@@ -95,6 +95,18 @@ class PretrainedTrainStep:
         self._events.add_scalar("valid/ppl", statistics.as_point(step)["perplexity"], step)
         self._events.flush()
         return statistics
+
+    def decode(self, lines: Sequence[Sequence[str]], max_length: int) -> list[list[str]]:
+        model, tokeniser = self.model, self._segmenter.tokeniser
+        sources = source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model)
+        model.eval()
+        found = model.generate(**sources, max_new_tokens=output_limit(model, max_length))
+        model.train()
+        not_text = set(tokeniser.all_special_ids)
+        return [
+            tokeniser.convert_ids_to_tokens([n for n in ids if n not in not_text])
+            for ids in found[:, 1:].tolist()
+        ]
 
     def checkpoint(self) -> Checkpoint:
         return {"model": self.model.state_dict(), "optim": self._optimiser.state_dict()}

@@ -104,7 +104,9 @@ class PretrainedTrainer:
         train_step = PretrainedTrainStep(settings, segmenter, steps, training.precision, workspace)
         with closing(train_step), show_training(steps) as show:
             check_lengths(folders.prepared, segmenter, train_step.model)
-            loop = LOOPS[mode](train_step, training, schedule, folders.prepared, workspace, show)
+            loop = LOOPS[mode](
+                train_step, segmenter, training, schedule, folders.prepared, workspace, show
+            )
             if newest := Checkpoints(workspace).newest_intact():
                 train_step.restore(newest[1])
                 loop.resume(newest[1]["harness"])

@@ -24,9 +24,11 @@ from harness.engines.records import (
 from harness.engines.training import batching
 from harness.engines.training.batching import Ids, Pair
 from harness.engines.training.checkpoints import Checkpoint, Checkpoints, weights_sha256
+from harness.engines.training.outputs import SAMPLES_FILE, VALIDATION_FILE, ValidationSet
 from harness.engines.training.schedule import TrainingSchedule
 from harness.errors import RunError
 from harness.files import read_json, stored_lines, write_json
+from harness.text.chain import Segmenter
 
 MAX_BATCHES_OUT_OF_MEMORY = 10
 SECONDS_BETWEEN_EVENTS = 0.5
@@ -77,6 +79,9 @@ class TrainStep(Protocol):
 
     def validate(self, batches: Batches, step: int) -> Statistics: ...
 
+    def decode(self, lines: Sequence[Sequence[str]], max_length: int) -> list[list[str]]:
+        """Decodes a batch greedily. It draws no random numbers, so the training is unaffected."""
+
     def checkpoint(self) -> Checkpoint: ...
 
     def save_weights(self, checkpoint: Checkpoint, name: str) -> None:
@@ -99,7 +104,8 @@ class State:
     published: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def steps_best_first(self, criterion: str) -> list[int]:
-        ranked = sorted(self.validation, key=itemgetter(criterion), reverse=criterion == "accuracy")
+        higher_is_better = criterion != "perplexity"
+        ranked = sorted(self.validation, key=itemgetter(criterion), reverse=higher_is_better)
         return [int(point["step"]) for point in ranked]
 
     def validations_since_best(self, settings: Training) -> int:
@@ -112,6 +118,7 @@ class Loop:
     def __init__(
         self,
         train_step: TrainStep,
+        segmenter: Segmenter,
         settings: Training,
         schedule: TrainingSchedule,
         prepared: Path,
@@ -119,6 +126,7 @@ class Loop:
         on_progress: Callable[[dict[str, Any]], None],
     ) -> None:
         self._train_step = train_step
+        self._segmenter = segmenter
         self._settings = settings
         self._schedule = schedule
         self._prepared = prepared
@@ -154,12 +162,22 @@ class Loop:
                 return
             self._take_step(list(islice(batches, schedule.batches_per_step)))
             if self._is_regular(state.step) or state.step == schedule.steps:
-                self._check_health(statistics := self._train_step.validate(validation, state.step))
-                state.validation.append(statistics.as_point(state.step))
+                self._validate(validation)
                 self._save()
             elif time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                 self._save()
         self._conclude()
+
+    def _validate(self, batches: Batches) -> None:
+        step, train_step = self._state.step, self._train_step
+        self._check_health(statistics := train_step.validate(batches, step))
+        point = statistics.as_point(step)
+        validation_set = ValidationSet.load(self._workspace / VALIDATION_FILE)
+        outputs = validation_set.rewrite(self._segmenter, train_step.decode)
+        if self._settings.scores_outputs:
+            point |= validation_set.score(outputs)
+        validation_set.log_samples(outputs, point, self._workspace / SAMPLES_FILE)
+        self._state.validation.append(point)
 
     def _take_step(self, batches: Batches) -> None:
         state, started = self._state, time.monotonic()
@@ -173,7 +191,11 @@ class Loop:
         recent.add(statistics)
         if recent.tokens and started - self._told_at >= SECONDS_BETWEEN_EVENTS:
             loss, speed = recent.loss / recent.tokens, recent.tokens / recent.seconds
-            self._on_progress({"step": state.step, "loss": loss, "speed": speed})
+            event: dict[str, Any] = {"step": state.step, "loss": loss, "speed": speed}
+            if state.validation:
+                criterion = self._settings.criterion
+                event["validation"] = f"{criterion} {state.validation[-1][criterion]:.2f}"
+            self._on_progress(event)
             self._told_at = started
         if recent.tokens and state.step % self._schedule.report_every == 0:
             state.training.append(recent.as_point(state.step))

@@ -57,6 +57,10 @@ def count_steps(
 def show_training(steps: int) -> Iterator[Callable[[dict[str, Any]], None]]:
     """Gives a function that takes the training loop's events."""
     with progress_bar("train", steps) as advance:
-        yield lambda event: advance(
-            event["step"], f"loss {event['loss']:.2f}  {event['speed']:,.0f} tokens/s"
-        )
+
+        def show(event: dict[str, Any]) -> None:
+            validation = f"valid {event['validation']}  " if "validation" in event else ""
+            speed = f"{event['speed']:,.0f} tokens/s"
+            advance(event["step"], f"loss {event['loss']:.2f}  {validation}{speed}")
+
+        yield show
