@@ -3,6 +3,7 @@
 import pytest
 
 import harness
+from harness.engines.training.loop import State
 from harness.engines.training.outputs import ValidationLine, ValidationSet
 from harness.runs.run import Run
 from harness.text.masking import Mention
@@ -35,11 +36,11 @@ def test_sari_picks_the_checkpoint_and_is_what_an_evaluation_gives(demo, runs_di
     settings |= {"train.criterion": "sari", "onmt.learning_rate": 0.004, "name": "by_sari"}
     settings |= GREEDY | {"evaluations": ["valid", "test"], "score.metrics": "sari,bleu"}
     run = Run(harness.run("lstm_baseline", settings, profile="demo", runs_dir=runs_dir).run_dir)
-    best = max(run.history.validation, key=lambda point: point.sari)
-    assert len({point.sari for point in run.history.validation}) == 3
+    best = max(run.history.validation, key=lambda point: (point.sari, -point.perplexity))
+    assert len({point.sari for point in run.history.validation}) > 1
     assert run.provenance.training.checkpoints["best"].steps == [best.step]
     assert run.results.metrics["demo_valid"] == pytest.approx(
-        {"sari": best.sari, "bleu": best.bleu}, abs=0.3
+        {"sari": best.sari, "bleu": best.bleu}
     )
 
 
@@ -47,9 +48,15 @@ def test_a_pretrained_model_validates_by_bleu_and_trains_as_it_would_without(fin
     plain, scored = (Run(fine_tune(**own).run_dir) for own in ({}, {"train__criterion": "bleu"}))
     last = [run.provenance.training.checkpoints["last"] for run in (plain, scored)]
     assert last[0] == last[1]
-    best = max(scored.history.validation, key=lambda point: point.bleu)
+    best = max(scored.history.validation, key=lambda point: (point.bleu, -point.perplexity))
     assert scored.provenance.training.checkpoints["best"].steps == [best.step]
     assert len(logged_outputs(scored)) == 3 * 4
+
+
+def test_the_highest_score_is_best_and_perplexity_breaks_a_tie():
+    scores = enumerate([(0, 9), (0, 8), (30, 7), (20, 2)], 1)
+    state = State(validation=[{"step": n, "bleu": b, "perplexity": p} for n, (b, p) in scores])
+    assert state.steps_best_first("bleu") == [3, 4, 2, 1]
 
 
 def test_a_line_that_is_too_long_or_gains_a_name_stays_unchanged():

@@ -24,7 +24,12 @@ from harness.engines.records import (
 from harness.engines.training import batching
 from harness.engines.training.batching import Ids, Pair
 from harness.engines.training.checkpoints import Checkpoint, Checkpoints, weights_sha256
-from harness.engines.training.outputs import SAMPLES_FILE, VALIDATION_FILE, ValidationSet
+from harness.engines.training.outputs import (
+    OUTPUT_METRICS,
+    SAMPLES_FILE,
+    VALIDATION_FILE,
+    ValidationSet,
+)
 from harness.engines.training.schedule import TrainingSchedule
 from harness.errors import RunError
 from harness.files import read_json, stored_lines, write_json
@@ -105,7 +110,10 @@ class State:
 
     def steps_best_first(self, criterion: str) -> list[int]:
         higher_is_better = criterion != "perplexity"
-        ranked = sorted(self.validation, key=itemgetter(criterion), reverse=higher_is_better)
+        points = self.validation
+        if criterion in OUTPUT_METRICS:  # BLEU stays at 0 for a while, so perplexity breaks ties.
+            points = sorted(points, key=itemgetter("perplexity"))
+        ranked = sorted(points, key=itemgetter(criterion), reverse=higher_is_better)
         return [int(point["step"]) for point in ranked]
 
     def validations_since_best(self, settings: Training) -> int:
