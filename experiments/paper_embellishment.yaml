@@ -3,6 +3,22 @@ citation: Tables, figures and examples are those of the paper of that title.
 experiments:
   lstm_baseline: {demo: 1 minute, cpu: 45 minutes on one core, paper: 1 to 2 hours on a GPU}
   transformer_baseline: {demo: 1 minute, cpu: 25 minutes on one core, paper: 1 to 2 hours on a GPU}
+stated:
+  - direction: embellish
+    data.corpus: wikilarge
+    onmt.decoder_type: rnn
+    onmt.rnn_type: LSTM
+    onmt.layers: 3
+    onmt.hidden_size: 300
+    onmt.param_init: 0.1
+  - direction: embellish
+    data.corpus: wikilarge
+    onmt.encoder_type: transformer
+    onmt.decoder_type: transformer
+    onmt.layers: 6
+    onmt.hidden_size: 512
+    onmt.word_vec_size: 512
+    onmt.heads: 8
 conditions:
   wikilarge: {test_set: wikilarge_test}
 

@@ -17,6 +17,18 @@ overrides:
   controls.values: mean         # Each condition has its own, so none is searched for.
   controls.curve_lines: 0
   train.keep_checkpoints: true
+stated:
+  - direction: simplify
+    data.corpus: ru_mixture
+    pretrained.model: facebook/mbart-large-cc25
+  - direction: simplify
+    data.corpus: ru_mixture
+    pretrained.model: cointegrated/rut5-base
+    decode.beam_size: 3
+    decode.block_ngram_repeat: 5
+  - data.corpus: ru_mixture
+    controls.values.NbChars: 0.95
+    controls.values.LevSim: 0.4
 conditions:
   general: {test_set: test}
   general_true: {test_set: test, controls: oracle}

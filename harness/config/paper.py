@@ -71,6 +71,9 @@ class Paper(Record):
     citation: str
     # Each experiment, with the rough cost of its training under each profile.
     experiments: dict[str, dict[Profile, str]]
+    # For each of its models, the settings that the paper itself gives, by dotted key. A run's
+    # report marks them if its experiment has them all under the paper profile.
+    stated: tuple[dict[str, object], ...] = ()
     overrides: dict[str, object] = {}
     conditions: dict[str, Condition]
     exhibits: tuple[Exhibit, ...]

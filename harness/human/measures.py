@@ -1,5 +1,8 @@
-"""What is computed from ratings: the embellishment paper's five measures, or each question's
-mean for a simplification, and how far the raters agree."""
+"""Computing each system's scores, and the inter-rater agreement, from human ratings.
+
+Embellishment gets the five measures of the embellishment paper. Simplification gets the mean of
+each question.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,9 +18,9 @@ from harness.metrics.metric import Array, ratio
 
 Merge = Literal["pool", "majority"]
 
-# Positions in the counts of `_count`. A rewrite is sound if its grammar and context are both 2.
+# These index the list that `_count` gives. "Sound" means that grammar and context both scored 2.
 _ALL, _IN_CONTEXT, _SOUND, _RICHER, _SOUND_AND_RICHER, _SOUND_AND_MEANINGFUL = range(6)
-# The positions of the numerator and the denominator of each measure.
+# Each measure is a ratio of two of those counts, given as (numerator, denominator).
 MEASURES = {
     "contextual_capacity": (_IN_CONTEXT, _ALL),
     "generative_capacity": (_SOUND, _ALL),
@@ -35,21 +38,22 @@ class Measure(NamedTuple):
     value: float
     low: float
     high: float
-    # The number of judgements that it is a share or a mean of.
+    # The value is a share or a mean of this many ratings.
     out_of: int
 
 
 def measure_systems(
     ratings: Sequence[Rating], rubric: Rubric, merge: Merge, resamples: int, seed: int
 ) -> dict[str, dict[str, Measure | None]]:
-    """Each measure of each system, or None where its denominator is empty."""
+    """Gives each system's measures, with 95% intervals from resampling the items.
+
+    A measure is None if no rating counts towards its denominator.
+    """
     if rubric is EMBELLISHMENT:
         count, measures = _count, MEASURES
     else:
-        count, measures = (
-            _count_for_means,
-            {name: (n, 0) for n, name in enumerate(rubric.questions, 1)},
-        )
+        count = _count_for_means
+        measures = {name: (n, 0) for n, name in enumerate(rubric.questions, 1)}
     by_item: dict[str, dict[str, list[Rating]]] = {}
     for rating in sorted(ratings, key=lambda rating: rating[:3]):
         by_item.setdefault(rating.system, {}).setdefault(rating.item, []).append(rating)
@@ -70,7 +74,7 @@ def measure_systems(
 
 
 def agreement(ratings: Sequence[Rating], rubric: Rubric) -> dict[str, float | None]:
-    """Krippendorff's ordinal alpha for each question, over the ratings that the measures use."""
+    """Gives Krippendorff's ordinal alpha per question, on the ratings that the measures use."""
     kept = [rating for rating in ratings if not rating.has_improper_source(rubric)]
     return {
         name: _alpha(
@@ -92,11 +96,12 @@ def _source_judgements(ratings: Sequence[Rating]) -> list[tuple[str, int | None]
 
 
 def _count_for_means(scores: Sequence[int | None]) -> Sequence[int]:
-    """Summed over the judgements, these give their number and then each question's total."""
+    """Gives 1 and then the scores, so that a sum over ratings has their number and their totals."""
     return [1, *(score or 0 for score in scores)]
 
 
 def _count(scores: Sequence[int | None]) -> Sequence[int]:
+    """Says which counts an embellishment rating adds to: none, if its source is improper."""
     source, grammar, context, embellishment = scores
     sound = grammar == context == 2
     richer = embellishment == 2
@@ -109,7 +114,7 @@ def _majority(ratings: Sequence[Rating]) -> tuple[int | None, ...]:
 
 
 def _commonest(scores: Iterable[int | None]) -> int | None:
-    """A tie goes to the lower score."""
+    """Gives the most frequent score, or the lower one in a tie."""
     votes = Counter(score for score in scores if score is not None)
     return min(votes, key=lambda score: (-votes[score], score), default=None)
 
@@ -124,7 +129,7 @@ def _measure(totals: Array, resampled: Array, part: int, whole: int) -> Measure 
 
 
 def _alpha(judgements: Iterable[tuple[object, int | None]], scale: Sequence[int]) -> float | None:
-    """None unless some unit has two raters, and two different scores occur among such units."""
+    """Gives None where alpha is undefined: no output has two raters, or all scores are equal."""
     units: dict[object, Counter[int | None]] = {}
     for unit, score in judgements:
         units.setdefault(unit, Counter())[score] += 1

@@ -22,7 +22,7 @@ class Rating(NamedTuple):
     item: str
     system: str
     rater: str
-    # In the order of the rubric's questions.
+    # The scores are in the order of the rubric's questions. None is an unanswered question.
     scores: tuple[int | None, ...]
 
     def has_improper_source(self, rubric: Rubric) -> bool:
@@ -30,7 +30,7 @@ class Rating(NamedTuple):
         return rubric is EMBELLISHMENT and self.scores[0] not in (None, PROPER_SOURCE)
 
     def is_complete(self, rubric: Rubric) -> bool:
-        """After an improper source, the other questions may be left unanswered."""
+        """A rater who finds the source improper may leave the other questions unanswered."""
         return None not in self.scores or self.has_improper_source(rubric)
 
 
@@ -82,7 +82,7 @@ def _shared_rubric(paths: Sequence[Path], encoding: str) -> Rubric:
 
 
 def _rubric_of(path: Path, encoding: str) -> Rubric | None:
-    """The rubric whose questions the header names most fully, or None if it names none."""
+    """Finds the rubric that best matches the file's header, or None if there is no such header."""
 
     def share_named(rubric: Rubric, columns: Sequence[str]) -> float:
         return len(rubric.questions.keys() & set(columns)) / len(rubric.questions)
@@ -119,7 +119,7 @@ def _identity(cells: dict[str, str], place: str) -> tuple[str, str, str]:
 
 
 def _item(cell: str) -> str:
-    """Spreadsheets turn 7 into 7.0, and 007 into 7."""
+    """Normalises an item's number, since spreadsheets turn 7 into 7.0, and 007 into 7."""
     number = _WHOLE_NUMBER.fullmatch(cell)
     return str(int(number[1])) if number else cell.casefold()
 

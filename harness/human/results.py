@@ -1,4 +1,4 @@
-"""A study's results, as a table, a document and figures."""
+"""Scoring a human study, and showing the results as a table, as JSON or as figures."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class Results(NamedTuple):
 
     @property
     def figures(self) -> dict[str, tuple[str, ...]]:
-        """The measures that each figure shows, by its name."""
+        """Maps each figure's name to the measures that it shows."""
         if self.rubric is EMBELLISHMENT:
             return dict(FIGURES)
         return {"means": tuple(self.rubric.questions)}

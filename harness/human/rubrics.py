@@ -25,10 +25,10 @@ class Example(NamedTuple):
 
 class Rubric(NamedTuple):
     direction: Direction
-    # What the systems were asked to do, in words for a rater.
+    # This tells the rater what the systems were asked to do.
     aim: str
     scores: tuple[int, ...]
-    # By the name of their column in a sheet.
+    # Each question is keyed by the name of its column in a rating sheet.
     questions: dict[str, Question]
     example: Example
 

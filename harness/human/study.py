@@ -1,4 +1,4 @@
-"""Designing a blind study: which items, under which codes, for which raters."""
+"""Designing a blind study: sampling items, coding the outputs and assigning them to raters."""
 
 import random
 import re
@@ -9,7 +9,7 @@ from harness.config.schema import NAME_PATTERN
 from harness.errors import UserError
 from harness.files import digest
 
-# Letters that no spreadsheet takes for a number, a date or a truth value.
+# Codes have consonants only, so that no spreadsheet reads one as a number, a date or a boolean.
 CODE_LETTERS, CODE_LENGTH = "BCDFGHJKLMNPQRSTVWXZ", 6
 
 
@@ -28,7 +28,7 @@ class Assignment(NamedTuple):
 
 class Study(NamedTuple):
     assignments: list[Assignment]
-    # The system behind each item and code.
+    # The key maps an item and a code to the system that wrote that output.
     key: dict[tuple[int, str], str]
 
 
@@ -53,7 +53,7 @@ def design_study(
     """Each group gets its own share of the items, and each member rates every system on them.
 
     Every output has a code of its own, so that a rater cannot learn one system's habits, and so
-    that the key of another study is noticed as the wrong one.
+    that scoring with another study's key fails instead of giving wrong results.
     """
     filled = [number for number, source in enumerate(sources, 1) if source]
     items = min(items, len(filled))

@@ -12,7 +12,7 @@ _PURPOSES = {
 
 
 def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
-    """Gives Markdown with the scores of that evaluation. `plugins` are those that it runs."""
+    """Gives the card as Markdown, with that evaluation's scores and the model's plug-ins."""
     experiment, provenance = run.experiment, run.provenance
     about = [_PURPOSES[run.direction].format(provenance.language)]
     if provenance.pairs:
@@ -38,7 +38,7 @@ def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
         parts += [
             "## Guard",
             "A line comes back unchanged unless a candidate passes every check. "
-            "The models in `guard/` make them, and keep their own licences.",
+            "The checks use the models in `guard/`, which keep their own licences.",
         ]
     if run.controls:
         accuracy = as_markdown(control_accuracy_grid(run.controls["evaluations"][evaluation]))

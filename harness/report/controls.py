@@ -1,4 +1,4 @@
-"""The figures that show whether a model obeys its controls."""
+"""The figures that show whether a model follows its control tokens."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,11 +11,18 @@ from harness.report.plots import COLOURS, new_figure
 from harness.report.scores import control_label
 
 PANEL_INCHES = 3.1
-INPUT_COLOUR = "#c4c9d1"
+INPUT_COLOUR = "#a5acb8"
+DEFINITIONS = {
+    "CEFRgrade": "The output's CEFR level. A higher one is harder to read.",
+    "DepTreeDepth": "The depth of the output's dependency tree, divided by the input's.",
+    "LevSim": "How similar the output's characters are to the input's. A copy has 1.",
+    "NbChars": "The output's length in characters, divided by the input's.",
+    "WordRank": "How rare the output's words are, relative to the input's.",
+}
 
 
 def response_curves(curve: Mapping[str, Any]) -> Figure:
-    """Achieved against asked, with the mean absolute error as a bar."""
+    """Plots each control's achieved value against the requested one, with the mean error."""
     controls = curve["points"]
     with new_figure(height=PANEL_INCHES, width=PANEL_INCHES * len(controls)) as figure:
         panels = figure.subplots(1, len(controls), squeeze=False)[0]
@@ -26,14 +33,14 @@ def response_curves(curve: Mapping[str, Any]) -> Figure:
             )
             axes.plot(asked, asked, color=INPUT_COLOUR, linestyle="--", linewidth=1)
             axes.errorbar(asked, achieved, errors, marker="o", color=COLOURS[0], elinewidth=0.7)
-            axes.set(title=control_label(name), xlabel="asked", ylabel="achieved", xticks=asked)
+            axes.set(title=control_label(name), xlabel="asked", ylabel="achieved")
         return figure
 
 
 def level_distribution(controls: Mapping[str, Any]) -> Figure | None:
-    """The Russian paper's Figure 1: the outputs' levels for each level asked for.
+    """Plots the outputs' CEFR levels for each level asked for, as in the Russian paper's Figure 1.
 
-    A model without that control has a bar for each evaluation instead.
+    A model without the CEFRgrade control gets a series of bars for each evaluation instead.
     """
     curve = controls["curve"]
     series = {name: found["levels"] for name, found in controls["evaluations"].items()}
@@ -45,6 +52,7 @@ def level_distribution(controls: Mapping[str, Any]) -> Figure | None:
 
 
 def level_bars(series: Mapping[str, Mapping[str, float]]) -> Figure | None:
+    """Plots each series' share of lines at each CEFR level. Gives None if one was not graded."""
     if not (series and all(series.values())):
         return None
     width = 0.8 / len(series)

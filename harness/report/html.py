@@ -1,4 +1,4 @@
-"""Filling in a page. Everything that a template is given is escaped."""
+"""Rendering HTML templates. Every value that a template is given is escaped."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 
 def render(package: str, template: str, **values: Any) -> str:
-    """A template from the package's `templates` folder, which may include the report's style."""
+    """Renders a template of that package. It may include the report's templates and CSS files."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("harness.report")]),
         autoescape=True,

@@ -1,4 +1,4 @@
-"""The report: one HTML file that works offline, and its plots as PDF."""
+"""Writing the report, which is one HTML file that works offline, and its plots as PDF."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from harness.config.documents import setting_text
 from harness.controls.tokens import describe
 from harness.files import write_text
 from harness.inference.rewriter import INCIDENTS
 from harness.metrics.comparison import Comparison
+from harness.metrics.descriptions import Description, describe_metric
 from harness.metrics.scoring import COPY, Scored, Scorer
+from harness.metrics.tokens import tokens
 from harness.report import controls, html, plots, scores, sentences
+from harness.report.settings import changed_settings
+from harness.report.summary import summarise
 from harness.report.sweeps import setting_plots
 from harness.runs.run import Run
-from harness.text.edits import differences
 
 SHOWN_METRICS = ("entities_kept", "entities_invented", "repetition", "meaning")
 SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning")
@@ -38,11 +42,11 @@ FILTER_STEPS = {
 
 
 class Section(NamedTuple):
-    """One evaluation of the runs that have it."""
+    """The part of a report about one test set or evaluation."""
 
     comparison: Comparison
     scorer: Scorer
-    # For each row that is not a baseline, the ids of its runs.
+    # For each row that is not a baseline, this has the ids of its runs or the names of its files.
     members: Sequence[Sequence[str]]
 
 
@@ -67,18 +71,29 @@ def write_page(
         "report.html",
         runs=runs,
         sections=sections,
+        summaries={n: summarise(s.comparison, s.scorer, n, runs) for n, s in sections.items()},
+        descriptions={name: _descriptions(s.comparison) for name, s in sections.items()},
+        changed_settings=changed_settings,
         shifts={name: publish(f, f"readability_{name}") for name, f in shifts.items() if f},
         settings={name: publish(f, f"settings_{name}") for name, f in settings.items() if f},
         curves=histories and publish(plots.training_curves(histories), "training"),
         sentences={name: _sentences(s) for name, s in sections.items()} if with_text else None,
         control_figures={r.id: control_figures(r, r.controls) for r in runs if r.controls},
+        control_definitions=controls.DEFINITIONS,
         describe=describe,
+        setting_text=setting_text,
         shown_metrics=SHOWN_METRICS,
+        sentence_metrics=SENTENCE_METRICS,
         filter_steps=FILTER_STEPS,
         incidents=INCIDENTS,
         layout=scores,
     )
     write_text(path, page)
+
+
+def _descriptions(comparison: Comparison) -> dict[str, Description]:
+    names = [*comparison.signatures, *comparison.unavailable]
+    return {name: describe_metric(name, comparison.test_set.direction) for name in names}
 
 
 def _shifts(comparison: Comparison) -> Figure | None:
@@ -96,11 +111,15 @@ def _sentences(section: Section) -> dict[str, Any]:
     test_set = section.comparison.test_set
     return {
         "language": test_set.language,
-        "metrics": metrics,
+        "metrics": [describe_metric(name, test_set.direction).heading for name in metrics],
         "sources": list(test_set.sources),
         "references": list(test_set.references),
         "systems": [
-            {"name": run_id, "lines": _lines(section.scorer, scored, metrics)}
+            {
+                "name": run_id,
+                "label": f"{row.name} ({run_id})" if row.swept else run_id,
+                "lines": _lines(section.scorer, scored, metrics),
+            }
             for row, ids in zip(rows, section.members, strict=True)
             for run_id, scored in zip(ids, row.runs, strict=True)
         ],
@@ -114,7 +133,9 @@ def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[
         own = {name: float(values[position]) for name, values in by_line.items()}
         described.append(
             {
-                "diff": differences(line.source, line.output),
+                "diff": sentences.spaced_differences(line.source, line.output),
+                "changed": not own["exact_copies"],
+                "equalsReference": tokens(line.output) in map(tokens, line.references),
                 "flags": sentences.suspicions(line, own, scorer.settings.meaning_model),
                 "scores": [round(own[name], 3) for name in metrics],
             }

@@ -1,4 +1,4 @@
-"""A paper's tables and figures, ours beside the published: as a page, as text and as JSON."""
+"""Showing a paper's published results beside ours, as an HTML page, as text or as JSON."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,36 +8,42 @@ from matplotlib.figure import Figure
 
 from harness.config.paper import Exhibit, Paper
 from harness.files import write_text
+from harness.metrics.descriptions import Description, describe_metric
 from harness.report import html, plots
+from harness.report.controls import DEFINITIONS
 from harness.report.scores import MISSING
+from harness.report.sentences import spaced_differences
 from harness.report.tables import Grid
 from harness.runs.run import Run
-from harness.text.edits import differences
 
 Value = float | int | str | None
-# Attributes lie below this, and scores in points above.
+# A value up to this is taken for a ratio, and is shown with more decimals than a score like SARI.
 LARGEST_RATIO = 2
 
 
 class Cell(NamedTuple):
+    """One published value or example, with ours."""
+
     label: str
     published: Value
     ours: Value
-    # Why the two do not compare. With no reason, they do.
+    # The reasons why the two values are not comparable. It is empty if they are.
     unlike: Sequence[str]
     detail: str | None = None
-    # The best of the kept checkpoints on the test set.
+    # The oracle score is the best test score of any checkpoint that was kept.
     oracle: float | None = None
     oracle_checkpoint: str | None = None
     input: str | None = None
 
 
 class Filled(NamedTuple):
+    """A table or figure of the paper, with our results filled in."""
+
     exhibit: Exhibit
     cells: Sequence[Cell]
     figure: Figure | None = None
     unlike: Sequence[str] = ()
-    # Why there is no figure.
+    # If the figure could not be drawn, this says why.
     absent: str | None = None
 
 
@@ -53,15 +59,31 @@ def write_page(path: Path, paper: Paper, filled: Sequence[Filled], runs: Mapping
         for found in filled
         if found.figure
     }
-    values = {"paper": paper, "filled": filled, "runs": runs, "images": images}
     page = html.render(
-        "harness.report", "paper.html", **values, shown=shown, differences=differences
+        "harness.report",
+        "paper.html",
+        paper=paper,
+        filled=filled,
+        runs=runs,
+        images=images,
+        metrics_of=_metrics_of,
+        shown=shown,
+        differences=spaced_differences,
     )
     write_text(path, page)
 
 
+def _metrics_of(exhibit: Exhibit) -> list[Description]:
+    """Describes the metrics and controls in a table. Masked BLEU shares BLEU's description."""
+    names = dict.fromkeys(score.metric.removeprefix("masked_") for score in exhibit.scores)
+    return [
+        Description(name, None, DEFINITIONS[name]) if name in DEFINITIONS else describe_metric(name)
+        for name in names
+    ]
+
+
 def as_grid(found: Filled) -> Grid:
-    """The reasons are numbered, since most cells share theirs."""
+    """Lays out one table. The reasons why values are not comparable become numbered notes."""
     reasons = list(dict.fromkeys("; ".join(cell.unlike) for cell in found.cells if cell.unlike))
     with_oracle = found.exhibit.oracle
     rows = [

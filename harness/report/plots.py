@@ -1,4 +1,4 @@
-"""The figures, for the HTML report and, as PDF, for papers."""
+"""Drawing figures, which are embedded in the HTML report and saved as PDF for use in papers."""
 
 import base64
 import io
@@ -16,9 +16,9 @@ from harness.engines.records import History
 from harness.files import atomic
 from harness.metrics.readability import SCALES
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
+# These are Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
-SHIFT_COLOURS = {"harder": "#d55e00", "same": "#d9dce1", "easier": "#0072b2"}
+SHIFT_COLOURS = {"harder": "#d55e00", "same": "#bfc5ce", "easier": "#0072b2"}
 WIDTH_INCHES = 9.5
 NARROWEST_LABELLED_SHARE = 0.09
 
@@ -30,7 +30,7 @@ _STYLE: Any = {
     "axes.titlesize": 10,
     "axes.prop_cycle": matplotlib.cycler(color=COLOURS),  # type: ignore[attr-defined]
     "legend.frameon": False,
-    "text.parse_math": False,  # A system may be named anything.
+    "text.parse_math": False,  # A $ in a system's name must not start a formula.
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.hashsalt": "harness",
 }
@@ -48,7 +48,7 @@ def save_pdf(figure: Figure, path: Path) -> None:
 
 
 def publish(figure: Figure, page: Path, name: str) -> str:
-    """Writes it as a PDF beside the page, and gives it as an address for the page to hold."""
+    """Saves the figure as a PDF beside the page, and gives it as a data URL for the page."""
     save_pdf(figure, page.with_name(f"{page.stem}_plots") / f"{name}.pdf")
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
@@ -57,7 +57,10 @@ def publish(figure: Figure, page: Path, name: str) -> str:
 
 
 def readability_shifts(systems: Mapping[str, Mapping[str, Any]]) -> Figure:
-    """The embellishment paper's Figure 1."""
+    """Plots each system's shares of lines that became harder, stayed the same or became easier.
+
+    This is Figure 1 of the embellishment paper. `systems` gives each system's metrics by name.
+    """
     with new_figure(height=1.1 + 0.32 * len(systems)) as figure:
         panels = figure.subplots(1, len(SCALES), sharey=True)
         for scale, axes in zip(SCALES, panels, strict=True):
@@ -105,7 +108,7 @@ def grouped_bars(
     measures: Sequence[str],
     limits: tuple[float, float],
 ) -> Figure:
-    """Values with their intervals, given as (value, low, high). An undefined one has no bar."""
+    """Plots each system's measures, given as (value, low, high). A None gets no bar."""
     width = 0.8 / len(systems)
     with new_figure(height=3, width=6.3) as figure:
         axes = figure.subplots()

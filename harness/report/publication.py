@@ -1,4 +1,4 @@
-"""A comparison as a paper prints it: a group of columns for each test set, and the best in bold."""
+"""Laying out a comparison for a paper, with columns for each test set and the best in bold."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -31,7 +31,7 @@ TEST_SET_LABELS = {
 
 
 def publication_grid(comparisons: Sequence[Comparison], compact: bool) -> Grid:
-    """The compact form has neither the intervals nor the numbers of runs."""
+    """Gives one table for all test sets. `compact` leaves out intervals and numbers of runs."""
     # A system may be named like a baseline, so a name alone does not identify a row.
     rows = [{(row.trivial, row.name): row for row in c.rows} for c in comparisons]
     keys = sorted(dict.fromkeys(key for own in rows for key in own), key=lambda key: key[0])
@@ -62,9 +62,9 @@ def publication_grid(comparisons: Sequence[Comparison], compact: bool) -> Grid:
 
 
 def best_rows(comparison: Comparison, metric: str) -> list[str]:
-    """The systems with the best value as it is printed. A lone system is not the best of any.
+    """Names the systems with the best value after rounding, or none if there is only one system.
 
-    Empty or broken outputs are easy to read by any formula, so such a system cannot win.
+    Readability formulas reward empty or truncated outputs, so a system with many is never named.
     """
     better = describe_metric(metric, comparison.test_set.direction).better
     systems = [row for row in comparison.rows if not row.trivial and metric in row.estimates]
@@ -100,7 +100,7 @@ def _cell(row: Row | None, metric: str, best: Sequence[str], compact: bool) -> s
 
 
 def _footnotes(comparisons: Sequence[Comparison]) -> list[str]:
-    """What a reader of the printed table must see."""
+    """Gives the notes printed under the table: significance marks and warnings."""
     levels = ", ".join(f"{m} p < {level}" for level, m in reversed(SIGNIFICANCE_MARKS.items()))
     baselines = " or ".join(dict.fromkeys(comparison.baseline for comparison in comparisons))
     footnotes = [f"{levels}: differs from {baselines} (paired bootstrap, Holm's correction)."]
@@ -117,7 +117,7 @@ def _footnotes(comparisons: Sequence[Comparison]) -> list[str]:
 
 
 def _notes(comparisons: Sequence[Comparison], compact: bool) -> list[str]:
-    """What the author needs for the caption and the credits."""
+    """Gives the method, origins and signatures, from which an author can write the caption."""
     notes = []
     for comparison in comparisons:
         notes.append(method_note(comparison, with_intervals=not compact))

@@ -53,7 +53,7 @@ def write_report_on(
 
 
 def _costly_metrics(lineup: Lineup, with_plugins: bool) -> list[str]:
-    """The metrics beyond the default ones that all the runs were scored with."""
+    """Names the metrics that are not computed by default, but that every run was scored with."""
     named = dict.fromkeys(name for protocol in lineup.protocols for name in protocol.metrics)
     shared = [name for name in named if all(name in p.metrics for p in lineup.protocols)]
     return [name for name in shared if name in ON_REQUEST or (with_plugins and is_plugin(name))]

@@ -14,7 +14,7 @@ from harness.runs.run import Run
 HEADLINE = ("sari", "bleu", "bleu_source", "bertscore_f1", "fkgl", "exact_copies")
 USEFULNESS = ("useful_rewrites", "commonest_edit", "sari_add")
 MISSING = "–"
-# It follows the name of a system whose outputs are often empty, cut short or copies.
+# This mark follows the name of a system or a control that has a warning under the table.
 WARNING_MARK = "†"
 
 
@@ -31,7 +31,7 @@ def _warning_notes(name: str, warnings: Sequence[str]) -> list[str]:
 
 
 def score_grid(scores: Scores) -> Grid:
-    """One system and the baselines, with a row for each metric."""
+    """Lays out one system beside the baselines, with a row for each metric."""
     columns = {"output": scores.metrics, **scores.baselines}
     rows = [[m, *(number(m, values[m]) for values in columns.values())] for m in scores.metrics]
     header = ["metric", f"output{WARNING_MARK}" if scores.warnings else "output", *scores.baselines]
@@ -41,7 +41,7 @@ def score_grid(scores: Scores) -> Grid:
 
 
 def headline(computed: Collection[str]) -> list[str]:
-    """The metrics for a short table: a few usual ones, and all of the user's own."""
+    """Chooses the metrics for a short table: a few usual ones, and all of the user's own."""
     wanted = [*(USEFULNESS if USEFULNESS[0] in computed else ()), *HEADLINE]
     own = [name for name in computed if name not in built_in_metrics()]
     return [name for name in (*wanted, *own) if name in computed]
@@ -52,7 +52,7 @@ def summary_grid(
     title: str,
     warnings: Mapping[str, Sequence[str]] = {},
 ) -> Grid:
-    """The headline metrics, with a row for each system. `warnings` are by the system's name."""
+    """Lays out the headline metrics, a row for each system. `warnings` are keyed by system."""
     computed = next(iter(systems.values()))
     metrics = headline([name for name, value in computed.items() if value is not None])
     metrics = metrics or list(computed)[: len(HEADLINE)]
@@ -65,7 +65,7 @@ def summary_grid(
 
 
 def evaluation_grid(run: Run, evaluation: str) -> Grid:
-    """A run's headline metrics on one of its evaluations, above those of the baselines."""
+    """Lays out a run's headline metrics on one evaluation, above those of the baselines."""
     name, results, test_set = run.experiment.name, run.results, run.test_set(evaluation)
     warnings = output_warnings(test_set.sources, run.outputs(evaluation), test_set.references)
     rows = {name: results.metrics[evaluation], **results.baselines[evaluation]}
@@ -85,7 +85,7 @@ def control_accuracy_grid(accuracy: Mapping[str, Any]) -> Grid:
 
 
 def control_slope_grid(run: Run) -> Grid:
-    """A row for each control token, with a footnote for each that the model does not follow."""
+    """Lays out each control's slope, with a footnote for each that the model does not follow."""
     responses = run.control_responses
     rows: list[list[str | Cell]] = [
         [
@@ -108,7 +108,7 @@ def control_slope_grid(run: Run) -> Grid:
 
 
 def recipe_notes(signatures: Mapping[str, str], unavailable: Mapping[str, str]) -> list[str]:
-    """A line for each signature or reason, after the metrics that share it."""
+    """Gives each metric's signature, or why it was not computed. Equal notes share a line."""
     sharing: dict[str, list[str]] = {}
     reasons = {name: f"not computed, {reason}" for name, reason in unavailable.items()}
     for name, note in {**signatures, **reasons}.items():
@@ -189,7 +189,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
 
 
 def comparison_records(comparisons: Sequence[Comparison]) -> Iterator[Sequence[object]]:
-    """A header, and then unrounded numbers: a record for each test set, system and metric."""
+    """Yields a CSV header, and then a row of unrounded values per test set, system and metric."""
     records = [
         _labels(row)
         | {"metric": name}

@@ -1,4 +1,4 @@
-"""Single lines: their scores, and what looks wrong."""
+"""Describing single lines: their scores, their word diffs, and signs of a faulty output."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,8 +7,11 @@ from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL
 from harness.files import write_text
 from harness.metrics.metric import Array, Line
 from harness.report.tables import as_csv
+from harness.text.edits import differences
 
-SHORTEST_SOUND_RATIO, LONGEST_SOUND_RATIO = 0.4, 2.0
+# An output is flagged if its length, divided by its input's, lies outside this range.
+MIN_LENGTH_RATIO, MAX_LENGTH_RATIO = 0.4, 2.0
+CLOSING_MARKS = ".,;:!?)"
 
 
 def write_sentence_scores(path: Path, lines: Sequence[Line], scores: Mapping[str, Array]) -> None:
@@ -21,14 +24,35 @@ def write_sentence_scores(path: Path, lines: Sequence[Line], scores: Mapping[str
     write_text(path, "\ufeff" + as_csv([["line", "source", "output", *scores], *rows]))
 
 
+def spaced_differences(source: str, output: str) -> list[tuple[str, str]]:
+    """Gives the word diff of `differences`, with spaces between removed words and their neighbours.
+
+    Those spaces have the mark "", so joining the spans marked "=" and "+" still gives the output.
+    """
+    spaced: list[tuple[str, str]] = []
+    for mark, text in differences(source, output):
+        mark_before, text_before = spaced[-1] if spaced else ("", " ")
+        is_a_new_word = mark == "+" or text[0] not in CLOSING_MARKS
+        if (mark == "-" and not text_before.endswith(" ")) or (
+            mark_before == "-" and is_a_new_word
+        ):
+            spaced.append(("", " "))
+        words = text if mark == "=" else text.rstrip()
+        spaced.append((mark, words))
+        if mark == "+" and words != text:  # The space after added words is not highlighted.
+            spaced.append(("=", text[len(words) :]))
+    return spaced
+
+
 def suspicions(line: Line, scores: Mapping[str, float], meaning_model: str) -> list[str]:
+    """Names what looks wrong with an output. `scores` are the line's own metric values."""
     if not line.source:
         return []
     length = len(line.output) / len(line.source)
     signs = {
         "empty": not line.output,
-        "much shorter": 0 < length < SHORTEST_SOUND_RATIO,
-        "much longer": length > LONGEST_SOUND_RATIO,
+        "much shorter": 0 < length < MIN_LENGTH_RATIO,
+        "much longer": length > MAX_LENGTH_RATIO,
         "may change the meaning": meaning_model == MEANING_MODEL
         and scores.get("meaning", 1) < MEANING_LOST_BELOW,
         "loops": scores.get("repetition", 0) > 0,

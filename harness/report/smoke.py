@@ -1,4 +1,4 @@
-"""What a smoke test found, as text."""
+"""Formatting the result of a smoke test for the terminal."""
 
 from collections.abc import Mapping
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""A table for a terminal, Markdown, LaTeX or a spreadsheet. Its text stays text in each."""
+"""Formatting a table as plain text, Markdown, LaTeX or CSV, with its cells escaped for each."""
 
 import csv
 import io
@@ -36,13 +36,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Cell(NamedTuple):
-    """A cell that is more than plain text. A terminal shows all of it but the bold type."""
+    """A table cell with formatting. Plain text output ignores `bold`."""
 
     text: str
     bold: bool = False
     # A footnote's sign, such as * or †.
     mark: str = ""
-    # It follows in small type, as an interval follows its mean.
+    # This is printed after the text in small type, for example a confidence interval.
     detail: str = ""
 
 
@@ -61,7 +61,7 @@ class Grid(NamedTuple):
 
     @property
     def flat_header(self) -> list[str]:
-        """The header for formats that cannot span columns: each name after its group's title."""
+        """Prefixes each column's name with its group's title, where no cell can span columns."""
         titles = [title for title, span in self.groups for _ in range(span)]
         return [" ".join(filter(None, pair)) for pair in zip_longest(titles, self.header)]
 
@@ -71,7 +71,7 @@ class Grid(NamedTuple):
 
 
 def as_text(grid: Grid) -> str:
-    """Never wrapped or cut to fit the terminal, since a cut number reads as another."""
+    """Aligns the columns. Lines are never wrapped or truncated, which would misstate a number."""
     header, rows = grid.flat_header, grid.cells
     mark_widths = [max((len(row[n].mark) for row in rows), default=0) for n in range(len(header))]
     texts = [
@@ -156,7 +156,7 @@ def _latex_cell(cell: Cell, is_number: bool) -> str:
         text = rf"\textbf{{{text}}}"
     if cell.mark:
         mark = "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
-        # Taking no width, a mark leaves the digits of a column in line.
+        # \rlap gives the mark no width, so the digits of a column stay aligned.
         text += rf"\rlap{{{mark}}}" if is_number and not detail else mark
     return rf"{text} {{\scriptsize {detail}}}" if detail else text
 
@@ -172,7 +172,7 @@ def _latex_groups(groups: Sequence[tuple[str, int]]) -> list[str]:
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Gives CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(
         [f"'{c}" if isinstance(c, str) and c.startswith(_FORMULA_STARTS) else c for c in row]

@@ -32,10 +32,8 @@ def test_the_slope_is_that_of_least_squares():
     for _ in range(50):
         asked = sorted(rng.sample([0.4, 0.6, 0.8, 1.0, 1.2, 1.4], rng.randint(2, 6)))
         achieved = [rng.uniform(0, 2) for _ in asked]
-        response, expected = (
-            control_response("X", points(asked, achieved)),
-            np.polyfit(asked, achieved, 1)[0],
-        )
+        response = control_response("X", points(asked, achieved))
+        expected = np.polyfit(asked, achieved, 1)[0]
         assert response.slope == pytest.approx(expected)
         assert bool(response.warning) == (expected < FLAT_BELOW)
     assert control_response("X", points([1], [1])).slope is None

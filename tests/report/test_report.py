@@ -33,7 +33,7 @@ def test_the_page_in_a_browser(cli, run, page):
     text = page.locator("main").inner_text()
     assert all(part in text for part in ("Synthetic data", "copy the input", "first half"))
     assert "6,000" in page.locator(".pairs").inner_text()
-    assert "onmt.encoder_type\trnn\tbrnn" in page.locator(".changes").inner_text()
+    assert "onmt.layers\t3 stated\t1" in page.locator(".changes").inner_text()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
 
     cells = page.locator(".sentences bdi")

@@ -9,9 +9,9 @@ const questions = [...document.querySelectorAll(".rubric")];
 const pair = byId("pair");
 const storageKey = `harness-ratings-${sheet.id}`;
 
-// For each task, the score of each question, or null.
+// answers[task][question] is the score that was given, or null.
 let answers = sheet.tasks.map(() => questions.map(() => null));
-// The positions of the task that is shown, and of the question that a number key answers, if any.
+// `task` is the index of the pair on screen. A number key answers `question`, unless that is null.
 let task = 0;
 let question = 0;
 let lastClick = null;
@@ -26,7 +26,7 @@ function withStorage(use) {
   }
 }
 
-// Also called before each change, so that two open tabs do not undo each other's answers.
+// Loads the stored answers. It runs before each change, so that two open tabs do not undo each other's answers.
 function restore() {
   if (!byId("no-storage").hidden) return;
   withStorage((storage) => {
@@ -76,7 +76,7 @@ function showNextUnrated() {
   const next = unrated().find((number) => number > task) ?? unrated()[0];
   showTask(next ?? task);
   if (next === undefined) {
-    question = null; // Everything is rated, so one key too many must change nothing.
+    question = null; // Everything is rated, so a stray key press must change nothing.
     render();
   }
 }
@@ -87,7 +87,8 @@ function showQuestion(number) {
   questions[question].scrollIntoView({ block: "nearest" });
 }
 
-// Gives whether the pair is still being rated. Only a fully rated pair is left behind.
+// Records a score, and moves to the next pair only if every question is answered.
+// It returns true if the same pair is still on screen.
 function answer(number, score) {
   restore();
   const given = answers[task];

@@ -1,0 +1,94 @@
+"""The plain sentences that open a report: whether a system beats copying, and any warnings."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from harness.metrics import significance
+from harness.metrics.comparison import Comparison, Row
+from harness.metrics.metric import Array
+from harness.metrics.scoring import COPY, FIRST_HALF, Scorer
+from harness.runs.run import Run
+
+# The default of `compare`, so that the interval comes from the same resamples as the table's.
+RESAMPLING_SEED = 1
+
+
+class Summary(NamedTuple):
+    sentences: list[str]
+    warnings: list[str]
+
+
+def summarise(
+    comparison: Comparison, scorer: Scorer, evaluation: str, runs: Sequence[Run]
+) -> Summary:
+    """Describes the system with the highest SARI, and lists the warnings about every system."""
+    systems = [row for row in comparison.rows if not row.trivial]
+    warnings = [f"{row.name}: {' and '.join(row.warnings)}." for row in systems if row.warnings]
+    warnings += dict.fromkeys(_control_warnings(evaluation, runs))
+    if "sari" not in comparison.signatures:
+        undecided = "There are no references, so SARI cannot show whether a system beats copying."
+        return Summary([undecided, *(_lines_changed(row, row.name) for row in systems)], warnings)
+    best = max(systems, key=_sari)
+    subject = best.name
+    if len(systems) > 1:
+        subject = f"Of {len(systems)} systems, {best.name} has the highest SARI. It"
+    if (halved := _sari(_baseline(comparison, FIRST_HALF))) >= _sari(best):
+        warnings.append(
+            f"Merely keeping the first half of each input scores {halved:.2f} SARI, "
+            f"which {best.name} does not beat."
+        )
+    verdict = f"{subject} {_against_copying(comparison, scorer, best)}"
+    return Summary([verdict, _lines_changed(best, "It")], warnings)
+
+
+def _against_copying(comparison: Comparison, scorer: Scorer, system: Row) -> str:
+    """Gives a sentence without its subject. The interval is that of the paired difference."""
+
+    def resampled(row: Row) -> Array:
+        group = next(n for n, other in enumerate(comparison.rows) if other is row)
+        formulas = {"sari": scorer.formulas["sari"]}
+        return significance.resample_group(
+            row.runs, formulas, comparison.resamples, RESAMPLING_SEED, group
+        )["sari"]
+
+    copying = _baseline(comparison, COPY)
+    low, high = significance.interval(resampled(system) - resampled(copying))
+    if low > 0:
+        verdict = "beats copying the input"
+    elif high < 0:
+        verdict = "does worse than copying the input"
+    else:
+        verdict = "is not clearly better or worse than copying the input"
+    ours, theirs = _sari(system), _sari(copying)
+    return (
+        f"{verdict}: its SARI is {ours:.2f} against {theirs:.2f}, a difference of "
+        f"{ours - theirs:+z.2f} (95% interval {low:+z.2f} to {high:+z.2f})."
+    ).replace("-", "−")
+
+
+def _lines_changed(system: Row, subject: str) -> str:
+    """A line has changed unless the metric `exact_copies` counts it as a copy."""
+    total = len(system.runs[0].lines)
+    share = 1 - fmean(run.values["exact_copies"] or 0 for run in system.runs)
+    seeds = f", on average over {len(system.runs)} seeds" if len(system.runs) > 1 else ""
+    return f"{subject} changed {round(share * total):,} of {total:,} lines ({share:.0%}){seeds}."
+
+
+def _control_warnings(evaluation: str, runs: Sequence[Run]) -> Iterator[str]:
+    for run in runs:
+        if not (run.controls and evaluation in run.evaluations):
+            continue
+        name = run.experiment.name
+        if run.controls["evaluations"][evaluation]["oracle"]:
+            yield f"{name} took its control values from the references, which inflates its scores."
+        if flat := [control for control, found in run.control_responses.items() if found.warning]:
+            yield f"{name} does not follow its control {' or '.join(flat)}."
+
+
+def _baseline(comparison: Comparison, name: str) -> Row:
+    return next(row for row in comparison.rows if row.trivial and row.name == name)
+
+
+def _sari(row: Row) -> float:
+    return row.estimates["sari"].value
