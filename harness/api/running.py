@@ -1,6 +1,7 @@
 """`harness.run`, `harness.load` and `harness.rewrite`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from harness.corpora.data_files import DataFiles
@@ -70,6 +71,8 @@ def load(
     model = adjusted(model, overrides)
     if not is_trusted:
         check_plugins_allowed(model, name, overrides)
+    if isinstance(run, RunResult):
+        model = model._replace(system=replace(model.system, server_is_named=True))
     return Model(*model)
 
 

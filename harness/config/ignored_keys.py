@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.config.loading import flatten
+from harness.config.prompted import CONNECTION_KEYS
 from harness.config.schema import Experiment
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
         (not experiment.is_guarded, "guard", "decode.guard is off"),
         (not experiment.needs_parser, "parsing", "no control or augmentation needs a parser"),
         (experiment.masking.annotator in ("none", "rules"), "masking.model", "no tagger is used"),
+        *_rules_of_prompting(experiment),
     ]
     changed = [key for key, value in stated.items() if value not in (_DEFAULTS.get(key), [])]
     return {
@@ -40,6 +42,23 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
         for key in changed
         if holds and any(f"{key}.".startswith(f"{section}.") for section in sections.split())
     }
+
+
+def _rules_of_prompting(experiment: Experiment) -> list[tuple[object, str, str]]:
+    if not (prompted := experiment.prompted):
+        return []
+    of_a_server = " ".join(f"prompted.{key}" for key in ("request", *CONNECTION_KEYS))
+    of_transformers = "prompted.precision decode.block_ngram_repeat"
+    # With sampling, the beam's size is how many candidates a guard or a reranker gets.
+    is_greedy = prompted.server and not any(decoding.sample for decoding in experiment.decodings)
+    return [
+        (True, "decode.decoder decode.precision", "it does not apply to a prompted model"),
+        (not prompted.server, of_a_server, "prompted.server is not set"),
+        (prompted.server, of_transformers, "the server runs the model"),
+        (is_greedy, "decode.beam_size", "a server has no beam search"),
+        (not prompted.shots, "prompted.example prompted.draw_per_input", "prompted.shots is 0"),
+        (not prompted.lists_examples, "prompted.example", "the prompt has no {examples}"),
+    ]
 
 
 def warn_of(ignored: Mapping[str, str]) -> None:

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from harness.caching import cached_read
 from harness.config.documents import find_document, is_path, name_of, parse_yaml, read_document
 from harness.config.manifest import Manifest
+from harness.config.prompted import TEMPLATES
 from harness.config.records import validate
 from harness.config.schema import Experiment, Profile
 from harness.config.shipped import SHIPPED
@@ -101,6 +102,9 @@ def parse_overrides(arguments: Sequence[str]) -> Settings:
             )
         # A regular expression such as [0-9]+ is not YAML.
         literal = key.startswith("masking.patterns.")
+        # Nor is "Simplify: {source}", unless it stands in quotes of its own.
+        if key in (f"prompted.{template}" for template in TEMPLATES):
+            literal = not (len(value) > 1 and value[0] == value[-1] and value[0] in "'\"")
         overrides[key] = value if literal else parse_yaml(value, f"The override {key}")
     return overrides
 
@@ -163,6 +167,11 @@ def named_models(settings: Settings) -> Iterator[tuple[Settings, str]]:
         for key in ("model", "meaning_model", "language_model", "entailment_model"):
             if isinstance(section, dict) and isinstance(section.get(key), str):
                 yield section, key
+    # A server's name for its model may look like a path, and must stay as it is.
+    prompted = settings.get("prompted")
+    is_local = isinstance(prompted, dict) and not prompted.get("server")
+    if prompted and is_local and isinstance(prompted.get("model"), str):
+        yield prompted, "model"
 
 
 def _merge(base: Settings, layer: Settings) -> Settings:

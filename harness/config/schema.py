@@ -17,6 +17,7 @@ from harness.config.filters import Filters
 from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
 from harness.config.pretrained import Pretrained
+from harness.config.prompted import Prompted
 from harness.config.records import Plugin, Plugins, Record
 from harness.config.scoring import Scoring
 
@@ -262,7 +263,8 @@ class Experiment(Record):
     """Whether the model is to make text richer or simpler. If a corpus's manifest states the other
     direction, source and target are swapped."""
     seed: int = Field(default=1, ge=0, lt=2**31)
-    """The random seed of training, and of the search for control values."""
+    """The random seed of training, of the search for control values, and of a prompted model's
+    examples and samples."""
     generator: Plugin | None = None
     """[Your own generator](extending.md#a-generator), as `module:object`. It writes the outputs,
     and no model is trained."""
@@ -274,6 +276,7 @@ class Experiment(Record):
     onmt: dict[str, Any] = {}
     """Any of OpenNMT-py's training options, as `{layers: 2}`. They replace the recipe's."""
     pretrained: Pretrained | None = None
+    prompted: Prompted | None = None
     train: Training = Training()
     decode: Decoding = Decoding()
     guard: Guard = Guard()
@@ -308,6 +311,10 @@ class Experiment(Record):
             raise ValueError("the key 'data.corpus' is missing. Name the corpus to train on.")
         if self.is_trained and not (self.train.steps or self.train.epochs):
             raise ValueError("train: give either 'steps' or 'epochs'.")
+        if self.prompted and self.generator:
+            raise ValueError("'prompted' and 'generator' both write the outputs. Give one of them.")
+        if self.prompted:
+            self.prompted.check_placeholders(self.controls.names)
         if self.pretrained and self.onmt:
             raise ValueError(
                 "'onmt' and 'pretrained' are two engines. To fine-tune a model, name a recipe "
@@ -333,11 +340,13 @@ class Experiment(Record):
 
     @property
     def is_trained(self) -> bool:
-        return not self.generator
+        return not (self.generator or self.prompted)
 
     @property
     def needs_validation_set(self) -> bool:
-        return self.is_trained or bool(self.controls.tokens)
+        return self.is_trained or bool(
+            self.controls.tokens or (self.prompted and self.prompted.shots)
+        )
 
     @property
     def decodings(self) -> list[Decoding]:

@@ -124,10 +124,12 @@ def _plan(run: Run, model: SavedModel, split: Split, data_files: DataFiles) -> P
     test = FindMentions(
         store, ReadCorpus(store, split, data_files, whole), masking, language, swapped
     )
-    training = [FinishedTraining(store, key) for key in run.provenance.stages.get("train", [])]
+    # A prompt's examples decide the outputs, as a trained model's weights do.
+    keys = run.provenance.stages.get("train" if system.folders else "examples", [])
+    training = [FinishedTraining(store, key) for key in keys]
     controls = ControlRequest(system)
     if experiment.controls.tokens and evaluation.controls != "oracle":
-        if evaluation.controls == "mean" and not training:
+        if evaluation.controls == "mean" and not system.folders:
             raise UserError("Only a trained model has mean control values. Give the values.")
         choice: Any = "mean" if evaluation.controls == "mean" else model.controls
         controls = ControlRequest(system, Tune(store, system, training, training, test, choice))

@@ -6,6 +6,7 @@ from functools import partial
 from harness.config.schema import Experiment
 from harness.corpora.catalogue import CorpusFile
 from harness.corpora.data_files import DataFiles
+from harness.engines.prompted.loading import fetch_language_model
 from harness.metrics import cefr, meaning, rewrite_checks, usefulness
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan
@@ -29,6 +30,9 @@ def fetch_for_plans(plans: Sequence[Plan], data_files: DataFiles) -> bool:
         if plan.train in pending and plan.train and (model := experiment.pretrained):
             loaded = [model.model, model.language_code, sorted(model.config), language]
             fetches[repr(loaded)] = partial(plan.train.prepare.trainer.fetch, data_files.offline)
+        if kinds & {"tune", "decode"} and (prompted := experiment.prompted):
+            fetch_model = partial(fetch_language_model, prompted, data_files.offline)
+            fetches[repr([prompted.model, prompted.server])] = fetch_model
         if "score" in kinds:
             fetch_checking_models(experiment, language, data_files.offline)
             plan.system.check_plugins()

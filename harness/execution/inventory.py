@@ -9,6 +9,7 @@ from harness.config.loading import PROFILES, check_profile, load_experiment, pin
 from harness.corpora.catalogue import Split, load_corpus
 from harness.corpora.data_files import DataFiles
 from harness.engines.choosing import trainer_for
+from harness.engines.prompted.loading import fetch_language_model
 from harness.errors import UserError
 from harness.execution.fetching import fetch_annotators, fetch_checking_models
 from harness.stages.splits import find_splits, resolve_language
@@ -59,6 +60,8 @@ def fetch_experiment(name: str, profile: str | None, data_files: DataFiles) -> l
         fetch_annotators(experiment, language, data_files)
         if experiment.is_trained:
             trainer_for(experiment, language).fetch(data_files.offline)
+        if experiment.prompted:
+            fetch_language_model(experiment.prompted, data_files.offline)
         fetch_checking_models(experiment, language, data_files.offline)
     return files
 

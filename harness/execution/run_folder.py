@@ -7,6 +7,7 @@ from typing import Any
 from harness.config.documents import dump_yaml
 from harness.config.shipped import commit
 from harness.corpora.data_files import DataFiles
+from harness.engines.prompted.journal import ANSWERS_FILE
 from harness.engines.records import HISTORY_FILE
 from harness.files import copy_file, read_json, read_json_lines, write_json, write_text
 from harness.inference.rewriter import report_incidents
@@ -52,6 +53,8 @@ def finish_run_folder(plan: Plan, data_files: DataFiles, provenance: Provenance 
     run, provenance = Run(plan.run_dir), provenance or write_settings(plan, data_files)
     if plan.train:
         _write_training(plan, plan.train, provenance)
+    if examples := plan.system.prompt_examples:
+        copy_file(examples, run.folder / examples.name)
     if plan.tune:
         write_json(run.folder / CONTROLS_FILE, _controls(plan, plan.tune))
     results = Results()
@@ -66,6 +69,8 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
     copy_file(decoded / decode.OUTPUT_FILE, run.outputs_file(name))
     if score.evaluation.decode.guard:
         copy_file(decoded / decode.UNGUARDED_FILE, run.unguarded_file(name))
+    if (decoded / ANSWERS_FILE).is_file():
+        copy_file(decoded / ANSWERS_FILE, run.answers_file(name))
     copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
     if (score.folder / ITEMS_FILE).is_file():
         copy_file(score.folder / ITEMS_FILE, run.items_file(name))

@@ -19,9 +19,11 @@ from harness.config.schema import Experiment, Profile
 from harness.corpora.data_files import DataFiles
 from harness.execution.fetching import fetch_for_plans
 from harness.execution.planning import plan_run
-from harness.execution.running import execute
+from harness.execution.running import RunResult, execute
 from harness.gpus import survey
 from harness.progress import BATCHES_TO_TIME, timing
+from harness.runs.records import DecoderUsed
+from harness.runs.run import Run
 from harness.stages.control_accuracy import DecodeResponseCurve
 from harness.stages.corpus import ReadCorpus
 from harness.stages.decode import DecodeTestSet, Rerank
@@ -124,13 +126,17 @@ def smoke_test(
         plans[0].experiment.profile,
         dict.fromkeys(kinds, "ran"),
         trainings[0].device if trainings else next((c.name for c in survey().usable), "cpu"),
-        ", ".join(sorted({training.precision for training in trainings})) or "fp32",
+        ", ".join(sorted({used.precision for used in trainings or _decoders(results[0])})),
         round((on_the_card or _peak_host_bytes()) / 2**20),
         round(_peak_host_bytes() / 2**20),
         {kind: round(fmean(estimates[kind]) * counts[kind], 1) for kind in kinds},
         results[0].metrics,
         [plan.run_id for plan in plans],
     )
+
+
+def _decoders(result: RunResult) -> list[DecoderUsed]:
+    return list(Run(result.run_dir).results.decoding.values())
 
 
 def _shortened(plan: Plan) -> Experiment:
@@ -143,7 +149,8 @@ def _shortened(plan: Plan) -> Experiment:
     for evaluation in settings["evaluations"]:
         evaluation["checkpoint"] = "best"
     for decoding in (holder["decode"] for holder in (settings, *settings["evaluations"])):
-        decoding["max_length"] = min(decoding["max_length"], OUTPUT_SUBWORDS)
+        if not plan.experiment.prompted:
+            decoding["max_length"] = min(decoding["max_length"], OUTPUT_SUBWORDS)
     if not (plan.experiment.pretrained or plan.experiment.train.start_from):
         # So few pairs give fewer subwords, and the vocabulary is padded to its real size.
         settings["onmt"]["vocab_size_multiple"] = settings["subwords"]["size"] + RESERVED_ENTRIES

@@ -16,16 +16,18 @@ LINES_AT_ONCE = 4096
 
 # What can go wrong with a line, and how the user is told.
 INCIDENTS = {
-    "too_long": "left unchanged: it is longer than data.filters.max_subwords",
+    "too_long": "left unchanged: it is longer than data.filters.max_subwords, or the model's limit",
     "unfamiliar": "left unchanged: it has more names or numbers than any training sentence",
     "invented_placeholder": "left unchanged: the model invented a name or number",
     "rejected": "left unchanged: a reranker rejected every candidate",
     "guarded": "left unchanged: no candidate passed the guard",
+    "refused": "left unchanged: the model refused to rewrite it",
+    "echoed": "left unchanged: the model repeated its prompt",
     "empty": "the model wrote nothing",
     "cut_short": "the output was cut short at decode.max_length",
 }
-# With these the model never saw the line, so there is nothing to rerank.
-_NOT_DECODED = ("too_long", "unfamiliar")
+# With these the model gave no rewrite of the line, so there is nothing to rerank.
+_NOT_DECODED = ("too_long", "unfamiliar", "refused", "echoed")
 
 
 class Rewrite(NamedTuple):

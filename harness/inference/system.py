@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.keys import key_settings
+from harness.config.prompted import Prompted
 from harness.config.schema import Decoding, Experiment
 from harness.controls.measurer import ControlMeasurer, measurer_for
 from harness.controls.tokens import every_bucket
 from harness.controls.vocabulary import ControlVocabulary
 from harness.engines.generation import Generator, Request, Reranker
+from harness.engines.prompted.examples import read_examples
+from harness.engines.prompted.generator import PromptedGenerator
+from harness.engines.prompted.journal import ANSWERS_FILE, Journal
+from harness.engines.prompted.loading import load_language_model, prompting_key_settings
 from harness.engines.protocol import CHAIN_FILE, Folders
 from harness.errors import UserError
 from harness.files import read_json
@@ -34,9 +39,18 @@ class System:
     offline: bool
     # Where a run or an exported model keeps its copies of the plug-ins.
     plugin_folder: Path | None = None
+    # The file of a prompted model's examples, if it has any.
+    prompt_examples: Path | None = None
+    # Whether the user chose `prompted.server`, and did not just open a run that names it.
+    server_is_named: bool = False
 
-    def rewriter(self, checkpoint: str, decoding: Decoding) -> Rewriter:
+    def rewriter(
+        self, checkpoint: str, decoding: Decoding, workspace: Path | None = None
+    ) -> Rewriter:
+        """A prompted model keeps its answers in `workspace`, and reuses those that it finds."""
         search = decoding.without_rerankers()
+        if prompted := self.experiment.prompted:
+            return Rewriter(self._prompted(prompted, workspace), search, self.chooser(decoding))
         return Rewriter(self._generator(checkpoint, search), search, self.chooser(decoding))
 
     def chooser(self, decoding: Decoding) -> Chooser:
@@ -86,7 +100,16 @@ class System:
         settings = key_settings(decoding) | {"guard": decoding.guard and guard}
         if plugins := experiment.plugins_to_rewrite(decoding):
             settings["plugins"] = [[name, source_hash(name)] for name in plugins]
+        if prompted := experiment.prompted:
+            seed = experiment.seed if decoding.sample or prompted.shots else None
+            settings["prompted"] = prompting_key_settings(prompted) | {"seed": seed}
         return settings
+
+    def _prompted(self, settings: Prompted, workspace: Path | None) -> PromptedGenerator:
+        examples = read_examples(self.prompt_examples) if self.prompt_examples else []
+        model = load_language_model(settings, self.offline, self.server_is_named)
+        journal = Journal(workspace / ANSWERS_FILE) if workspace else None
+        return PromptedGenerator(model, settings, examples, self.experiment.seed, journal)
 
     def _generator(self, checkpoint: str, decoding: Decoding) -> Generator:
         if self.folders:

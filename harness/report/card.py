@@ -23,6 +23,14 @@ def model_card(run: Run, evaluation: str, plugins: list[str]) -> str:
             f"It was trained from {start}, on {provenance.pairs.kept:,} pairs ({run.origin})."
         )
         about.append("The terms of that corpus may bind the model too.")
+    if prompted := experiment.prompted:
+        where = f" at {prompted.server}" if prompted.server else ""
+        about.append(f"It prompts {prompted.model_name}{where}, whose own terms apply.")
+        if prompted.shots:
+            about.append(
+                "The prompt's examples are in this folder, under the terms of their corpus "
+                f"({next(iter(provenance.data_sha256))})."
+            )
     if plugins:
         about.append(f"It runs Python code ({', '.join(plugins)}), so it needs --allow-plugins.")
     parts = [

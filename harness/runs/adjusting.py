@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.config.loading import apply_overrides, flatten
+from harness.config.prompted import CONNECTION_KEYS
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
 from harness.errors import UserError
@@ -14,6 +15,8 @@ from harness.runs.saved import SavedModel
 
 # Every other key decided the training.
 ADJUSTABLE = ("decode", "guard", "score", "checkpoint", "controls.values")
+# A prompted model's server may have moved since the run.
+OF_A_SERVER = tuple(f"prompted.{key}" for key in ("server", *CONNECTION_KEYS))
 
 
 def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedModel:
@@ -21,10 +24,12 @@ def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedMod
     if not isinstance(overrides, Mapping | None):
         raise UserError('Give the overrides as a mapping, as in {"decode.beam_size": 1}.')
     given = dict(flatten(dict(overrides or {})))
+    prompted = model.system.experiment.prompted
+    adjustable = (*ADJUSTABLE, *OF_A_SERVER) if prompted else ADJUSTABLE
     for key in given:
-        if not any(f"{key}.".startswith(f"{section}.") for section in ADJUSTABLE):
+        if not any(f"{key}.".startswith(f"{section}.") for section in adjustable):
             raise UserError(
-                f"{key} cannot be set for a finished model, only {', '.join(ADJUSTABLE)} and their "
+                f"{key} cannot be set for a finished model, only {', '.join(adjustable)} and their "
                 "keys. To train with it, use `harness run`."
             )
     if not given:
@@ -39,12 +44,16 @@ def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedMod
     if isinstance(n_best := given.get("decode.n_best"), int) and "decode.beam_size" not in given:
         decode["beam_size"] = max(decode["beam_size"], n_best)
     guard, settings["controls"] = settings.pop("guard"), settings["controls"].get("values")
+    connection = settings.pop("prompted", {})
     changed = {
+        "prompted": prompted and prompted.plain() | connection,
         "guard": guard,
         "evaluations": [validate(Evaluation, settings, "The overrides").plain()],
     }
     experiment = validate(Experiment, experiment.plain() | changed, "The overrides")
     system, (wanted,) = replace(model.system, experiment=experiment), experiment.evaluations
+    if connection.get("server"):
+        system = replace(system, server_is_named=True)
     # What the user names is theirs, and is not to be taken from the model's folder.
     if given.get("decode.rerankers") and experiment.is_trained:
         system = replace(system, plugin_folder=None)

@@ -9,6 +9,7 @@ from harness.checksums import record_checksums
 from harness.config.loading import named_models
 from harness.engines import ctranslate2
 from harness.engines.choosing import loader_for
+from harness.engines.prompted.loading import model_folder
 from harness.engines.records import TRAINING_FILE
 from harness.errors import UserError
 from harness.files import copy_file, write_json, write_text
@@ -25,6 +26,8 @@ def export_model(model: SavedModel, destination: Path, converted: bool, card: st
     """The folder appears whole or not at all. With `converted`, its weights are CTranslate2's."""
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise UserError(f"{destination} is not empty. Name a new folder.")
+    if converted and model.system.experiment.prompted:
+        raise UserError("A prompted model cannot be converted. Leave out --format.")
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         draft = Path(scratch, "model")
@@ -49,6 +52,10 @@ def _write(model: SavedModel, folder: Path, converted: bool) -> None:
             copy_file(path, target.trained / path.relative_to(source.trained))
         record_checksums(target.prepared)
         record_checksums(target.trained)
+    if examples := system.prompt_examples:
+        copy_file(examples, folder / examples.name)
+    if experiment.prompted and (language_model := model_folder(experiment.prompted)):
+        shutil.copytree(language_model, folder / saved.LANGUAGE_MODEL_FOLDER)
     if (annotator := experiment.masking.model) and Path(annotator).is_dir():
         shutil.copytree(annotator, folder / saved.ANNOTATOR_FOLDER)
     if evaluation.decode.guard:

@@ -20,6 +20,7 @@ def run_of_exported(folder: Path, runs_dir: Path) -> Run:
     run = Run(runs_dir / f"{name}_evaluated-exported-{identity[:8]}")
     experiment = system.experiment.model_copy(update={"name": name})
     write_text(run.folder / CONFIG_FILE, dump_yaml(experiment.as_file()))
+    kind = "train" if system.folders else "examples"
     Provenance(
         format_version=FORMAT_VERSION,
         python=platform.python_version(),
@@ -29,7 +30,7 @@ def run_of_exported(folder: Path, runs_dir: Path) -> Run:
         corpus=CorpusUsed(name=str(experiment.data.corpus), synthetic=False),
         data_sha256={},
         evaluations={},
-        stages={"train": [f"train-{identity[:16]}"]} if system.folders else {},
+        stages={kind: [f"{kind}-{identity[:16]}"]} if system.folders or system.prompt_examples else {},
         exported_model=str(folder),
     ).save(run.folder / PROVENANCE_FILE)
     if controls:

@@ -124,6 +124,8 @@ class Run:
         experiment, corpus = self.experiment, self.provenance.corpus
         if self.provenance.exported_model:
             return f"the exported model {Path(self.provenance.exported_model).name}"
+        if prompted := experiment.prompted:
+            return f"prompted: {prompted.model_name}, {prompted.shots}-shot"
         if not experiment.is_trained:
             return f"not trained: {experiment.generator}"
         notes = ["synthetic" if corpus.synthetic else None, experiment.stand_in]
@@ -135,6 +137,9 @@ class Run:
         used = self.results.decoding.get(evaluation, DecoderUsed())
         decoding = self.evaluations[evaluation].decode
         notes = [f"{used.decoder} decoder, {used.precision}"] if self.experiment.is_trained else []
+        if self.experiment.prompted:
+            is_served = used.decoder == "server"
+            notes += ["through a server" if is_served else f"transformers, {used.precision}"]
         notes += ["sentence by sentence"] if used.by_sentence else []
         count = decoding.without_rerankers().n_best
         if decoding.choose == "mbr":
@@ -183,6 +188,10 @@ class Run:
     def parent_outputs(self, evaluation: str) -> list[str] | None:
         path = self.parent_outputs_file(evaluation)
         return list(stored_lines(path)) if path.is_file() else None
+
+    def answers_file(self, evaluation: str) -> Path:
+        """A prompted model's prompts, and its answers as it wrote them."""
+        return self.folder / "answers" / f"{evaluation}.jsonl"
 
     def test_set_file(self, evaluation: str) -> Path:
         return self.folder / "test_sets" / f"{evaluation}.jsonl"

@@ -1,5 +1,6 @@
 """Opening the model of a finished run, or one that was exported."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from harness.checksums import find_damage
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.tokens import Values
+from harness.engines.prompted.examples import PROMPT_EXAMPLES_FILE
 from harness.engines.protocol import Folders
 from harness.errors import UserError
 from harness.files import read_json
@@ -20,6 +22,7 @@ MODEL_FILE = "model.json"
 CARD_FILE = "README.md"
 ANNOTATOR_FOLDER = "annotator"
 GUARD_FOLDER = "guard"
+LANGUAGE_MODEL_FOLDER = "language_model"
 
 
 class SavedModel(NamedTuple):
@@ -66,7 +69,7 @@ def model_of(run: Run, evaluation: str | None, offline: bool, read_all: bool = F
         experiment = experiment.model_copy(update={"guard": added.guard})
     folders = run.model_folders(read_all) if run.experiment.is_trained else None
     system = System(experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
-    return SavedModel(system, settings, run.control_values(evaluation))
+    return SavedModel(_with_examples(system, run.folder), settings, run.control_values(evaluation))
 
 
 def exported_folders(folder: Path) -> Folders:
@@ -82,9 +85,18 @@ def _open_exported(folder: Path, offline: bool) -> SavedModel:
         raise UserError(f"{folder} was written by a newer harness. Upgrade this one.")
     if (folder / ANNOTATOR_FOLDER).is_dir():
         stored["experiment"]["masking"]["model"] = str(folder / ANNOTATOR_FOLDER)
+    if (folder / LANGUAGE_MODEL_FOLDER).is_dir():
+        stored["experiment"]["prompted"]["model"] = str(folder.absolute() / LANGUAGE_MODEL_FOLDER)
     for model in (folder / GUARD_FOLDER).glob("*_model"):
         stored["experiment"]["guard"][model.name] = str(model.absolute())
     experiment = validate(Experiment, stored["experiment"], str(folder / MODEL_FILE))
     folders = exported_folders(folder) if experiment.is_trained else None
     system = System(experiment, stored["language"], folders, offline, folder / PLUGINS_FOLDER)
-    return SavedModel(system, experiment.evaluations[0], stored["controls"])
+    return SavedModel(_with_examples(system, folder), experiment.evaluations[0], stored["controls"])
+
+
+def _with_examples(system: System, folder: Path) -> System:
+    prompted = system.experiment.prompted
+    if prompted and prompted.shots:
+        return replace(system, prompt_examples=folder / PROMPT_EXAMPLES_FILE)
+    return system

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from harness.config.schema import Decoding
 from harness.engines.generation import Candidate, Request
+from harness.engines.prompted.generator import PromptedGenerator
+from harness.engines.prompted.journal import ANSWERS_FILE
 from harness.files import (
     copy_file,
     read_json,
@@ -39,16 +41,19 @@ OUTPUT_FILE = "output.txt"
 UNGUARDED_FILE = "unguarded.txt"
 ASKED_FILE = "asked.jsonl"
 INCIDENTS_FILE = "incidents.json"
+# What a reranking takes over from the decoding before it.
+_KEPT_FILES = (INPUT_FILE, DECODING_FILE, ANSWERS_FILE)
 
 
 @dataclass(frozen=True, eq=False)
 class Decode(Stage):
     """Generates and stores candidates. A subclass says for which inputs, and what else to write."""
 
-    kind = "decode"
+    # A prompted model's answers stay in the workspace of a stopped attempt.
+    kind, resumes = "decode", True
 
     system: System
-    # The stage that trains the system, if it is trained.
+    # The stage that trains the system, or that draws its prompt's examples, if there is one.
     training: Sequence[Stage]
     checkpoint: str
     decoding: Decoding
@@ -94,15 +99,17 @@ class Decode(Stage):
             write_json(workspace / DECODING_FILE, decoder | {"by_sentence": True})
 
     def generate(self, requests: Sequence[Request], workspace: Path) -> list[list[Candidate]]:
-        rewriter = self.system.rewriter(self.checkpoint, self.decoding)
-        name = self.system.experiment.generator
+        rewriter = self.system.rewriter(self.checkpoint, self.decoding, workspace)
+        name, precision = self.system.experiment.generator, str(self.decoding.precision)
+        size = LINES_AT_ONCE
+        if isinstance(prompted := rewriter.generator, PromptedGenerator):
+            name, precision = prompted.model.name, prompted.model.precision
+            size = prompted.lines_at_once(self.decoding)
         if isinstance(trained := rewriter.generator, TrainedGenerator):
             name, requests = trained.decoder(self.decoding).name, trained.with_mentions(requests)
             write_lines(workspace / INPUT_FILE, (" ".join(p) for p, _ in trained.encode(requests)))
-        candidates = list(in_batches("decode", rewriter.generate, requests, LINES_AT_ONCE))
-        write_json(
-            workspace / DECODING_FILE, {"decoder": name, "precision": self.decoding.precision}
-        )
+        candidates = list(in_batches("decode", rewriter.generate, requests, size))
+        write_json(workspace / DECODING_FILE, {"decoder": name, "precision": precision})
         return candidates
 
 
@@ -188,7 +195,7 @@ class Rerank(Stage):
         if (decoded / CANDIDATES_FILE).is_file():
             rows = read_json_lines(decoded / CANDIDATES_FILE)
             candidates = [list(starmap(Candidate, row)) for row in rows]
-            for path in filter(Path.is_file, (decoded / INPUT_FILE, decoded / DECODING_FILE)):
+            for path in filter(Path.is_file, (decoded / name for name in _KEPT_FILES)):
                 copy_file(path, workspace / path.name)
         else:  # The first release stored no candidates.
             candidates = self.plain.generate(inputs.requests, workspace)

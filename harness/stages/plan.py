@@ -20,6 +20,7 @@ from harness.stages.control_accuracy import DecodeResponseCurve, ScoreControls
 from harness.stages.corpus import ReadCorpus
 from harness.stages.decode import INPUT_FILE, DecodeTestSet, Rerank
 from harness.stages.prepare import Prepare
+from harness.stages.prompt_examples import DrawExamples
 from harness.stages.score import Score
 from harness.stages.splits import Splits, find_splits, resolve_language
 from harness.stages.train import BuildVocabulary, FinishedTraining, Train
@@ -28,7 +29,7 @@ from harness.store.stage import Stage
 from harness.store.store import Store
 
 # In the order in which they run: all data is read, and so checked, before any training.
-PREPARATORY_KINDS = ("corpus", "annotate", "prepare", "vocab")
+PREPARATORY_KINDS = ("corpus", "annotate", "examples", "prepare", "vocab")
 STAGE_KINDS = (*PREPARATORY_KINDS, "train", "tune", "decode", "rerank", "score")
 
 
@@ -142,7 +143,13 @@ def make_plan(
         )
         train = Train(store, prepare, BuildVocabulary(store, prepare), mode)
     system = System(experiment, language, train.folders if train else None, data_files.offline)
+    training: Sequence[Stage]
     training, preparation = ([train], [train.prepare]) if train else ([], [])
+    if prompted := experiment.prompted:
+        system = replace(system, server_is_named=True)
+        if prompted.shots and valid:
+            examples = DrawExamples(store, experiment, prompted, valid)
+            system, training = replace(system, prompt_examples=examples.file), [examples]
     if controls.tokens and valid:
         tune = Tune(store, system, training, preparation, valid, controls.values)
     if tune and controls.curve_lines:

@@ -31,10 +31,11 @@ CHOICE_FILE = "choice.json"
 class Tune(Stage):
     """Chooses one value for each control. An oracle has none for new text, so it gets the mean."""
 
-    kind = "tune"
+    # A prompted model's answers stay in the workspace of a stopped search.
+    kind, resumes = "tune", True
 
     system: System
-    # The stages that train the system and prepare its data, if it is trained.
+    # The stages that train the system (or draw its prompt's examples) and prepare its data.
     training: Sequence[Stage]
     preparation: Sequence[Stage]
     valid: FindMentions
@@ -62,7 +63,7 @@ class Tune(Stage):
                 "decode": self.system.key_settings(experiment.decode),
                 "score": [experiment.score.sari, scoring.VERSION],
             }
-        if self.training:
+        if self.system.folders:
             return settings
         # No earlier stage has these in its key.
         controls = experiment.controls
@@ -84,7 +85,7 @@ class Tune(Stage):
             found: dict[str, Any] = {"values": vocabulary.resolve(self.choice, {})}
         else:
             means = {n: vocabulary.nearest(n, mean) for n, mean in self._means().items()}
-            found = self._search(means) if self.method == "search" else {"values": means}
+            found = self._search(means, workspace) if self.method == "search" else {"values": means}
         write_json(workspace / CHOICE_FILE, {"method": self.method, **found})
         log.info("%9s%s", "", describe(found["values"]))
 
@@ -98,10 +99,10 @@ class Tune(Stage):
         pairs = training_pairs(self.valid.examples(), swapped=False)
         return tokens.mean_values(self.system.measurer(), [(s.text, t.text) for s, t in pairs])
 
-    def _search(self, start: Values) -> dict[str, Any]:
+    def _search(self, start: Values, workspace: Path) -> dict[str, Any]:
         experiment, valid = self.system.experiment, self.valid
         settings, vocabulary = experiment.controls.search, self.system.control_vocabulary()
-        rewriter = self.system.rewriter("best", experiment.decode)
+        rewriter = self.system.rewriter("best", experiment.decode, workspace)
         items, references = zip(*valid.sample(settings.lines), strict=True)
         sources = [item.source for item in items]
         inputs = self.system.model_inputs(items, valid.corpus.split.has_paragraphs)

@@ -81,7 +81,9 @@ def plan_sweep(loaded: LoadedSweep, data_files: DataFiles, runs_dir: Path) -> Pl
             plans[plan.run_id] = plan
     warn_of({key: why for key, why in ignored[0].items() if all(key in own for own in ignored)})
     if profile == "paper":
-        is_pretrained = any(plan.experiment.pretrained for plan in plans.values())
+        is_pretrained = any(
+            p.experiment.pretrained or p.experiment.prompted for p in plans.values()
+        )
         resources = sweep.resources.with_memory(PRETRAINED_MEMORY if is_pretrained else MEMORY)
         loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
     return PlannedSweep(loaded, sweep_folder, list(members.values()), plans)

@@ -1,0 +1,87 @@
+"""Choosing between transformers and a server, and who gets the API key. This imports neither."""
+
+import hashlib
+import importlib.util
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from harness.config.keys import key_settings
+from harness.config.prompted import API_KEY_VARIABLE, CONNECTION_KEYS, Prompted
+from harness.engines.prompted.protocol import LanguageModel
+from harness.errors import UserError
+
+# With this variable, the openai client's own, a user names the server that the key belongs to.
+SERVER_VARIABLE = "OPENAI_BASE_URL"
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+def load_language_model(settings: Prompted, offline: bool, server_is_named: bool) -> LanguageModel:
+    """`server_is_named` says that the user chose the server, and did not just open a saved run."""
+    if not settings.server:
+        from harness.engines.prompted.local import LocalModel
+
+        return LocalModel(settings, offline)
+    api_key = _api_key_for(settings.server, server_is_named)
+    _check_client_is_installed()
+    from harness.engines.prompted.server import ServerModel
+
+    return ServerModel(settings, api_key)
+
+
+def fetch_language_model(settings: Prompted, offline: bool) -> None:
+    """Downloads the model. A server is not contacted, since it may start with the job."""
+    if settings.server:
+        _check_client_is_installed()
+    else:
+        from harness.engines.prompted.local import load_pretrained
+
+        load_pretrained(settings.model, offline)
+
+
+def prompting_key_settings(settings: Prompted) -> dict[str, Any]:
+    """The settings that decide the answers. A run can resume with another time-out."""
+    hashed = {k: v for k, v in key_settings(settings).items() if k not in CONNECTION_KEYS}
+    return hashed | {"model": _model_identity(settings)}
+
+
+def _model_identity(settings: Prompted) -> object:
+    """The cache identifies a folder by its content, and any other model by its name."""
+    if not (folder := model_folder(settings)):
+        return settings.model
+    files = ((path, path.stat()) for path in folder.iterdir() if path.is_file())
+    return {path.name: _sha256(path, stat.st_size, stat.st_mtime_ns) for path, stat in files}
+
+
+def model_folder(settings: Prompted) -> Path | None:
+    return Path(settings.model) if not settings.server and Path(settings.model).is_dir() else None
+
+
+def _api_key_for(server: str, is_named: bool) -> str | None:
+    """A server that the user did not name gets no key, nor any text unless it is this machine."""
+    if is_named or os.environ.get(SERVER_VARIABLE, "").rstrip("/") == server:
+        key = os.environ.get(API_KEY_VARIABLE, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise UserError(f"{API_KEY_VARIABLE} holds a character that no key has. Set it again.")
+        return key or None
+    if urlsplit(server).hostname not in _THIS_MACHINE:
+        raise UserError(
+            f"This model would send your text, and the key in {API_KEY_VARIABLE}, to {server}. "
+            f"If you trust that server, name it: add prompted.server={server}, or set "
+            f"{SERVER_VARIABLE} to it."
+        )
+    return None
+
+
+def _check_client_is_installed() -> None:
+    if importlib.util.find_spec("openai") is None:
+        raise UserError("prompted.server needs the openai client. Run `pip install openai`.")
+
+
+@cache
+def _sha256(path: Path, _size: int, _modified: int) -> str:
+    """Each stage of each run in a sweep asks for it, and the file may have many gigabytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
