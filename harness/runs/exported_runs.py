@@ -30,7 +30,9 @@ def run_of_exported(folder: Path, runs_dir: Path) -> Run:
         corpus=CorpusUsed(name=str(experiment.data.corpus), synthetic=False),
         data_sha256={},
         evaluations={},
-        stages={kind: [f"{kind}-{identity[:16]}"]} if system.folders or system.prompt_examples else {},
+        stages={kind: [f"{kind}-{identity[:16]}"]}
+        if system.folders or system.prompt_examples
+        else {},
         exported_model=str(folder),
     ).save(run.folder / PROVENANCE_FILE)
     if controls:

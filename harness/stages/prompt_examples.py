@@ -69,8 +69,10 @@ class DrawExamples(Stage):
     def _shuffled_pairs(self) -> list[PromptExample]:
         """Each source with one of its references."""
         rng, pairs = random.Random(self.experiment.seed), []
-        for (source, references), item in zip(self.valid.examples(), self.valid.items(), strict=True):
+        items = {} if self.valid.swapped else self.valid.corpus.columns().items
+        for position, (source, references) in enumerate(self.valid.examples()):
             if source.text and (targets := [r.text for r in references if r.text]):
-                pairs.append(PromptExample(source.text, rng.choice(targets), level=item.level))
+                level = items[position].level if position in items else None
+                pairs.append(PromptExample(source.text, rng.choice(targets), level=level))
         rng.shuffle(pairs)
         return pairs

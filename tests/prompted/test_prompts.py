@@ -1,0 +1,119 @@
+"""Prompts, their examples, and the reading of answers, with no model."""
+
+import pytest
+
+from harness.config.loading import parse_overrides
+from harness.config.prompted import Prompted
+from harness.engines.generation import Request
+from harness.engines.prompted.answers import AnswerReader
+from harness.engines.prompted.examples import PromptExample, pick_examples
+from harness.engines.prompted.journal import Journal
+from harness.engines.prompted.prompts import as_plain_text, build_messages
+from harness.engines.prompted.protocol import Answer, Query
+from harness.errors import UserError
+
+LABELLED = "Rewrite the sentence so that a child can read it.\n\n{examples}Hard: {source}\nEasy:"
+SHOWN = [PromptExample("A vessel.", "A boat.", {"NbChars": 0.75}, "A1")]
+
+
+def test_examples_stand_where_the_prompt_lists_them():
+    settings = Prompted(model="m", prompt=LABELLED, example="Hard: {source}\nEasy: {target}")
+    (message,) = build_messages(settings, Request("Keep {source} and {0}."), SHOWN)
+    assert message["content"] == (
+        "Rewrite the sentence so that a child can read it.\n\n"
+        "Hard: A vessel.\nEasy: A boat.\n\nHard: Keep {source} and {0}.\nEasy:"
+    )
+
+
+def test_otherwise_each_example_is_a_turn_with_its_own_controls_and_level():
+    settings = Prompted(model="m", prompt="{level}, {NbChars:.0%}: {source}", system="Be brief.")
+    messages = build_messages(settings, Request("A domicile.", {"NbChars": 0.9}, level="B1"), SHOWN)
+    assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
+    text = "Be brief.\n\nA1, 75%: A vessel.\nA boat.\n\nB1, 90%: A domicile."
+    assert as_plain_text(messages) == text
+
+
+def test_an_input_with_no_level_takes_the_experiments():
+    settings = {"model": "m", "prompt": "{level}: {source}"}
+    assert (
+        build_messages(Prompted(**settings, level="a2"), Request("x"), [])[0]["content"] == "A2: x"
+    )
+    with pytest.raises(UserError, match=r"prompted\.level=B1"):
+        build_messages(Prompted(**settings), Request("x"), [])
+
+
+def test_an_input_is_never_its_own_example_and_gets_those_of_its_level():
+    pool = [PromptExample(f"s{n}", f"t{n}", level=["A2", "B1"][n % 2]) for n in range(6)]
+    settings = Prompted(model="m", prompt="{source}", shots=2)
+    picked = pick_examples(pool, Request("s1", level="B1"), settings, seed=1)
+    assert [example.source for example in picked] == ["s3", "s5"]
+
+
+@pytest.mark.parametrize(
+    ("written", "text", "incident"),
+    [
+        ("It left.\n\nIt was old.\r\n", "It left. It was old.", None),
+        ('Sure! Here is an easier version:\n\n"It left."', "It left.", None),
+        ("<think>Short words.</think>\nEasy: It left.\n\nHard: More.\nEasy: x", "It left.", None),
+        ('"Go," he said. "Now."', '"Go," he said. "Now."', None),
+        ("Here is the boat: it left.", "Here is the boat: it left.", None),
+        ("<think>Let me see", "", "empty"),
+        (" \n", "", "empty"),
+        ("I'm sorry, but I can't help with that.", None, "refused"),
+        ("As an AI, I have no opinion.", None, "refused"),
+        ("К сожалению, я не могу помочь.", None, "refused"),
+        ("rewrite the sentence so that a child can read it. It left.", None, "echoed"),
+    ],
+)
+def test_reading_an_answer(written, text, incident):
+    read = AnswerReader(Prompted(model="m", prompt=LABELLED)).read(Answer(written), "It departed.")
+    assert read.incident == incident and text in (None, read.text)
+
+
+@pytest.mark.parametrize(
+    ("source", "written"),
+    [
+        ("Regrettably, I am incapable of assisting.", "Sorry, I can't help."),
+        (
+            "He writes so that a child can read it quickly.",
+            "He writes so that a child can read it.",
+        ),
+        ('"It departed."', '"It left."'),
+    ],
+)
+def test_a_faithful_rewrite_is_left_alone(source, written):
+    read = AnswerReader(Prompted(model="m", prompt=LABELLED)).read(Answer(written), source)
+    assert (read.text, read.incident) == (written, None)
+
+
+def test_the_journal_survives_a_line_that_was_cut(tmp_path):
+    first, second = (Query([{"role": "user", "content": text}], 7) for text in ("я\u2028", "b"))
+    Journal(path := tmp_path / "answers.jsonl").keep(first, [Answer("one\ntwo", -1.0, 2)])
+    path.write_bytes(path.read_bytes() + '{"messages": "я'.encode()[:-1])
+    Journal(path).keep(second, [Answer("three")])
+    expected = {first.key: [Answer("one\ntwo", -1.0, 2)], second.key: [Answer("three")]}
+    assert Journal(path).answers == expected
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("prompted.prompt=Simplify.", "lacks {source}"),
+        ("prompted.prompt={source} {sorce}", "Did you mean 'source'?"),
+        ("prompted.prompt={source} {NbChars}", "must be in controls.tokens"),
+        ("prompted.prompt={source} {source.__class__}", "unknown placeholder"),
+        ("prompted.prompt={source} {", "brace is not matched"),
+        ("prompted.prompt={source:.0%}", "no format"),
+        ("prompted.example={source}", "both {source} and {target}"),
+        ("prompted.server=v1", "whole address"),
+        ("prompted.request.stream=true", "sets 'stream' itself"),
+        ("generator=mine:Copier", "Give one of them"),
+    ],
+)
+def test_a_mistake_shows_while_planning(cli, experiment, override, message):
+    assert message in cli("run", experiment(), override, "--dry-run").refusal
+
+
+def test_a_prompt_on_the_command_line_is_text():
+    given = parse_overrides(["prompted.prompt=Easy: {source}", r'prompted.system="a\nb"'])
+    assert given == {"prompted.prompt": "Easy: {source}", "prompted.system": "a\nb"}

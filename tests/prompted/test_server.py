@@ -1,0 +1,222 @@
+"""Whole runs against a mock server."""
+
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.runs.run import Run
+from tests.chat_server import chat_server, completion
+from tests.support import modules_imported_by, write
+
+KEY = "sk-not-to-be-stored"
+ONE_AT_A_TIME = "prompted.concurrency=1"
+
+
+@pytest.fixture(autouse=True)
+def no_report(request, monkeypatch):
+    """Drawing it takes most of a run's time, so only one test does."""
+    if "report" not in request.node.name:
+        monkeypatch.setattr("harness.report.runs.write_report", lambda *_, **__: None)
+
+
+def finished(outcome):
+    return Run(Path(outcome.json["run_dir"]))
+
+
+def test_a_run_is_cached_and_has_a_report(cli, server, experiment):
+    server.seconds = 0.05
+    run = finished(cli("run", experiment(server=server.url, concurrency=3, shots=2), "--json"))
+    assert run.outputs("boats_test") == [f"THE TEST VESSEL {n} DEPARTED." for n in range(6)]
+    assert server.busiest == 3
+    assert "prompted: mock, 2-shot" in (run.folder / "report.html").read_text()
+    assert len(run.answers_file("boats_test").read_text().splitlines()) == 6
+    imported = modules_imported_by("run", "asked.yaml", "prompted.timeout=5", "--json")
+    assert len(server.bodies) == 6 and not imported & {"torch", "openai"}
+
+
+def test_bad_answers_are_counted_and_lines_stay_in_place(cli, server, experiment):
+    server.script += [
+        completion("One.\n\nTwo \ud83d.", score=None),
+        completion(None, refusal="No."),
+        completion("Say this in easy words: the boat"),
+        completion("The bo", "length"),
+        completion(""),
+        (400, {"error": {"message": "the request exceeds the available context size"}}),
+    ]
+    run = finished(cli("run", experiment(server=server.url), ONE_AT_A_TIME, "--json"))
+    sources = run.test_set("boats_test").sources
+    assert run.outputs("boats_test") == ["One. Two ?.", *sources[1:3], "The bo", "", sources[5]]
+    counted = {name: n for name, n in run.results.incidents["boats_test"].items() if n}
+    assert counted == dict.fromkeys(["refused", "echoed", "cut_short", "empty", "too_long"], 1)
+
+
+def test_passing_faults_are_retried(cli, server, experiment):
+    server.script += [(429, {}), (503, {}), "stall", completion("At last."), "hang up"]
+    outcome = cli("run", experiment(server=server.url, timeout=0.3), ONE_AT_A_TIME, "--json")
+    assert finished(outcome).outputs("boats_test")[0] == "At last."
+    assert len(server.bodies) == 6 + 4
+
+
+def test_a_failed_run_keeps_its_answers(cli, server, experiment):
+    server.script += [completion("First."), completion("Second."), *[(500, "Down.")] * 3]
+    failed = cli("run", experiment(server=server.url, retries=2), ONE_AT_A_TIME)
+    assert failed.status == 1 and "answered 500: Down." in failed.err
+    assert len(server.bodies) == 5
+    cli("gc")
+    run = finished(cli("run", "asked.yaml", "--json"))
+    assert run.outputs("boats_test")[:2] == ["First.", "Second."]
+    assert len(server.bodies) == 5 + 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "advice"),
+    [
+        ((401, {"error": f"Bad key {KEY}"}), 2, "OPENAI_API_KEY"),
+        ((404, {}), 2, "prompted.model"),
+        ((400, {"error": "no logprobs"}), 2, "prompted.request.logprobs=null"),
+        ((200, "<html>Welcome</html>"), 1, "no chat completion"),
+        ((200, {"choices": []}), 1, "no chat completion"),
+    ],
+)
+def test_a_lasting_fault_stops_the_run(cli, server, experiment, monkeypatch, reply, status, advice):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server.script.append(reply)
+    outcome = cli("run", experiment(server=server.url), ONE_AT_A_TIME)
+    assert (outcome.status, len(server.bodies)) == (status, 1)
+    assert advice in outcome.err and KEY not in outcome.err
+
+
+def test_a_server_that_is_down(cli, experiment):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
+        outcome = cli("run", experiment(server=url, retries=0))
+    assert outcome.status == 1 and f"Cannot reach {url}" in outcome.err
+
+
+def test_a_redirect_is_not_followed(cli, server, experiment):
+    with chat_server() as other:
+        server.reply = lambda _: (307, "", {"Location": f"{other.url}/chat/completions"})
+        assert "307" in cli("run", experiment(server=server.url)).refusal
+        assert not other.bodies
+
+
+def test_a_password_in_the_address_is_refused(cli, server, experiment):
+    refusal = cli("run", experiment(server=server.url.replace("//", f"//me:{KEY}@"))).refusal
+    assert "OPENAI_API_KEY" in refusal and KEY not in refusal
+
+
+def test_the_key_is_stored_nowhere_and_goes_only_where_named(cli, server, experiment, monkeypatch):
+    def key_was_sent(*arguments):
+        assert cli("rewrite", "model", "-i", "test.hard", *arguments).status == 0
+        return KEY in str(server.headers[-1])
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    result = harness.run(experiment(server=server.url))
+    assert server.headers[-1]["Authorization"] == f"Bearer {KEY}"
+    harness.load(result).rewrite(["Hello."])
+    assert KEY in str(server.headers[-1])
+    assert cli("export", "asked", "-o", "model").status == 0
+    assert not [p for p in Path().rglob("*") if p.is_file() and KEY.encode() in p.read_bytes()]
+    assert not key_was_sent()
+    assert key_was_sent(f"prompted.server={server.url}")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/other")
+    assert not key_was_sent()
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/")
+    assert key_was_sent()
+
+
+def test_a_saved_run_sends_nothing_to_a_remote_server_unasked(cli, experiment):
+    # A second loopback address stands in for another machine.
+    with chat_server("127.0.0.2") as remote:
+        harness.run(experiment(server=remote.url))
+        remote.bodies.clear()
+        for command in (["rewrite", "asked", "-i"], ["evaluate", "asked", "--source"]):
+            assert f"prompted.server={remote.url}" in cli(*command, "valid.hard").refusal
+            assert not remote.bodies
+        assert cli(*command, "valid.hard", f"prompted.server={remote.url}").status == 0
+        assert len(remote.bodies) == 12
+
+
+@pytest.mark.parametrize("draw_per_input", [False, True])
+def test_a_run_and_its_export_show_the_same_examples(cli, server, experiment, draw_per_input):
+    def conversations():
+        asked, server.bodies = sorted(json.dumps(body["messages"]) for body in server.bodies), []
+        return asked
+
+    harness.run(experiment(server=server.url, shots=2, draw_per_input=draw_per_input))
+    shown = {json.dumps(body["messages"][:-1]) for body in server.bodies}
+    assert (len(shown) > 1) == draw_per_input and all("valid boat" in turns for turns in shown)
+    original = conversations()
+    cli("export", "asked", "-o", "model")
+    assert "boats_valid" in Path("model/README.md").read_text().replace("\\", "")
+    shutil.rmtree("runs/store")
+    Path("valid.easy").unlink()
+    for name in ("asked", "model"):
+        assert cli("rewrite", name, "-i", "test.hard").status == 0
+        assert conversations() == original
+
+
+def test_evaluate_tells_other_examples_apart_and_reuses_answers(cli, server, experiment):
+    first = harness.run(experiment(server=server.url, shots=1)).run_dir
+    write("valid.easy", *["Another rewrite."] * 12)
+    second = harness.run("asked.yaml").run_dir
+    for run in (first, second):
+        assert cli("evaluate", run, "--test-set", "test", "--name", "again").status == 0
+    assert len(server.bodies) == 12
+    for run in (first, second):
+        assert cli("evaluate", run, "--source", write("new.txt", "New.")).status == 0
+    assert [b["messages"][1]["content"][:7] for b in server.bodies[12:]] == ["The val", "Another"]
+
+
+def test_samples_are_separate_requests_and_come_best_first(server, experiment):
+    result = harness.run(experiment(server=server.url, request={"min_p": 0, "max_tokens": None}))
+    assert server.bodies[0].keys() == {"model", "messages", "temperature", "logprobs", "min_p"}
+    assert server.bodies[0]["temperature"] == 0
+    server.script += [
+        completion("Worse.", score=-2),
+        completion("As an AI, no."),
+        completion("Ok."),
+    ]
+    sampling = {"sample": True, "temperature": 0.7, "top_k": 20, "top_p": 0.9}
+    (line,) = harness.rewrite(result, ["Hello."], {"decode": sampling}, n_best=3)
+    assert [candidate[:2] for candidate in line.candidates] == [("Ok.", -1), ("Worse.", -4)]
+    sent = server.bodies[6:]
+    assert {(b["temperature"], b["top_k"], b["top_p"]) for b in sent} == {(0.7, 20, 0.9)}
+    assert len({body["seed"] for body in sent}) == 3
+
+
+def test_a_search_for_controls_resumes_and_examples_have_their_own(cli, server, experiment):
+    experiment(server=server.url, prompt="At {NbChars:.0%}:\n{source}", shots=1, retries=0)
+    search = ["controls.tokens=NbChars", "controls.values=search", "controls.curve_lines=0"]
+    command = ["run", "asked.yaml", *search, "controls.search={trials: 2, lines: 4}", ONE_AT_A_TIME]
+    server.script += [completion("A boat."), completion("A boat."), (500, "")]
+    assert cli(*command).status == 1
+    assert cli(*command).status == 0
+    assert len(server.prompts) == len(set(server.prompts)) + 1 == 8 + 6 + 1
+    assert cli("rewrite", "asked", "-i", "test.hard", "--control", "NbChars=0.5").status == 0
+    example, _, asked = server.bodies[-1]["messages"]
+    assert example["content"].startswith("At 80%:") and asked["content"].startswith("At 50%:")
+
+
+def test_a_smoke_test_leaves_no_run(cli, server, experiment):
+    outcome = cli("run", experiment(server=server.url, shots=1), "--smoke", "--json")
+    assert list(outcome.json["stages"]) == ["corpus", "annotate", "examples", "decode", "score"]
+    assert server.bodies[0]["max_tokens"] == 250 and not Path("runs").exists()
+
+
+def test_a_sweep_of_seeds_is_one_system(cli, server, experiment):
+    experiment(server=server.url, shots=1)
+    write("seeds.yaml", "base: asked.yaml", "profile: cpu", "seeds: [1, 2]")
+    assert cli("sweep", "seeds.yaml").status == 0
+    assert len({json.dumps(body["messages"][:-1]) for body in server.bodies}) == 2
+    assert "prompted: mock, 1-shot" in cli("compare", "seeds", "--resamples", 10).out
+
+
+def test_keys_with_no_effect_are_named(cli, server, experiment):
+    outcome = cli("run", experiment(server=server.url), "decode.beam_size=3", "--dry-run")
+    assert "decode.beam_size has no effect: a server has no beam search" in outcome.err

@@ -1,0 +1,103 @@
+"""Prompting tiny real models of each kind, held against transformers' own results."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.config.prompted import Prompted
+from harness.config.schema import Decoding
+from harness.engines.prompted.protocol import Query
+from harness.huggingface import import_transformers
+
+LINES = ["кот", "большой кот сидит на окне", "он читал старую книгу"]
+CHAT = "{% for m in messages %}{{ m.role }}: {{ m.content }}. {% endfor %}ответ:"
+
+
+@pytest.fixture(scope="module")
+def folders(tiny_t5, tmp_path_factory):
+    import torch
+
+    transformers, found = import_transformers(), {"seq2seq": tiny_t5}
+    tokeniser = transformers.AutoTokenizer.from_pretrained(tiny_t5)
+    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 96, "initializer_range": 0.5}
+    config = transformers.GPT2Config(
+        vocab_size=len(tokeniser), bos_token_id=None, eos_token_id=tokeniser.eos_token_id, **sizes
+    )
+    torch.manual_seed(0)
+    model = transformers.GPT2LMHeadModel(config)
+    model.generation_config.repetition_penalty = 50.0
+    for kind, tokeniser.chat_template in {"plain": None, "chat": CHAT}.items():
+        found[kind] = tmp_path_factory.mktemp(kind)
+        model.save_pretrained(found[kind])
+        tokeniser.save_pretrained(found[kind])
+    return found
+
+
+def answers(folder, lines, **decoding):
+    from harness.engines.prompted.local import LocalModel
+
+    queries = [Query([{"role": "user", "content": line}], len(line)) for line in lines]
+    model, found = LocalModel(Prompted(model=str(folder), prompt="{source}"), offline=True), {}
+    settings = Decoding(**{"max_length": 6} | decoding)
+    model.answer(queries, settings, lambda query, own: found.update({query.key: own}))
+    return [found[query.key] for query in queries]
+
+
+@pytest.mark.parametrize("kind", ["seq2seq", "plain", "chat"])
+def test_a_beam_and_its_scores_are_those_of_transformers(folders, kind):
+    from harness.engines.prompted.local import load_pretrained
+
+    tokeniser, model = load_pretrained(str(folders[kind]), offline=True)
+    ours = answers(folders[kind], LINES, beam_size=3, n_best=2, length_penalty="none")
+    for line, own in zip(LINES, ours, strict=True):
+        text = f"user: {line}. ответ:" if kind == "chat" else line
+        inputs = tokeniser(text, add_special_tokens=kind != "chat", return_tensors="pt")
+        theirs = model.generate(
+            **inputs,
+            **{"num_beams": 3, "num_return_sequences": 2, "max_new_tokens": 6},
+            **{"length_penalty": 0.0, "repetition_penalty": 1.0},
+            **{"return_dict_in_generate": True, "output_scores": True},
+        )
+        written = theirs.sequences[:, 1 if kind == "seq2seq" else inputs["input_ids"].shape[1] :]
+        assert [a.text for a in own] == tokeniser.batch_decode(written, skip_special_tokens=True)
+        scores = theirs.sequences_scores.tolist()
+        assert [a.log_probability for a in own] == pytest.approx(scores, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["seq2seq", "chat"])
+def test_a_sample_does_not_depend_on_its_batch(folders, kind):
+    def texts(lines, **decoding):
+        return [own[0].text for own in answers(folders[kind], lines, **decoding)]
+
+    sampled, greedy = texts(LINES, sample=True), texts(LINES, beam_size=1)
+    assert sampled == texts(LINES[::-1], sample=True, batch_size=1)[::-1] != greedy
+    for narrow in ({"top_k": 1}, {"top_p": 1e-6}, {"temperature": 1e-4}):
+        assert texts(LINES, sample=True, **narrow) == greedy
+
+
+def test_repeats_are_blocked_in_the_answer_alone():
+    import torch
+
+    from harness.engines.prompted.sampling import RepeatBlocker
+
+    scores = RepeatBlocker(2, prompt_length=2)(torch.tensor([[1, 2, 1, 3, 1]]), torch.zeros(1, 4))
+    assert scores.isinf().tolist() == [[False, False, False, True]]
+
+
+def test_a_prompt_that_does_not_fit_is_reported(folders):
+    long, short = answers(folders["chat"], ["кот " * 100, "кот"], beam_size=1)
+    assert (long[0].incident, short[0].incident) == ("too_long", "cut_short")
+
+
+def test_an_export_carries_a_model_that_is_a_folder(cli, folders, experiment):
+    shutil.copytree(folders["seq2seq"], "mine")
+    result = harness.run(experiment(model="mine"), {"decode.max_length": 4, "decode.sample": True})
+    assert "converted" in cli("export", "asked", "-o", "x", "--format", "ctranslate2").refusal
+    assert cli("export", "asked", "-o", "model").status == 0
+    shutil.rmtree("mine")
+    outputs = (result.run_dir / "outputs" / "boats_test.txt").read_text()
+    assert cli("rewrite", "model", "-i", "test.hard").out == outputs
+    assert str(Path.cwd()) not in Path("model/model.json").read_text()
+    assert "Cannot load" in cli("rewrite", "asked", "-i", "test.hard").refusal
