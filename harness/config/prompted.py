@@ -55,7 +55,8 @@ class Prompted(Record):
     """The value of `{level}` for an input that has no target level of its own."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """The number format of a model that transformers loads. `auto` is bf16 on Ampere and later
-    GPUs, fp16 for a decoder-only model on older ones, and otherwise fp32."""
+    GPUs and on processors that have it, fp16 for a decoder-only model on older GPUs, and otherwise
+    fp32."""
     request: dict[str, JsonValue] = {}
     """Further fields for each request to a server, as `{min_p: 0}`. `null` leaves a field out."""
     concurrency: PositiveInt = 4

@@ -69,10 +69,9 @@ class DrawExamples(Stage):
     def _shuffled_pairs(self) -> list[PromptExample]:
         """Each source with one of its references."""
         rng, pairs = random.Random(self.experiment.seed), []
-        items = {} if self.valid.swapped else self.valid.corpus.columns().items
-        for position, (source, references) in enumerate(self.valid.examples()):
+        examples, items = self.valid.examples(), self.valid.items()
+        for (source, references), item in zip(examples, items, strict=True):
             if source.text and (targets := [r.text for r in references if r.text]):
-                level = items[position].level if position in items else None
-                pairs.append(PromptExample(source.text, rng.choice(targets), level=level))
+                pairs.append(PromptExample(source.text, rng.choice(targets), level=item.level))
         rng.shuffle(pairs)
         return pairs

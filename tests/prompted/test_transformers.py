@@ -56,9 +56,13 @@ def test_a_beam_and_its_scores_are_those_of_transformers(folders, kind):
         inputs = tokeniser(text, add_special_tokens=kind != "chat", return_tensors="pt")
         theirs = model.generate(
             **inputs,
-            **{"num_beams": 3, "num_return_sequences": 2, "max_new_tokens": 6},
-            **{"length_penalty": 0.0, "repetition_penalty": 1.0},
-            **{"return_dict_in_generate": True, "output_scores": True},
+            num_beams=3,
+            num_return_sequences=2,
+            max_new_tokens=6,
+            length_penalty=0.0,
+            repetition_penalty=1.0,
+            return_dict_in_generate=True,
+            output_scores=True,
         )
         written = theirs.sequences[:, 1 if kind == "seq2seq" else inputs["input_ids"].shape[1] :]
         assert [a.text for a in own] == tokeniser.batch_decode(written, skip_special_tokens=True)

@@ -14,6 +14,7 @@ from harness.engines.prompted.sampling import RepeatBlocker, SeededSampler
 from harness.errors import RunError, UserError
 from harness.gpus import FIRST_CARDS_WITH_BF16, torch_device
 from harness.huggingface import import_transformers
+from harness.machine import has_bf16
 
 transformers = import_transformers()
 
@@ -171,7 +172,7 @@ def _dtype(precision: str, is_seq2seq: bool) -> torch.dtype:
     if precision != "auto":
         return _DTYPES[precision]
     if torch_device().type != "cuda":
-        return torch.float32
+        return torch.bfloat16 if has_bf16() else torch.float32
     if torch.cuda.get_device_capability() >= FIRST_CARDS_WITH_BF16:
         return torch.bfloat16
     # T5 and its kin overflow in fp16.
