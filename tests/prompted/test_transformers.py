@@ -39,7 +39,8 @@ def answers(folder, lines, **decoding):
     from harness.engines.prompted.local import LocalModel
 
     queries = [Query([{"role": "user", "content": line}], len(line)) for line in lines]
-    model, found = LocalModel(Prompted(model=str(folder), prompt="{source}"), offline=True), {}
+    prompted = Prompted(model=str(folder), prompt="{source}", precision="fp32")
+    model, found = LocalModel(prompted, offline=True), {}
     settings = Decoding(**{"max_length": 6} | decoding)
     model.answer(queries, settings, lambda query, own: found.update({query.key: own}))
     return [found[query.key] for query in queries]
