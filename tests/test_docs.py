@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.config.pretrained import Pretrained
+from harness.config.prompted import Prompted
 from harness.config.records import Record
 from harness.config.schema import Experiment
 from harness.config.sweep import Sweep
@@ -35,8 +36,8 @@ def anchors(page):
 def test_the_reference_is_that_of_the_schema():
     page = (ROOT / "docs" / "reference.md").read_text()
     assert page == reference() + "\n"
-    described = [*keys(Experiment), *keys(Pretrained, "pretrained.")]
-    assert [key for key in described if f"`{key}`" not in page] == ["pretrained"]
+    described = [*keys(Experiment), *keys(Pretrained, "pretrained."), *keys(Prompted, "prompted.")]
+    assert [key for key in described if f"`{key}`" not in page] == ["pretrained", "prompted"]
 
 
 def test_every_key_of_a_sweep_is_described():
@@ -63,6 +64,12 @@ def test_the_example_of_control_values_plans(cli):
     assert (
         "true_values, control accuracy" in cli("run", "table", "--profile", "cpu", "--dry-run").out
     )
+
+
+def test_the_example_of_a_prompt_plans(cli):
+    write("asked.yaml", example("prompted.md", "yaml"))
+    plan = cli("run", "asked", "--profile", "cpu", "--dry-run", "--json").json
+    assert list(plan["stages"]) == ["corpus", "annotate", "decode", "score"]
 
 
 def test_the_python_example_runs(demo, runs_dir, monkeypatch):

@@ -34,10 +34,10 @@ def placeholders(template: str) -> set[str]:
 
 class Prompted(Record):
     model: str = Field(min_length=1)
-    """The [model to prompt](prompting.md): a Hugging Face name or a folder, or with `server` the
+    """The [model to prompt](prompted.md): a Hugging Face name or a folder, or with `server` the
     name that the server knows it by. Nothing is trained."""
     server: str | None = None
-    """The address of an [OpenAI-compatible server](prompting.md#a-server), as
+    """The address of an [OpenAI-compatible server](prompted.md#a-server), as
     `http://localhost:8000/v1`. By default, the model is loaded with transformers."""
     prompt: str
     """The text that the model is given. `{source}` is the input; it may also have `{examples}`,
@@ -45,7 +45,7 @@ class Prompted(Record):
     system: str = ""
     """A system message. A model with no chat template gets it as the prompt's first paragraph."""
     shots: NonNegativeInt = 0
-    """The number of [examples](prompting.md#examples) in each prompt. They are drawn from
+    """The number of [examples](prompted.md#examples) in each prompt. They are drawn from
     `data.valid`, by `seed`."""
     example: str = "{source}\n{target}"
     """How each example is written where the prompt has `{examples}`. A blank line follows each."""

@@ -18,9 +18,10 @@ from tools.make_gguf import write_gguf
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LINES = 12
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("llama-server"), reason="llama-server is not on the PATH"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("llama-server"), reason="llama-server is not on the PATH"),
+]
 
 
 @pytest.fixture
