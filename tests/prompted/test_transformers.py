@@ -85,10 +85,34 @@ def test_a_sample_does_not_depend_on_its_batch(folders, kind):
 def test_repeats_are_blocked_in_the_answer_alone():
     import torch
 
-    from harness.engines.prompted.sampling import RepeatBlocker
+    from harness.engines.prompted.search import RepeatBlocker
 
     scores = RepeatBlocker(2, prompt_length=2)(torch.tensor([[1, 2, 1, 3, 1]]), torch.zeros(1, 4))
     assert scores.isinf().tolist() == [[False, False, False, True]]
+
+
+def test_a_model_that_only_continues_text_stops_after_its_first_paragraph(folders):
+    import torch
+    from tokenizers import Tokenizer, decoders, models
+
+    transformers = import_transformers()
+    tokens = ["<end>", "?", "\n\n", "Yes", ".\n", "\n", "More"]
+    characters = Tokenizer(models.WordLevel({token: n for n, token in enumerate(tokens)}, "?"))
+    characters.decoder = decoders.Fuse()
+    tokeniser = transformers.PreTrainedTokenizerFast(tokenizer_object=characters, eos_token="<end>")
+    sizes = {"vocab_size": len(tokens), "n_embd": len(tokens), "n_layer": 1, "n_head": 1}
+    config = transformers.GPT2Config(
+        bos_token_id=0, eos_token_id=0, initializer_range=1e-6, tie_word_embeddings=False, **sizes
+    )
+    # After each token, this model writes the next of the list.
+    model, identity = transformers.GPT2LMHeadModel(config), torch.eye(len(tokens))
+    model.transformer.wte.weight.data, model.lm_head.weight.data = identity, identity.roll(1, 0)
+    for part in (model, tokeniser):
+        part.save_pretrained("continuer")
+    for beam_size in (1, 2):
+        ((short,), (long,)) = answers("continuer", ["Yes", "?"], beam_size=beam_size)
+        assert (long.text, long.tokens, long.incident) == ("Yes.", 4, None)
+        assert (short.text, short.tokens, short.incident) == (".", 2, None)
 
 
 def test_a_prompt_that_does_not_fit_is_reported(folders):

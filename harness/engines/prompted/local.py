@@ -10,7 +10,12 @@ from harness.config.prompted import Prompted
 from harness.config.schema import Decoding
 from harness.engines.prompted.prompts import as_plain_text
 from harness.engines.prompted.protocol import Answer, Keep, Messages, Query
-from harness.engines.prompted.sampling import RepeatBlocker, SeededSampler
+from harness.engines.prompted.search import (
+    RepeatBlocker,
+    SeededSampler,
+    StopAtBlankLine,
+    first_paragraph,
+)
 from harness.errors import RunError, UserError
 from harness.gpus import FIRST_CARDS_WITH_BF16, torch_device
 from harness.huggingface import import_transformers
@@ -48,6 +53,8 @@ class LocalModel:
         self._tokeniser, model = load_pretrained(settings.model, offline, settings.precision)
         self._model = model.to(torch_device()).eval()
         self._is_seq2seq = bool(model.config.is_encoder_decoder)
+        # A model that was not taught to answer does not stop by itself.
+        self._only_continues = not (self._is_seq2seq or self._tokeniser.chat_template)
         self.precision = next(name for name, dtype in _DTYPES.items() if dtype == model.dtype)
         special = {name: getattr(model.generation_config, name) for name in _SPECIAL_TOKENS}
         stated = special["eos_token_id"]
@@ -133,9 +140,9 @@ class LocalModel:
         elif decoding.beam_size > 1:
             options["length_penalty"] = decoding.alpha if decoding.length_penalty == "avg" else 0.0
             options |= {"num_beams": decoding.beam_size, "num_return_sequences": decoding.n_best}
-        if not (self._is_seq2seq or self._tokeniser.chat_template):
-            # A model that only continues text does not stop by itself.
-            options |= {"stop_strings": ["\n\n"], "tokenizer": self._tokeniser}
+        if self._only_continues:
+            stop = StopAtBlankLine(self._tokeniser, start)
+            options["stopping_criteria"] = transformers.StoppingCriteriaList([stop])
         return options
 
     def _read(self, prompt: list[int], states: torch.Tensor | None, written: list[int]) -> Answer:
@@ -147,9 +154,9 @@ class LocalModel:
             written[:end], skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
         has_ended = end is not None
-        if not (self._is_seq2seq or self._tokeniser.chat_template) and "\n\n" in text:
+        if self._only_continues and (paragraph := first_paragraph(text)):
             # What follows the blank line is padding.
-            text, has_ended, written = text.partition("\n\n")[0], True, written[:end]
+            text, has_ended, written = paragraph, True, written[:end]
         score = self._log_probability(prompt, states, written)
         return Answer(text, score, len(written), None if has_ended else "cut_short")
 

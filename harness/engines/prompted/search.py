@@ -1,4 +1,4 @@
-"""The logits processors that transformers lacks for prompting."""
+"""What transformers' search lacks for prompting: two logits processors and a rule for stopping."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -43,3 +43,21 @@ class RepeatBlocker:
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> Any:
         return self._block(input_ids[:, self._prompt_length :], scores)
+
+
+class StopAtBlankLine:
+    """transformers' `stop_strings` would also stop at a blank line that opens the answer."""
+
+    def __init__(self, tokeniser: Any, prompt_length: int) -> None:
+        self._tokeniser = tokeniser
+        self._prompt_length = prompt_length
+
+    def __call__(self, input_ids: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
+        texts = self._tokeniser.batch_decode(input_ids[:, self._prompt_length :])
+        return torch.tensor([bool(first_paragraph(t)) for t in texts], device=input_ids.device)
+
+
+def first_paragraph(text: str) -> str | None:
+    """Gives None until a blank line has ended it."""
+    paragraph, blank_line, _ = text.lstrip().partition("\n\n")
+    return paragraph if blank_line else None
