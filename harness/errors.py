@@ -28,6 +28,15 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names)}." if 0 < len(names) <= 30 else ""
 
 
+def refuse_lfs_pointer(start: bytes, name: object) -> None:
+    """Raises a UserError if a file that starts with these bytes only stands for the real one."""
+    if start.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise UserError(
+            f"{name} is a Git LFS pointer, not the file itself. "
+            "Run `git lfs install` and `git lfs pull` in its repository."
+        )
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     """Also looks at causes and messages, since libraries in C++ or Rust wrap the system's error."""
     reasons = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT)]

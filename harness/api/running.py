@@ -1,7 +1,7 @@
 """`harness.run`, `harness.load` and `harness.rewrite`."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from harness.corpora.data_files import DataFiles
@@ -23,6 +23,8 @@ def run(
     source: File | None = None,
     target: File | None = None,
     pairs: File | None = None,
+    source_column: str | None = None,
+    target_column: str | Sequence[str] | None = None,
     valid_source: File | None = None,
     valid_refs: Files | None = None,
     test_source: File | None = None,
@@ -39,7 +41,7 @@ def run(
     `harness run`.
     """
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
-    own = own_corpus(source, target, pairs, valid, test, encoding)
+    own = own_corpus(source, target, pairs, valid, test, encoding, source_column, target_column)
     data_files = DataFiles.open(data_dir, offline)
     if not isinstance(overrides, Mapping | None):
         raise UserError('Give the overrides as a mapping, as in {"train.steps": 200}.')

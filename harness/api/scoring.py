@@ -23,6 +23,9 @@ def score(
     refs: Sequence[Text] | File | None = None,
     *,
     test_set: str | None = None,
+    output_column: str | None = None,
+    source_column: str | None = None,
+    target_column: str | Sequence[str] | None = None,
     lang: str | None = None,
     direction: str | None = None,
     metrics: str | Sequence[str] | None = None,
@@ -42,8 +45,9 @@ def score(
     """Score an output against `source` and `refs`, or on a named `test_set`.
 
     Each text is a file or a list of lines. `refs` has one text for each set of references, as
-    sacrebleu has. `sentences` names a CSV file for the scores of each line. It may replace
-    one of the inputs only with `overwrite`.
+    sacrebleu has. A file may be a table or JSON, whose columns the `*_column` arguments name.
+    `sentences` names a CSV file for the scores of each line. It may replace one of the
+    inputs only with `overwrite`.
     """
     settings = scoring_settings(
         metrics=metrics,
@@ -55,9 +59,9 @@ def score(
         baselines=baselines,
     )
     data_files = DataFiles.open(data_dir, offline)
-    written = read_text(output, "output", encoding)
+    written = read_text(output, "output", encoding, output_column)
     choice = choose_test_set(test_set, lang, direction)
-    data = load_test_set(choice, source, refs, encoding, data_files)
+    data = load_test_set(choice, source, refs, encoding, data_files, source_column, target_column)
     if data is None:
         raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
     outputs = fit_output(written, data, allow_encoded)

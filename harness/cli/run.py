@@ -15,6 +15,8 @@ from harness.cli.shared import (
     ProfileName,
     RunsDir,
     Smoke,
+    SourceColumn,
+    TargetColumn,
     print_json,
     print_smoke_result,
 )
@@ -44,8 +46,10 @@ def run(
     ] = None,
     pairs: Annotated[
         Path | None,
-        Option(help="Your own training pairs in one table: TSV, CSV, XLSX or JSON Lines."),
+        Option(help="Your own training pairs in one file: TSV, CSV, XLSX, JSON or Parquet."),
     ] = None,
+    source_column: SourceColumn = None,
+    target_column: TargetColumn = None,
     valid_source: Annotated[
         Path | None,
         Option(help="A file of your own validation inputs. [default: drawn from training]"),
@@ -80,7 +84,7 @@ def run(
 
     data_files = DataFiles.open(data_dir, offline)
     valid, test = (valid_source, valid_refs), (test_source, test_refs)
-    own = own_corpus(source, target, pairs, valid, test, encoding)
+    own = own_corpus(source, target, pairs, valid, test, encoding, source_column, target_column)
     experiment = resolve_experiment(
         name, parse_overrides(overrides or []), lang, profile, own, data_files
     )

@@ -9,10 +9,13 @@ from harness.cli import shared
 
 
 def score(
-    output: Annotated[Path, Option(help="The system's output, one line for each input.")],
+    output: Annotated[Path, Option(help="The system's output, as lines, a table or JSON.")],
     source: shared.Source = None,
     refs: shared.References = None,
     test_set: shared.TestSetName = None,
+    output_column: shared.OutputColumn = None,
+    source_column: shared.SourceColumn = None,
+    target_column: shared.TargetColumn = None,
     lang: shared.Lang = None,
     direction: shared.Direction = None,
     metrics: shared.Metrics = None,
@@ -42,6 +45,9 @@ def score(
         source,
         refs,
         test_set=test_set,
+        output_column=output_column,
+        source_column=source_column,
+        target_column=target_column,
         lang=lang,
         direction=direction,
         metrics=metrics,

@@ -61,6 +61,15 @@ Site = Annotated[
 
 Source = Annotated[Path | None, Option(help="The file of inputs that were rewritten.")]
 References = Annotated[list[Path] | None, Option(help="One or more files of references.")]
+SourceColumn = Annotated[
+    str | None, Option(help="The column or key of the inputs, in a table or a JSON file.")
+]
+TargetColumn = Annotated[
+    list[str] | None, Option(help="The columns or keys of the rewrites or references.")
+]
+OutputColumn = Annotated[
+    str | None, Option(help="The column or key of the outputs, in a table or a JSON file.")
+]
 TestSetName = Annotated[
     str | None, Option(help="A test set such as asset_test, in place of --source and --refs.")
 ]

@@ -51,6 +51,9 @@ class Part(Record):
     references: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     pairs: str | None = None
     format: Format = "table"
+    # Of a table or a JSON file, if its columns are not named "source" and "target".
+    source_column: str | None = None
+    target_column: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     generate: Literal["demo_en", "demo_ru"] | None = None
     include: str | None = None
     swap: bool = False
@@ -67,6 +70,9 @@ class Part(Record):
         kinds = [self.source, self.pairs, self.generate, self.include]
         if kinds.count(None) != 3 or bool(self.source) != bool(self.references):
             raise ValueError("give either 'source' with 'references', or 'pairs', or 'include'.")
+        is_table = self.pairs and self.format in ("table", "grouped_table")
+        if (self.source_column or self.target_column) and not is_table:
+            raise ValueError("'source_column' and 'target_column' go with a table of 'pairs'.")
         if self.sample and not self.include:
             raise ValueError("'sample' goes with 'include'. Of a file, take 'first' or 'every'.")
         return self

@@ -134,6 +134,11 @@ class Split:
         manifest = self.corpus.manifest
         layout = {"format", "generate", "swap", "first", "every", "id_prefix"}
 
+        def layout_of(part: Part) -> dict[str, object]:
+            # Later options count only where they are set, so that earlier keys stay as they were.
+            named = {key for key in ("source_column", "target_column") if getattr(part, key)}
+            return part.model_dump(include=layout | named)
+
         def source_of(part: Part) -> object:
             if included := self.included.get(part.include or ""):
                 sample = [part.sample] if part.sample else []
@@ -142,7 +147,7 @@ class Split:
             return [file.checksum(data_files) for file in self._files_of(part)]
 
         return {
-            "parts": [[part.model_dump(include=layout), source_of(part)] for part in self.parts],
+            "parts": [[layout_of(part), source_of(part)] for part in self.parts],
             "encoding": manifest.encoding,
             "treebank": manifest.treebank,
             "filters": [manifest.filters.plain(), manifest.language] if self._is_cleaned else None,

@@ -9,6 +9,7 @@ from typing import Any
 from harness.config.manifest import Manifest, Part
 from harness.controls.measurer import ControlMeasurer
 from harness.corpora import demo, readers
+from harness.corpora.columns import Columns
 from harness.corpora.examples import Example, Item, Row, training_pairs
 from harness.corpora.filters import select_pairs
 from harness.corpora.published import take_listed
@@ -98,6 +99,9 @@ def read_part(part: Part, paths: Sequence[Path], role: str, encoding: str) -> It
     rows: Iterator[Row]
     if part.generate:
         rows = map(Row, demo.generate(part.generate, role))
+    elif part.pairs and part.format in readers.TABLE_READERS:
+        columns = Columns(part.source_column, part.target_column)
+        rows = readers.TABLE_READERS[part.format](paths[0], encoding, columns)
     elif part.pairs:
         rows = readers.READERS[part.format](paths[0], encoding)
     else:

@@ -21,6 +21,8 @@ def own_corpus(
     valid: tuple[File | None, Files | None],
     test: tuple[File | None, Files | None],
     encoding: str,
+    source_column: str | None = None,
+    target_column: str | Sequence[str] | None = None,
 ) -> Manifest | None:
     parts = {
         "train": _aligned(source, target, "--source", "--target"),
@@ -30,7 +32,15 @@ def own_corpus(
     if pairs:
         if parts["train"]:
             raise UserError("Give either --pairs, or --source and --target, but not both.")
-        parts["train"] = Part(pairs=str(pairs))
+        parts["train"] = Part.model_validate(
+            {
+                "pairs": str(pairs),
+                "source_column": source_column,
+                "target_column": target_column or (),
+            }
+        )
+    elif source_column or target_column:
+        raise UserError("--source-column and --target-column name the columns of --pairs. Add it.")
     if not any(parts.values()):
         return None
     if not parts["train"]:

@@ -1,114 +1,126 @@
 """The layouts in which corpora come."""
 
-import json
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
-from harness.corpora import benchmarks, paraphrases
-from harness.corpora.columns import Cells, with_columns
+from harness.corpora import paraphrases
+from harness.corpora.columns import Cells, Columns, with_columns
 from harness.corpora.examples import Example, Row
 from harness.disk import DiskList
 from harness.errors import UserError
+from harness.text.layouts import layout_of
 from harness.text.lines import read_aligned, read_lines
-from harness.text.tables import Table, column_name, fit_rows, read_table, split_rows
+from harness.text.records import Record, json_records, looks_like_json, read_records, table_records
+from harness.text.tables import (
+    Table,
+    fit_rows,
+    header_cells,
+    header_cells_in,
+    is_workbook,
+    listed,
+    parse_table,
+    read_table,
+    split_rows,
+)
 
 log = logging.getLogger(__name__)
 
 Examples = Iterator[Example[str]]
 
-_SOURCE_COLUMN = re.compile(r"source|src|input|input:source")
-_TARGET_COLUMN = re.compile(r"(target|tgt|output|output:output|reference|ref)s?_?[0-9]*")
+_USUAL_COLUMNS = Columns()
 # OneStopEnglish kept only the low byte of its typographic marks and combining accents.
 _LOW_BYTES = str.maketrans({"\x19": "’", "\x1d": "”", "\x13": "–"} | dict.fromkeys("\1\2\3\b"))
 
 
 def read_parallel(source: Path, references: Sequence[Path], encoding: str) -> Examples:
-    for text, *rewrites in zip(*read_aligned([source, *references], encoding), strict=True):
+    files = read_aligned([source, *references], encoding)
+    for path, lines in zip([source, *references], files, strict=True):
+        if layout := layout_of(lines):
+            raise UserError(
+                f"{path} holds {layout}, not plain lines of text. "
+                "Put one text on each line, or give a table or a JSON file as --pairs."
+            )
+    for text, *rewrites in zip(*files, strict=True):
         yield Example(text, tuple(rewrites))
 
 
-def read_pairs(path: Path, encoding: str) -> Iterator[Row]:
-    """A TSV, CSV, XLSX or JSON Lines file with a source and one or more targets in each row."""
-    is_json = path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
-    return with_columns((_read_json_lines if is_json else _read_table)(path, encoding), path)
+def read_pairs(path: Path, encoding: str, columns: Columns = _USUAL_COLUMNS) -> Iterator[Row]:
+    """Reads a table, JSON or Parquet file with a source and one or more targets in each row."""
+    return with_columns(_pairs(_records(path, encoding, columns), path, columns), path)
 
 
-def _read_table(path: Path, encoding: str) -> Iterator[Cells]:
-    table = read_table(path, _names_both_sides, encoding) or _headless(path, encoding)
-    source, targets = _sides(table.columns)
-    _announce(path, [table.columns[column] for column in (*source, *targets)])
+def _records(path: Path, encoding: str, columns: Columns) -> Iterator[Record]:
+    def is_header(names: Sequence[str]) -> bool:
+        return columns.sides(names) is not None
+
+    if records := read_records(path, encoding):
+        return records
+    if is_workbook(path):
+        if not (table := read_table(path, is_header)):
+            raise _no_such_columns(path, header_cells(path), columns)
+    else:
+        lines = DiskList(read_lines(path, encoding))
+        if looks_like_json(lines):
+            return json_records(lines, str(path))
+        table = parse_table(lines, str(path), is_header) or _headless(path, lines, columns)
     # pandas writes its index under no name.
-    columns = [table.columns[0] or "id", *table.columns[1:]]
-    for number, cells in table.rows:
-        example = Example(cells[source[0]], tuple(cells[target] for target in targets))
-        yield Cells(number, example, dict(zip(columns, cells, strict=True)))
+    names = [table.columns[0] or "id", *table.columns[1:]]
+    return table_records(table._replace(columns=names), str(path))
 
 
-def _sides(columns: Sequence[str]) -> tuple[list[int], list[int]]:
-    return (
-        [index for index, name in enumerate(columns) if _SOURCE_COLUMN.fullmatch(name)],
-        [index for index, name in enumerate(columns) if _TARGET_COLUMN.fullmatch(name)],
+def _pairs(records: Iterator[Record], path: Path, columns: Columns) -> Iterator[Cells]:
+    if not (first := next(records, None)):
+        return
+    _announce(path, *_sides(first, columns), are_named=bool(columns.targets))
+    for record in chain([first], records):
+        source, targets = _sides(record, columns)
+        # In JSON, some rows may have fewer references than others.
+        filled = [name for name in targets if record.fields[name] is not None] or targets
+        texts = tuple(text for name in filled for text in record.texts(name))
+        cells = {name: str(value) for name, value in record.fields.items() if value is not None}
+        yield Cells(record.place, Example(record.text(source), texts or ("",)), cells)
+
+
+def _sides(record: Record, columns: Columns) -> tuple[str, list[str]]:
+    if sides := columns.sides(list(record.fields)):
+        return sides
+    raise _no_such_columns(record.place, list(record.fields), columns)
+
+
+def _no_such_columns(place: str | Path, found: Sequence[str], columns: Columns) -> UserError:
+    wanted = listed([columns.source or "source", *(columns.targets or ["target"])])
+    return UserError(
+        f"{place}: cannot tell which column is the input and which its rewrite. Looked for "
+        f"{wanted}, and found {listed(found)}. Name them with --source-column and "
+        "--target-column, or in a manifest with source_column and target_column."
     )
 
 
-def _announce(path: Path, names: Sequence[str]) -> None:
-    source, *targets = names
-    if len(targets) > 1 and {"ref", "reference"} & set(targets):
+def _announce(path: Path, source: str, targets: Sequence[str], are_named: bool) -> None:
+    if not are_named and len(targets) > 1 and {"ref", "reference"} & set(targets):
         raise UserError(
             f"{path}: beside other targets, a column named ref or reference could as well hold "
-            "ids. Number it if it holds rewrites, as in ref_1, or else rename it."
+            "ids. Name the columns that hold rewrites with --target-column."
         )
     log.info("%9s%s: from '%s' to '%s'", "", path.name, source, "', '".join(targets))
 
 
-def _names_both_sides(columns: Sequence[str]) -> bool:
-    source, targets = _sides(columns)
-    return len(source) == 1 and bool(targets)
-
-
-def _headless(path: Path, encoding: str) -> Table:
+def _headless(path: Path, lines: Sequence[str], columns: Columns) -> Table:
     """Two columns between tabs need no header, unless the first row could be one."""
-    lines = DiskList(() if path.suffix.lower() == ".xlsx" else read_lines(path, encoding))
-    first_line = next(filter(str.strip, lines), "")
-    cells = first_line.strip().split("\t")
-    if len(cells) != 2 or all(len(cell.split()) <= 2 for cell in cells):
-        raise UserError(
-            f"{path}: cannot tell which column is the input from '{first_line[:80]}'. "
-            "Start the file with a header that names one 'source' column and a 'target' column."
-        )
+    cells = next(filter(str.strip, lines), "").strip().split("\t")
+    if any(columns) or len(cells) != 2 or all(len(cell.split()) <= 2 for cell in cells):
+        raise _no_such_columns(path, header_cells_in(lines), columns)
     log.warning("%s names no 'source' and 'target', so its first row is read as a pair.", path)
-    rows = split_rows(path, lines, "\t")
-    return fit_rows(path, ["source", "target"], rows)
+    return fit_rows(path, ["source", "target"], split_rows(path, lines, "\t", width=2))
 
 
-def _read_json_lines(path: Path, encoding: str) -> Iterator[Cells]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            row = {key: value for key, value in json.loads(line).items() if value is not None}
-            values = list(row.values())
-            (source,), targets = _sides([key.strip().lower() for key in row])
-            listed = [values[t] if isinstance(values[t], list) else [values[t]] for t in targets]
-            texts = [values[source], *(text for texts in listed for text in texts)]
-            # Encoding refuses what is not text, and half of a surrogate pair.
-            text, first, *others = (text.encode().decode() for text in texts)
-        except (ValueError, AttributeError):
-            raise UserError(
-                f"{path}, line {number}: each line must be one JSON object with a text under "
-                "'source', and a text or a list of texts under 'target'."
-            ) from None
-        cells = {column_name(key): str(value) for key, value in row.items()}
-        yield Cells(number, Example(text, (first, *others)), cells)
-
-
-def _read_grouped(path: Path, encoding: str) -> Iterator[Row]:
+def read_grouped(path: Path, encoding: str, columns: Columns = _USUAL_COLUMNS) -> Iterator[Row]:
     """A table with a row for each reference: rows with one source become one example."""
     groups: dict[str, list[Row]] = {}
-    for row in read_pairs(path, encoding):
+    for row in read_pairs(path, encoding, columns):
         groups.setdefault(row.example.source, []).append(row)
     for source, rows in groups.items():
         references = dict.fromkeys(text for row in rows for text in row.example.references)
@@ -149,9 +161,10 @@ def _bare(read: Callable[[Path, str], Examples]) -> Callable[[Path, str], Iterat
     return lambda path, encoding: map(Row, read(path, encoding))
 
 
+# The formats whose columns can be named.
+TABLE_READERS = {"table": read_pairs, "grouped_table": read_grouped}
 READERS: dict[str, Callable[[Path, str], Iterator[Row]]] = {
-    "table": read_pairs,
-    "grouped_table": _read_grouped,
+    **TABLE_READERS,
     "parlai": _bare(_read_parlai),
     "wikisplit": _bare(_read_wikisplit),
     "onestopenglish": _bare(_read_onestopenglish),

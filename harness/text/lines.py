@@ -2,30 +2,50 @@
 
 import gzip
 import hashlib
+import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
 
 import webencodings
 
 from harness.caching import cached_read
 from harness.disk import DiskList
-from harness.errors import UserError
+from harness.errors import UserError, refuse_lfs_pointer
+from harness.text.unicode import composed
 
 MAX_LINE_CHARACTERS = 100_000
 MAX_FILE_BYTES = 2 * 1024**3
+MAX_LINES = 50_000_000
+# A corpus is kept on disk, but a text that is scored or graded is held in memory.
+MAX_LINES_IN_MEMORY = 1_000_000
 CHUNK_BYTES = 1 << 16
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines of a plain or gzipped file."""
-    return decode_lines(read_chunks(path), str(path), encoding)
+    """Yields the lines of a plain or gzipped file, in Unicode's form NFC."""
+    _check_line_count(path)
+    yield from decode_lines(read_chunks(path), str(path), encoding)
+
+
+def read_whole(path: Path, encoding: str = "utf-8") -> str:
+    """Gives the text of a file whose lines may be of any length."""
+    _check_line_count(path)
+    return "".join(_decode(read_chunks(path), str(path), encoding))
+
+
+def in_memory(lines: Iterable[str], name: str) -> list[str]:
+    held = list(islice(lines, MAX_LINES_IN_MEMORY + 1))
+    if len(held) > MAX_LINES_IN_MEMORY:
+        raise UserError(f"{name} is over the limit of {MAX_LINES_IN_MEMORY:,} lines. Split it.")
+    return held
 
 
 def read_input(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines of a file, or without one, of standard input."""
+    """Yields the lines of a file, or of standard input if there is no path."""
     if path:
         return read_lines(path, encoding)
     chunks = iter(partial(sys.stdin.buffer.read, CHUNK_BYTES), b"")
@@ -33,17 +53,17 @@ def read_input(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def checked_lines(lines: Iterable[object], name: str) -> Iterator[str]:
-    """Lines that a program gave, held to the same limit as those of a file."""
+    """Checks and normalises the lines that a program gave, like those of a file."""
     if isinstance(lines, str):
         raise UserError(f"{name} must be a list of lines, as in [text].")
     for number, line in enumerate(lines, 1):
         if not isinstance(line, str):
             raise UserError(f"{name}, line {number}: {line!r} is not a string.")
-        yield _check_length(line, name, number)
+        yield check_length(composed(line), f"{name}, line {number}")
 
 
 def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[Sequence[str]]:
-    """Files whose lines belong together. Blank lines after the end of them all are dropped."""
+    """Reads files that match line for line. Blank lines at the end of them all are dropped."""
     files = [DiskList(read_lines(path, encoding)) for path in paths]
     length = max(map(filled_length, files))
     longest = next(
@@ -61,7 +81,7 @@ def filled_length(lines: Sequence[str]) -> int:
 
 
 def fit_length(lines: Sequence[str], name: str, length: int, other_name: str) -> Sequence[str]:
-    """Exactly `length` lines, at the cost of nothing but blank lines after the end."""
+    """Gives exactly `length` lines. Only blank lines at the end may be dropped for that."""
     filled = filled_length(lines)
     if not filled <= length <= len(lines):
         raise UserError(
@@ -86,7 +106,9 @@ def read_chunks(path: Path) -> Iterator[bytes]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise too_large
         size = 0
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        with path.open("rb") as raw:
+            refuse_lfs_pointer(raw.peek(), path)
+            file = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
             while chunk := file.read(CHUNK_BYTES):
                 size += len(chunk)
                 if size > MAX_FILE_BYTES:
@@ -99,36 +121,51 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 def decode_lines(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
     """Only LF or CRLF ends a line: corpora hold lone CRs and U+2028 inside sentences."""
+    number, rest = 0, ""
+    for text in _decode(chunks, name, encoding):
+        *lines, rest = (rest + text).split("\n")
+        for line in lines:
+            number += 1
+            yield composed(check_length(line.removesuffix("\r"), f"{name}, line {number}"))
+        check_length(rest.removesuffix("\r"), f"{name}, line {number + 1}")
+    if number == 0 and rest.count("\r") > 1:
+        raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    if rest:
+        yield composed(rest.removesuffix("\r"))
+
+
+def check_length(line: str, place: str) -> str:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise UserError(
+            f"{place}: over the limit of {MAX_LINE_CHARACTERS:,} characters. "
+            "Put one sentence on each line, and end lines with LF or CRLF."
+        )
+    return line
+
+
+def _decode(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
     if webencodings.lookup(encoding) is None:
         raise UserError(f"Unknown encoding '{encoding}'. Try utf-8, windows-1251 or latin1.")
-    number, rest = 0, ""
+    number = 1
     try:
-        texts, _ = webencodings.iter_decode(chunks, encoding, errors="strict")
-        for text in texts:
-            *lines, rest = (rest + text).split("\n")
-            for line in lines:
-                number += 1
-                yield _check_length(line.removesuffix("\r"), name, number)
-            _check_length(rest.removesuffix("\r"), name, number + 1)
+        for text in webencodings.iter_decode(chunks, encoding, errors="strict")[0]:
+            number += text.count("\n")
+            yield text
     except UnicodeDecodeError as error:
-        number += error.object[: error.start].count(b"\n") + 1
+        number += error.object[: error.start].count(b"\n")
         raise UserError(
             f"{name}, line {number}: these bytes are not {error.encoding}. Save the file as "
             "UTF-8, or name its encoding, as in --encoding windows-1252."
         ) from None
-    if number == 0 and rest.count("\r") > 1:
-        raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
-    if rest:
-        yield rest.removesuffix("\r")
 
 
-def _check_length(line: str, name: str, number: int) -> str:
-    if len(line) > MAX_LINE_CHARACTERS:
-        raise UserError(
-            f"{name}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters. "
-            "Put one sentence on each line, and end lines with LF or CRLF."
-        )
-    return line
+def _check_line_count(path: Path) -> None:
+    """Counting line ends takes a moment, where reading so many lines would take minutes."""
+    # A pipe can be read only once.
+    if os.path.isfile(path) and (path.suffix.lower() == ".gz" or path.stat().st_size > MAX_LINES):
+        counts = accumulate(chunk.count(b"\n") for chunk in read_chunks(path))
+        if any(count > MAX_LINES for count in counts):
+            raise UserError(f"{path} is over the limit of {MAX_LINES:,} lines. Split it.")
 
 
 def squeeze(text: str) -> str:
