@@ -12,7 +12,9 @@ import pytest
 
 import harness
 from harness.files import read_json
+from harness.metrics import scoring
 from harness.runs.finding import all_runs
+from harness.runs.run import Run
 from tests.stored.record import public_surface
 from tests.support import ROOT
 
@@ -41,8 +43,25 @@ def assert_holds(found, recorded):
         assert found == pytest.approx(recorded)
 
 
+def test_a_corrected_metric_rescores_a_run_in_its_own_folder(stored):
+    before = {run.id: run.provenance for run in all_runs(Path("runs"))}
+    result = harness.run("lstm")
+    assert [kind for kind, state in result.stages.items() if state == "ran"] == ["score"]
+    assert {run.id for run in all_runs(Path("runs"))} == before.keys()
+    run = Run(result.run_dir)
+    assert run.results.signatures["own_test"]["fkgl"].endswith(f"version:{scoring.VERSION}")
+    assert run.provenance.stages["score"] != before[run.id].stages["score"]
+    # The commit, the packages and the device are still those that trained it.
+    recorded = before[run.id].model_dump(exclude={"stages", "direction"})
+    assert_holds(run.provenance.model_dump(), recorded)
+    assert set(harness.run("lstm").stages.values()) == {"cached"}
+
+
 def test_every_command_prints_what_it_did_and_nothing_is_trained(cli, stored):
     trained = sorted(Path("runs/store").glob("train-*"))
+    # Metrics have been corrected since, so the first run scores again.
+    for name in ("lstm", "controlled"):
+        harness.run(name)
     for command, recorded in RECORDED["values"].items():
         outcome = cli(*command.split())
         assert outcome.status == 0, (command, outcome.err)

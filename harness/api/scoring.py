@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.comparison.inputs import Text, choose_test_set, fit_output, load_test_set, read_text
+from harness.comparison.inputs import Text, choose_test_set, fit_output, load_test_set, read_output
 from harness.config.scoring import scoring_settings
 from harness.corpora.catalogue import find_split
 from harness.corpora.data_files import DataFiles
@@ -59,7 +59,7 @@ def score(
         baselines=baselines,
     )
     data_files = DataFiles.open(data_dir, offline)
-    written = read_text(output, "output", encoding, output_column)
+    written = read_output(output, "output", encoding, output_column)
     choice = choose_test_set(test_set, lang, direction)
     data = load_test_set(choice, source, refs, encoding, data_files, source_column, target_column)
     if data is None:

@@ -23,6 +23,9 @@ def compare(
     source: shared.Source = None,
     refs: shared.References = None,
     test_set: shared.TestSetNames = None,
+    output_column: shared.OutputColumn = None,
+    source_column: shared.SourceColumn = None,
+    target_column: shared.TargetColumn = None,
     lang: shared.Lang = None,
     direction: shared.Direction = None,
     metrics: shared.Metrics = None,
@@ -55,8 +58,9 @@ def compare(
 
     data_files = DataFiles.open(data_dir, offline)
     choices = [choose_test_set(name, lang, direction) for name in dict.fromkeys(test_set or [""])]
-    given = [t for c in choices if (t := load_test_set(c, source, refs, encoding, data_files))]
-    options = ReadOptions(data_files, encoding, allow_encoded)
+    own = (source, refs, encoding, data_files, source_column, target_column)
+    given = [t for c in choices if (t := load_test_set(c, *own))]
+    options = ReadOptions(data_files, encoding, allow_encoded, output_column)
     lineups = gather_each(systems, runs_folder(runs_dir), evaluation, given, options)
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS

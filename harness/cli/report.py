@@ -21,6 +21,9 @@ def report(
     source: shared.Source = None,
     refs: shared.References = None,
     test_set: shared.TestSetNames = None,
+    output_column: shared.OutputColumn = None,
+    source_column: shared.SourceColumn = None,
+    target_column: shared.TargetColumn = None,
     lang: shared.Lang = None,
     direction: shared.Direction = None,
     metrics: shared.Metrics = None,
@@ -41,8 +44,9 @@ def report(
         raise UserError("The report is one page. Give -o a name that ends in .html.")
     data_files = DataFiles.open(data_dir, offline)
     choices = [choose_test_set(name, lang, direction) for name in dict.fromkeys(test_set or [""])]
-    given = [t for c in choices if (t := load_test_set(c, source, refs, encoding, data_files))]
-    options = ReadOptions(data_files, encoding)
+    own = (source, refs, encoding, data_files, source_column, target_column)
+    given = [t for c in choices if (t := load_test_set(c, *own))]
+    options = ReadOptions(data_files, encoding, output_column=output_column)
     lineups = gather_each(
         systems, runs_folder(runs_dir), evaluation, given, options, every_evaluation=True
     )

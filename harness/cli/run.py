@@ -76,7 +76,7 @@ def run(
     from harness.config.loading import parse_overrides
     from harness.corpora.data_files import DataFiles
     from harness.corpora.own_files import own_corpus
-    from harness.execution.planning import plan_run, warn_of_needless_training
+    from harness.execution.planning import check_headers, plan_run, warn_of_needless_training
     from harness.execution.resolving import resolve_experiment
     from harness.execution.running import run_experiment
     from harness.runs.finding import runs_folder
@@ -90,6 +90,7 @@ def run(
     )
     if dry_run:
         warn_of_needless_training(plan := plan_run(experiment, runs_folder(runs_dir), data_files))
+        check_headers(plan)
         _print_plan(plan, as_json)
         return
     if smoke:

@@ -3,9 +3,10 @@
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import replace
 
+from harness.comparison.joining import in_order_of
+from harness.comparison.streams import OUTPUTS, REFERENCES, SOURCES, Stream, read_streams
 from harness.config.manifest import Direction, Language
 from harness.config.records import Record, validate
 from harness.corpora.catalogue import find_split
@@ -15,17 +16,12 @@ from harness.corpora.own_files import File
 from harness.errors import UserError
 from harness.metrics.checks import encoding_of
 from harness.metrics.scoring import TestSet
-from harness.text.lines import checked_lines, filled_length, fit_length, read_lines, squeeze
+from harness.text.lines import filled_length
 
 log = logging.getLogger(__name__)
 
 # A file, or its lines.
 Text = File | Sequence[str]
-
-
-class Stream(NamedTuple):
-    name: str
-    lines: list[str]
 
 
 class TestSetChoice(Record):
@@ -41,10 +37,8 @@ def choose_test_set(name: str | None, lang: str | None, direction: str | None) -
     return validate(TestSetChoice, options, "The options")
 
 
-def read_text(text: Text, name: str, encoding: str) -> Stream:
-    if isinstance(text, str | os.PathLike):
-        return Stream(str(text), [squeeze(line) for line in read_lines(Path(text), encoding)])
-    return Stream(name, [squeeze(line) for line in checked_lines(text, name)])
+def read_output(text: Text, name: str, encoding: str, column: str | None = None) -> Stream:
+    return read_streams(text, name, encoding, OUTPUTS, [column] if column else [])[0]
 
 
 def load_test_set(
@@ -53,9 +47,13 @@ def load_test_set(
     refs: Sequence[Text] | File | None,
     encoding: str,
     data_files: DataFiles,
+    source_column: str | None = None,
+    target_column: str | Sequence[str] | None = None,
 ) -> TestSet | None:
     """Gives the named test set or the user's own, and None if they gave neither."""
     given = [refs] if isinstance(refs, str | os.PathLike) else list(refs or ())
+    if source is None and (source_column or target_column):
+        raise UserError("--source-column and --target-column name the columns of --source. Add it.")
     if choice.test_set:
         if source is not None or given:
             raise UserError("Give either --test-set, or --source and --refs, but not both.")
@@ -70,24 +68,58 @@ def load_test_set(
         isinstance(text, str) and not os.path.exists(text) for text in given
     ):
         raise UserError("refs takes a file or a list of lines for each set, as in refs=[lines].")
-    streams = [read_text(source, "source", encoding)]
-    streams += [read_text(text, f"refs[{n}]", encoding) for n, text in enumerate(given)]
-    length = filled_length(streams[0].lines)
-    if not length:
-        raise UserError(f"There is no text in {streams[0].name}.")
-    sources, *references = (fit_length(s.lines, s.name, length, streams[0].name) for s in streams)
-    for stream, lines in zip(streams[1:], references, strict=True):
-        if lines == sources:
-            log.warning("The reference %s is the same as the source.", stream.name)
-    by_line = list(zip(*references, strict=True)) or [() for _ in sources]
-    return TestSet(
-        streams[0].name, choice.lang or "en", sources, by_line, direction=choice.direction
+    targets = [target_column] if isinstance(target_column, str) else list(target_column or ())
+    (inputs,) = read_streams(
+        source, "source", encoding, SOURCES, [source_column] if source_column else []
     )
+    # A column of references may stand in the file of sources.
+    streams = [
+        stream
+        for n, text in enumerate(given or ([source] if targets else []))
+        for stream in read_streams(text, f"refs[{n}]", encoding, REFERENCES, targets)
+    ]
+    return _own_test_set(inputs, streams, choice)
+
+
+def _own_test_set(inputs: Stream, streams: Sequence[Stream], choice: TestSetChoice) -> TestSet:
+    for stream in (inputs, *streams):
+        _refuse_layout(stream)
+    length = filled_length(inputs.lines)
+    if not length:
+        raise UserError(f"There is no text in {inputs.name}.")
+    sources, ids = inputs.lines[:length], inputs.ids[:length]
+    bare = TestSet(
+        inputs.name,
+        choice.lang or "en",
+        sources,
+        [()] * length,
+        direction=choice.direction,
+        ids=ids,
+    )
+    references: list[list[str]] = [[] for _ in sources]
+    for stream in streams:
+        lines = in_order_of(bare, stream)
+        if list(lines) == sources:
+            log.warning("The reference %s is the same as the source.", stream.name)
+        for own, line in zip(references, lines, strict=True):
+            if line or not stream.has_gaps:
+                own.append(line)
+    return replace(bare, references=list(map(tuple, references)))
+
+
+def _refuse_layout(stream: Stream, remedy: str = "") -> None:
+    if stream.layout:
+        raise UserError(
+            f"{stream.name} holds {stream.layout}, not plain text. Put one text on each line, "
+            f"or give a table with a header, or JSON Lines.{remedy}"
+        )
 
 
 def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> Sequence[str]:
-    """Gives one output for each source, once sure that the text is not masked or segmented."""
-    lines = fit_length(output.lines, output.name, len(test_set.sources), test_set.name)
+    """Gives one output for each source, once sure that they are ordinary text."""
+    if not allow_encoded:
+        _refuse_layout(output, " To score the lines as they are, add --allow-encoded.")
+    lines = in_order_of(test_set, output)
     references = [text for texts in test_set.references for text in texts]
     texts = {output.name: lines, test_set.name: test_set.sources, "A reference": references}
     for name, text in texts.items():

@@ -67,7 +67,7 @@ def _join(
         by_key.setdefault(key, set()).add(line)
     if missing := [label for key, label in zip(wanted, shown, strict=True) if key not in by_key]:
         raise UserError(
-            f"{stream.name} has nothing for {len(missing)} of the test set's {len(wanted)} {kind}s, "
+            f"{stream.name} lacks {len(missing)} of the test set's {len(wanted)} {kind}s, "
             f"such as '{missing[0][:80]}'. Check that it was made for this test set."
         )
     for key, label in zip(wanted, shown, strict=True):

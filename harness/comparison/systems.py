@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.comparison.inputs import fit_output, read_text
+from harness.comparison.inputs import fit_output, read_output
 from harness.comparison.names import TEST_SET_FIELD, Named, resolve_name
 from harness.corpora.data_files import DataFiles
 from harness.corpora.published_outputs import PublishedSystem
@@ -23,6 +23,7 @@ class ReadOptions(NamedTuple):
     data_files: DataFiles
     encoding: str = "utf-8"
     allow_encoded: bool = False
+    output_column: str | None = None
 
 
 def gather(
@@ -137,7 +138,11 @@ def _file_system(
 ) -> SystemOutputs:
     seeds = tuple(dict.fromkeys(files))
     outputs = [
-        fit_output(read_text(file, file, options.encoding), test_set, options.allow_encoded)
+        fit_output(
+            read_output(file, file, options.encoding, options.output_column),
+            test_set,
+            options.allow_encoded,
+        )
         for file in seeds
     ]
     return SystemOutputs(label, outputs, members=seeds)
@@ -148,7 +153,7 @@ def _published_system(
 ) -> SystemOutputs:
     _check_published(system, [test_set])
     path = system.files[test_set.name].path(data_files)
-    outputs = fit_output(read_text(path, system.name, "utf-8"), test_set, allow_encoded=False)
+    outputs = fit_output(read_output(path, system.name, "utf-8"), test_set, allow_encoded=False)
     return SystemOutputs(system.label, [outputs], system.credit, (system.name,))
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,15 +11,31 @@ import yaml
 
 from harness.caching import cached_read
 from harness.config.shipped import SHIPPED
-from harness.errors import UserError, suggest
+from harness.errors import UserError, refuse_lfs_pointer, suggest
 
 Kind = Literal["experiments", "corpora", "onmt_configs"]
 SUFFIXES = (".yaml", ".yml")
+# Each alias counts as all that it stands for.
+MAX_YAML_NODES, MAX_YAML_DEPTH, MAX_YAML_BYTES = 100_000, 50, 2_000_000
 
 _NOUNS = {"experiments": "experiment", "corpora": "corpus", "onmt_configs": "recipe"}
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A few nested aliases can stand for billions of values, or for themselves."""
+        pending, count = [(node, 1)], 1
+        while pending:
+            inner, depth = pending.pop()
+            if isinstance(inner, yaml.CollectionNode):
+                is_mapping = isinstance(inner, yaml.MappingNode)
+                children = list(chain.from_iterable(inner.value)) if is_mapping else inner.value
+                count += len(children)
+                if count > MAX_YAML_NODES or depth > MAX_YAML_DEPTH:
+                    raise RecursionError
+                pending += [(child, depth + 1) for child in children]
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -55,14 +72,27 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     except yaml.YAMLError as error:
         reason = str(error).splitlines()[0]
         raise UserError(f"{origin}: {reason}. Save the file as UTF-8 text.") from None
+    except RecursionError:
+        raise UserError(
+            f"{origin} is over the limit of {MAX_YAML_NODES:,} values or {MAX_YAML_DEPTH} levels. "
+            "Look for an alias (*name) that refers to itself, or to many others."
+        ) from None
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        # PyYAML passes on what Python says of a date like 2024-13-45, or of a value's !!tag.
+        raise UserError(f"{origin}: a value cannot be read ({error}). Put it in quotes.") from None
 
 
 @cached_read
 def read_document(path: Path) -> dict[str, Any]:
     try:
-        document = parse_yaml(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            content = file.read(MAX_YAML_BYTES + 1)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    refuse_lfs_pointer(content, path)
+    if len(content) > MAX_YAML_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_YAML_BYTES:,} bytes for a YAML file.")
+    document = parse_yaml(content, str(path))
     if document is None:
         return {}
     if not isinstance(document, dict):

@@ -12,6 +12,7 @@ from harness.config.controls import MAX_RATIO
 from harness.controls import grader
 from harness.errors import UserError
 from harness.text import lexicon
+from harness.text.unicode import with_apostrophe
 
 RATIO_STEP = 0.05
 MOST_BUCKETS = 1000
@@ -46,7 +47,7 @@ def ratio(target: float, source: float) -> float:
 
 def lev_sim(source: str, target: str) -> float:
     """The insert-and-delete similarity of the lower-cased characters."""
-    return Indel.normalized_similarity(source.lower(), target.lower())
+    return Indel.normalized_similarity(*(with_apostrophe(t).lower() for t in (source, target)))
 
 
 # The built-in controls that look at the two texts alone. The others need a parser or a word list.
@@ -59,7 +60,7 @@ TEXT_CONTROLS = {
 def word_rank(line: str, language: str) -> float:
     """The upper quartile of the log ranks of the line's words."""
     ranks = lexicon.ranks(language)
-    known = (ranks.get(word, 0) for word in grader.WORD.findall(line.casefold()))
+    known = (ranks.get(word, 0) for word in grader.WORD.findall(with_apostrophe(line).casefold()))
     logs = [math.log1p(rank) for rank in known if rank >= lexicon.STOP_WORDS]
     return float(np.quantile(logs, 0.75)) if logs else math.log1p(len(ranks))
 

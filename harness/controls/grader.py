@@ -17,6 +17,8 @@ from harness.config.controls import Granularity
 from harness.config.filters import Level
 from harness.errors import UserError
 from harness.files import read_json
+from harness.text.sentences import split_sentences
+from harness.text.unicode import with_apostrophe
 
 WEIGHTS_FILE = Path(__file__).with_name("grader.json")
 LEVELS: tuple[str, ...] = get_args(Level)
@@ -32,7 +34,7 @@ def features(line: str, language: str) -> dict[str, float]:
     """Frequencies are on the Zipf scale: 3 is once in a million words, and 6 once in a thousand."""
     from wordfreq import zipf_frequency
 
-    words = WORD.findall(line.replace("\u0301", ""))
+    words = WORD.findall(with_apostrophe(line).replace("\u0301", ""))
     if not words:
         return {}
     # A name is rare without being hard.
@@ -60,12 +62,25 @@ def graded_languages() -> list[str]:
 
 
 def grade(lines: Sequence[str], language: str) -> list[float | None]:
-    """Scores that run from about 0 (A1) to 5 (C2). A line with no words has none."""
+    """Gives scores that run from about 0 (A1) to 5 (C2). A line with no words has none."""
     if language not in graded_languages():
         raise UserError(
             f"The CEFR grader knows {' and '.join(graded_languages())}, not '{language}'."
         )
-    return [apply(_models()[language], features(line, language)) for line in lines]
+    return [_grade_text(line, language) for line in lines]
+
+
+def _grade_text(text: str, language: str) -> float | None:
+    """The model was fitted on sentences, so a longer text gets their mean, weighted by words."""
+    sentences = split_sentences(text, language)
+    graded = [
+        (score, len(WORD.findall(with_apostrophe(sentence))))
+        for sentence in sentences
+        if (score := apply(_models()[language], features(sentence, language))) is not None
+    ]
+    if len(graded) < 2:
+        return graded[0][0] if graded else None
+    return fmean(*zip(*graded, strict=True))
 
 
 def apply(weights: dict[str, float], values: dict[str, float]) -> float | None:

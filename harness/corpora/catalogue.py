@@ -11,9 +11,11 @@ from harness.config.filters import Cleaning
 from harness.config.manifest import Direction, Download, Manifest, Part
 from harness.config.records import validate
 from harness.corpora import demo, sampling
+from harness.corpora.columns import Columns
 from harness.corpora.contents import Contents, read_part
 from harness.corpora.data_files import DataFiles
 from harness.corpora.examples import Example, Row
+from harness.corpora.readers import TABLE_READERS, check_header
 from harness.corpora.splits import cut_size, cut_split
 from harness.errors import UserError, suggest
 from harness.text.lines import content_sha256
@@ -181,6 +183,16 @@ class Split:
             contents.keep(range(min(sample, len(contents.examples))))
         contents.full_size = round(min(full_size, sample or full_size)) if self.smoke_size else None
         return contents
+
+    def check_headers(self) -> None:
+        """Raises what `read` would about the columns of the user's own tables, and sooner."""
+        for split in self.included.values():
+            split.check_headers()
+        manifest = self.corpus.manifest
+        for part in self.parts:
+            if part.pairs and part.format in TABLE_READERS and part.pairs not in manifest.downloads:
+                columns = Columns(part.source_column, part.target_column)
+                check_header(Path(part.pairs), manifest.encoding, columns)
 
     def read_unfiltered(self, data_files: DataFiles) -> Iterator[Example[str]]:
         return (row.example for row in self._read_parts(data_files, Contents(), []))

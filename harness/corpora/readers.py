@@ -3,10 +3,10 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 
-from harness.corpora import paraphrases
+from harness.corpora import benchmarks, paraphrases
 from harness.corpora.columns import Cells, Columns, with_columns
 from harness.corpora.examples import Example, Row
 from harness.disk import DiskList
@@ -16,6 +16,7 @@ from harness.text.lines import read_aligned, read_lines
 from harness.text.records import Record, json_records, looks_like_json, read_records, table_records
 from harness.text.tables import (
     Table,
+    find_header,
     fit_rows,
     header_cells,
     header_cells_in,
@@ -29,6 +30,8 @@ from harness.text.tables import (
 log = logging.getLogger(__name__)
 
 Examples = Iterator[Example[str]]
+
+FIRST_LINES = 1000
 
 _USUAL_COLUMNS = Columns()
 # OneStopEnglish kept only the low byte of its typographic marks and combining accents.
@@ -52,7 +55,14 @@ def read_pairs(path: Path, encoding: str, columns: Columns = _USUAL_COLUMNS) -> 
     return with_columns(_pairs(_records(path, encoding, columns), path, columns), path)
 
 
-def _records(path: Path, encoding: str, columns: Columns) -> Iterator[Record]:
+def check_header(path: Path, encoding: str, columns: Columns) -> None:
+    """Raises what `read_pairs` would about the columns. Of a table it reads only the start."""
+    next(_pairs(_records(path, encoding, columns, only_header=True), path, columns), None)
+
+
+def _records(
+    path: Path, encoding: str, columns: Columns, only_header: bool = False
+) -> Iterator[Record]:
     def is_header(names: Sequence[str]) -> bool:
         return columns.sides(names) is not None
 
@@ -62,9 +72,12 @@ def _records(path: Path, encoding: str, columns: Columns) -> Iterator[Record]:
         if not (table := read_table(path, is_header)):
             raise _no_such_columns(path, header_cells(path), columns)
     else:
-        lines = DiskList(read_lines(path, encoding))
+        lines = DiskList(islice(read_lines(path, encoding), FIRST_LINES if only_header else None))
         if looks_like_json(lines):
-            return json_records(lines, str(path))
+            return json_records(read_lines(path, encoding) if only_header else lines, str(path))
+        # The last of the first lines may end inside a cell, so no row of them is parsed.
+        if only_header and len(lines) == FIRST_LINES and (header := find_header(lines, is_header)):
+            lines = lines[: header.last_line]
         table = parse_table(lines, str(path), is_header) or _headless(path, lines, columns)
     # pandas writes its index under no name.
     names = [table.columns[0] or "id", *table.columns[1:]]

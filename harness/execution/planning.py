@@ -9,6 +9,7 @@ from harness.corpora.data_files import DataFiles
 from harness.errors import UserError
 from harness.runs.finding import all_runs
 from harness.runs.fine_tuning import find_parent
+from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan, make_plan
 from harness.store.store import Store
 
@@ -19,6 +20,13 @@ def plan_run(experiment: Experiment, runs_dir: Path, data_files: DataFiles) -> P
     """Looks up the run that the experiment starts from, if any, and plans its stages."""
     experiment, parent = find_parent(experiment, runs_dir)
     return make_plan(experiment, Store(runs_dir), data_files, parent)
+
+
+def check_headers(plan: Plan) -> None:
+    """Makes a dry run fail over the columns of a user's table, as the real run would."""
+    for stage in plan.pending():
+        if isinstance(stage, ReadCorpus) and not stage.whole:
+            stage.split.check_headers()
 
 
 def warn_of_needless_training(plan: Plan) -> None:

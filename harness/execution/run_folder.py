@@ -50,11 +50,31 @@ def start_run_folder(plan: Plan, data_files: DataFiles) -> Provenance | None:
 
 def finish_run_folder(plan: Plan, data_files: DataFiles, provenance: Provenance | None) -> None:
     """Copies the results of the stages, which must all be built."""
-    run, provenance = Run(plan.run_dir), provenance or write_settings(plan, data_files)
+    provenance = provenance or write_settings(plan, data_files)
     if plan.train:
         _write_training(plan, plan.train, provenance)
     if examples := plan.system.prompt_examples:
-        copy_file(examples, run.folder / examples.name)
+        copy_file(examples, plan.run_dir / examples.name)
+    _write_results(plan)
+
+
+def is_scored_differently(plan: Plan) -> bool:
+    """Whether the finished run holds the scores of an earlier version of some metric."""
+    stored = Run(plan.run_dir).provenance.stages.get("score", ())
+    return set(stored) != set(stage_keys(plan)["score"])
+
+
+def replace_scores(plan: Plan) -> None:
+    """Gives a finished run today's scores. The record of how it was trained stays as it is."""
+    _write_results(plan)
+    provenance = Run(plan.run_dir).provenance
+    provenance.direction = plan.direction  # The first release did not record it.
+    provenance.stages = provenance.stages | {"score": stage_keys(plan)["score"]}
+    provenance.save(plan.run_dir / PROVENANCE_FILE)
+
+
+def _write_results(plan: Plan) -> None:
+    run = Run(plan.run_dir)
     if plan.tune:
         write_json(run.folder / CONTROLS_FILE, _controls(plan, plan.tune))
     results = Results()

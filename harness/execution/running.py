@@ -12,7 +12,12 @@ from harness.errors import UserError, explaining_a_full_disk
 from harness.execution.fetching import fetch_for_plans
 from harness.execution.planning import plan_run, warn_of_needless_training
 from harness.execution.preflight import check_device
-from harness.execution.run_folder import finish_run_folder, start_run_folder
+from harness.execution.run_folder import (
+    finish_run_folder,
+    is_scored_differently,
+    replace_scores,
+    start_run_folder,
+)
 from harness.files import remove_drafts
 from harness.runs.run import REPORT_FILE, Run
 from harness.stages.plan import STAGE_KINDS, Plan
@@ -58,9 +63,13 @@ def execute(plan: Plan, data_files: DataFiles) -> RunResult:
             if is_new and "train" not in built:
                 shutil.rmtree(run.folder)
             raise
-        if built or not run.finished or Run(run.folder).direction != plan.direction:
+        is_stale = built - {"score"} or run.experiment.direction != plan.experiment.direction
+        if is_stale or not run.finished:
             (run.folder / REPORT_FILE).unlink(missing_ok=True)
             finish_run_folder(plan, data_files, provenance)
+        elif built or is_scored_differently(plan) or run.direction != plan.direction:
+            (run.folder / REPORT_FILE).unlink(missing_ok=True)
+            replace_scores(plan)
         if not (run.folder / REPORT_FILE).is_file():
             from harness.report.runs import write_report  # Plotting takes a second to import.
 

@@ -73,7 +73,7 @@ class Model:
 
     def _stream_paragraphs(self, lines: Iterator[str], values: Values) -> Iterator[str]:
         language, may_fuse = self._system.language, self._system.experiment.direction == "embellish"
-        cut, ahead = tee(prose.cut(line, language, may_fuse) for line in lines)
+        cut, ahead = tee(prose.cut_lines(lines, language, may_fuse))
         passages = (text for paragraph in ahead for text in paragraph.passages)
         outputs = (rewritten.output for rewritten in self._stream(passages, values))
         for paragraph in cut:

@@ -10,8 +10,9 @@ from harness.controls import grader
 from harness.errors import UserError
 from harness.gpus import torch_device
 from harness.metrics import neural
-from harness.metrics.metric import Line, Metric, only_in, ratio
+from harness.metrics.metric import MERGES_APOSTROPHES, Line, Metric, only_in, ratio, sentence_recipe
 from harness.text.lines import content_sha256
+from harness.text.unicode import with_apostrophe
 
 RMSE, ADJACENT_ACCURACY = NAMES = ("cefr_rmse", "cefr_adjacent_accuracy")
 TEXTS_AT_ONCE = 8
@@ -28,6 +29,7 @@ def metric(
         {"grader": grader_name(models)},
         unavailable=unavailable if levels else "needs a test set with target levels",
         needs_all_lines=True,
+        revised=MERGES_APOSTROPHES if models else sentence_recipe(language),
     )
 
 
@@ -54,7 +56,7 @@ def _count(
     offline: bool,
 ) -> list[list[int]]:
     """For each line: whether it has a target, its squared error, and whether that is at most 1."""
-    outputs = [line.output for line in lines]
+    outputs = [with_apostrophe(line.output) for line in lines]
     if models:
         # Of several classifiers, the most confident one decides.
         verdicts = zip(*(_classify(outputs, model, offline) for model in models), strict=True)

@@ -12,14 +12,25 @@ from harness.text.masking import written_placeholders
 SHARE_OF_ENCODED_LINES = 0.02
 LINES_SAMPLED = 200
 
-_SUBWORD_MARK = regex.compile(r"▁|￭|\w@@(?: |$)")
+_SUSPECT = regex.compile(r"[@<\[#_▁￭Ġ]")
+_SUBWORD_MARK = regex.compile(r"▁|￭|\w@@(?: |$)|\w ##\w|(?:^| )Ġ[a-z]+ Ġ|</w>")
+# <unk> is left out: it is a word that the system failed to write, and should count against it.
+_SPECIAL_TOKEN = regex.compile(
+    r"</s>|^<s>|</?(?:pad|[bes]os|blank|mask|cls|sep|think|extra_id_\d+|(?:start|end)_of_turn)>"
+    r"|<[|｜][\w▁]+[|｜]>|\[(?:CLS|SEP|PAD|MASK|EOS|BOS|/?INST)\]|^__[a-z]{2,3}__"
+    r"|^[a-z]{2}_[A-Z]{2}\b|^[a-z]{3}_[A-Z][a-z]{3}\b|^<[A-Z]\w+_\d[\d.]*>",
+)
 _SCRIPTS = {"en": "Latin", "ru": "Cyrillic"}
 
 
 def encoding_of(lines: Sequence[str]) -> tuple[str, int] | None:
-    """Whether the lines are "segmented" or "masked", and the number of the first that is."""
-    for kind, shows in (("segmented", _SUBWORD_MARK.search), ("masked", written_placeholders)):
-        suspects = ((n, s) for n, s in enumerate(lines, 1) if "@" in s or not s.isascii())
+    """Says in which way the lines are not ordinary text, and gives the first such line's number."""
+    suspects = [(n, s) for n, s in enumerate(lines, 1) if _SUSPECT.search(s)]
+    for kind, shows in (
+        ("segmented", _SUBWORD_MARK.search),
+        ("masked", written_placeholders),
+        ("marked with special tokens", _SPECIAL_TOKEN.search),
+    ):
         numbers = [number for number, line in suspects if shows(line)]
         if len(numbers) > SHARE_OF_ENCODED_LINES * len(lines):
             return kind, numbers[0]

@@ -7,6 +7,7 @@ from math import exp
 from statistics import fmean
 
 from harness.metrics.metric import Line, Metric, each, means
+from harness.text.languages import UNSPACED
 
 NAME = "d_sari"
 ORDERS = (1, 2, 3, 4)
@@ -21,9 +22,10 @@ _ABBREVIATION = re.compile(
 )
 
 
-def metric() -> Metric:
+def metric(language: str) -> Metric:
     signature = {"case": "lower", "tok": "space", "sentences": "rule"}
-    return Metric(each(_count), means(NAME), signature, needs_references=True)
+    reason = "needs spaces between words" if language in UNSPACED else None
+    return Metric(each(_count), means(NAME), signature, needs_references=True, unavailable=reason)
 
 
 def count_sentences(text: str) -> int:

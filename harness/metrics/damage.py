@@ -2,12 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from functools import lru_cache, partial
 from operator import eq
 
-from harness.metrics.metric import Line, Metric, each, means, ratio
+from harness.metrics.metric import (
+    MERGES_APOSTROPHES,
+    Line,
+    Metric,
+    each,
+    means,
+    ratio,
+    sentence_recipe,
+)
+from harness.text.languages import UNSPACED
 from harness.text.lexicon import is_content_word, is_word
 from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
+from harness.text.sentences import split_sentences
+from harness.text.unicode import with_apostrophe
 
 # A source comes up once for each system, in a row, so small caches do.
 RECENT = 256
@@ -16,25 +28,38 @@ SCATTERED_PHRASE, SCATTERED_TIMES = 3, 3
 
 _WORD = re.compile(r"(?:(?<![^\s(])-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
 _THOUSANDS = re.compile(r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))")
+# Other languages also group thousands with a full stop, a space or an apostrophe.
+_OTHER_THOUSANDS = re.compile(r"(?<=\d)[. '](?=\d{3}(?!\d))")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+# A letter five times, a few letters three times, or many twice. Couscous is no loop.
+_LOOP_IN_A_WORD = re.compile(r"([^\W\d])\1{4}|([^\W\d]{2,5})\2{2}|([^\W\d]{6,30})\3")
 _RUSSIAN_ENDING = re.compile(r"(?<=..)(?:[аяыи]ми|[ое](?:го|му|м)|[аяыи][мх]|[аеиоуыэюяйь]{1,2})$")
 
 
 def metrics(language: str) -> list[Metric]:
-    capitalises = language in LANGUAGES_THAT_CAPITALISE_NOUNS
+    found_by = "rules" if _capitals_show_names(language) else "numbers"
     return [
         Metric(
             each(partial(_count_entities, language=language)),
             {"entities_kept": ratio(0, 1, otherwise=1), "entities_invented": ratio(2, 3)},
             {"entities": "rules", "lang": language},
-            unavailable="names are told by capitals, which every noun has" if capitalises else None,
+            revised={"entities": found_by, **MERGES_APOSTROPHES},
         ),
-        Metric(each(lambda line: [1, loops(line.source, line.output)]), means("repetition")),
+        Metric(
+            each(lambda line: [1, loops(line.source, line.output, language)]),
+            means("repetition"),
+            revised=sentence_recipe(language),
+        ),
     ]
+
+
+def _capitals_show_names(language: str) -> bool:
+    return language not in LANGUAGES_THAT_CAPITALISE_NOUNS and language not in UNSPACED
 
 
 @lru_cache(RECENT)
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(_THOUSANDS.sub("", text).lower().replace("−", "-"))
+    return _WORD.findall(_THOUSANDS.sub("", with_apostrophe(text)).lower().replace("−", "-"))
 
 
 def stems(text: str, language: str) -> set[str]:
@@ -46,7 +71,11 @@ def stems(text: str, language: str) -> set[str]:
 
 @lru_cache(RECENT)
 def _entities_and_words(text: str, language: str) -> tuple[set[str], set[str]]:
-    names = " ".join(text[start:end] for start, end, tag in find_by_rule(text) if tag == "NAME")
+    text = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), with_apostrophe(text))
+    if language not in ("en", "ru"):
+        text = _OTHER_THOUSANDS.sub("", text)
+    found = find_by_rule(text) if _capitals_show_names(language) else []
+    names = " ".join(text[start:end] for start, end, tag in found if tag == "NAME")
     words = stems(text, language)
     return stems(names, language) | {word for word in words if word[-1].isdigit()}, words
 
@@ -82,21 +111,31 @@ def content_words_gained(source: str, output: str, language: str) -> int:
     return after - before
 
 
-def loops(source: str, output: str) -> bool:
-    return bool(_repeats(output) - _repeats(source))
+def loops(source: str, output: str, language: str = "en") -> bool:
+    repeats = _repeats(output, language)
+    return bool(repeats and repeats - _repeats(source, language))
 
 
 @lru_cache(RECENT)
-def _repeats(text: str) -> Counter[tuple[str, ...]]:
-    """Phrases that stand twice in a row, and longer ones that keep coming back."""
-    words = words_of(text)
-    phrases = Counter(zip(*(words[shift:] for shift in range(SCATTERED_PHRASE)), strict=False))
-    repeats = Counter({phrase: n for phrase, n in phrases.items() if n >= SCATTERED_TIMES})
-    for length in range(1, LONGEST_LOOP + 1):
-        if any(map(eq, words, words[length:])):
+def _repeats(text: str, language: str) -> Counter[Hashable]:
+    """Counts what is repeated within a word or a sentence, and sentences that are repeated."""
+    sentences = [tuple(words_of(sentence)) for sentence in split_sentences(text, language)]
+    repeats = _repeats_in([words for words in sentences if words], scattered_length=1)
+    for words in sentences:
+        repeats += _repeats_in(words, SCATTERED_PHRASE)
+        repeats.update(_LOOP_IN_A_WORD.findall(" ".join(words)))
+    return repeats
+
+
+def _repeats_in(units: Sequence[Hashable], scattered_length: int) -> Counter[Hashable]:
+    """Counts the runs that stand twice in a row, and those of one length that keep coming back."""
+    runs = Counter(zip(*(units[shift:] for shift in range(scattered_length)), strict=False))
+    repeats = Counter[Hashable]({run: n for run, n in runs.items() if n >= SCATTERED_TIMES})
+    for length in range(1, min(LONGEST_LOOP, len(units) // 2) + 1):
+        if any(map(eq, units, units[length:])):
             repeats.update(
-                tuple(words[start : start + length])
-                for start in range(len(words) - 2 * length + 1)
-                if words[start : start + length] == words[start + length : start + 2 * length]
+                tuple(units[start : start + length])
+                for start in range(len(units) - 2 * length + 1)
+                if units[start : start + length] == units[start + length : start + 2 * length]
             )
     return repeats

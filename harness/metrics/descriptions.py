@@ -109,6 +109,11 @@ _OTHERS = {
     "sentence_splits": Description(
         "Sentence splits", None, "The output's number of sentences, divided by the input's."
     ),
+    "sentence_splits_easse": Description(
+        "Sentence splits (EASSE)",
+        None,
+        "The output's number of sentences over the input's, where every full stop ends one.",
+    ),
     "entities_kept": Description(
         "Entities kept", "higher", "The share of the input's names and numbers that the output has."
     ),

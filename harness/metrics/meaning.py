@@ -8,7 +8,8 @@ import numpy as np
 
 from harness.gpus import torch_device
 from harness.metrics import neural
-from harness.metrics.metric import Array, Line, Metric, means
+from harness.metrics.metric import MERGES_APOSTROPHES, Array, Line, Metric, means
+from harness.text.unicode import with_apostrophe
 
 BATCH_SIZE = 64
 LINES_AT_ONCE = 4096
@@ -16,7 +17,9 @@ LINES_AT_ONCE = 4096
 
 def metric(model: str, offline: bool) -> Metric:
     count = partial(_count, model=model, offline=offline)
-    return Metric(count, means("meaning"), {"model": model, "pooling": "mean"})
+    return Metric(
+        count, means("meaning"), {"model": model, "pooling": "mean"}, revised=MERGES_APOSTROPHES
+    )
 
 
 def load_encoder(model: str, offline: bool) -> tuple[Any, Any]:
@@ -26,7 +29,8 @@ def load_encoder(model: str, offline: bool) -> tuple[Any, Any]:
 
 
 def _count(lines: Sequence[Line], model: str, offline: bool) -> list[list[float]]:
-    return [[1, value] for value in similarities([line[:2] for line in lines], model, offline)]
+    pairs = [(with_apostrophe(line.source), with_apostrophe(line.output)) for line in lines]
+    return [[1, value] for value in similarities(pairs, model, offline)]
 
 
 def similarities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:

@@ -14,10 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from harness.errors import UserError
+from harness.machine import installed_version
+from harness.text.sentences import splitter_for
 
 Array = NDArray[np.float64]
 # Takes counts along the last axis, and keeps any axes before it.
 Formula = Callable[[Array], Array]
+# The part of a signature which says that straight and curly apostrophes count alike.
+MERGES_APOSTROPHES = {"norm": "nfc+apostrophes"}
 
 
 class Line(NamedTuple):
@@ -38,6 +42,20 @@ class Metric:
     unavailable: str | None = None
     # Whether a line's counts depend on the system's other lines, so that systems cannot share them.
     needs_all_lines: bool = False
+    # Parts of the signature that were added or changed after the first release. None removes one.
+    # A run's id leaves them out, so that a stored run is scored again in its own folder.
+    revised: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def recipe(self) -> dict[str, object]:
+        """Gives today's signature."""
+        parts = {**self.signature, "norm": "nfc", **self.revised}
+        return {name: value for name, value in parts.items() if value is not None}
+
+
+def sentence_recipe(language: str) -> dict[str, object]:
+    """Gives the `revised` parts of a metric that splits sentences and merges apostrophes."""
+    return {splitter_for(language): installed_version(splitter_for(language)), **MERGES_APOSTROPHES}
 
 
 def line_metric(score: Callable[[str, str, list[str]], float]) -> Metric:

@@ -18,22 +18,24 @@ _bleu = sacrebleu.BLEU(tokenize="none")
 _chrf = sacrebleu.CHRF()
 
 
-def metrics(cased: bool) -> list[Metric]:
+def metrics(cased: bool, tokeniser: str) -> list[Metric]:
     version = {"sacrebleu": sacrebleu.__version__}
     bleu = {"case": "mixed" if cased else "lower", "tok": "13a", "smooth": "exp", **version}
     chrf = {"case": "mixed", "nc": _chrf.char_order, "nw": _chrf.word_order, **version}
-    count = partial(_count_bleu, lowercase=not cased)
+    count = partial(_count_bleu, lowercase=not cased, tokeniser=tokeniser)
     return [
         Metric(
             count,
             {"bleu": partial(_from_counts, _bleu)},
             bleu,
             needs_references=True,
+            revised={"tok": tokeniser},
         ),
         Metric(
             lambda lines: count([line._replace(references=(line.source,)) for line in lines]),
             {"bleu_source": partial(_from_counts, _bleu)},
             bleu,
+            revised={"tok": tokeniser},
         ),
         Metric(_count_chrf, {"chrf": partial(_from_counts, _chrf)}, chrf, needs_references=True),
     ]
@@ -50,7 +52,7 @@ def _totals(lengths: Sequence[int] | Integers, orders: int) -> Integers:
     return np.asarray(np.maximum(np.expand_dims(lengths, -1) - np.arange(orders), 0))
 
 
-def _count_bleu(lines: Sequence[Line], lowercase: bool) -> Integers:
+def _count_bleu(lines: Sequence[Line], lowercase: bool, tokeniser: str) -> Integers:
     def clipped(found: Occurrences) -> list[Integers]:
         return [np.minimum(found.output, found.references.max(axis=0))]
 
@@ -58,7 +60,7 @@ def _count_bleu(lines: Sequence[Line], lowercase: bool) -> Integers:
         lengths = [(abs(len(text) - len(line.output)), len(text)) for text in line.references]
         return min(lengths, default=(0, 0))[1]
 
-    words = partial(tokens, lowercase=lowercase)
+    words = partial(tokens, lowercase=lowercase, tokeniser=tokeniser)
     split = [Split(words(s), words(o), list(map(words, texts))) for s, o, texts in lines]
     lengths, orders = [len(line.output) for line in split], _bleu.max_ngram_order
     matches = sum_over_ngrams(split, orders, clipped, only_the_outputs=True)[..., 0]

@@ -9,6 +9,7 @@ from harness.config.manifest import Direction
 from harness.metrics import damage, entailment, fluency, logic, meaning
 from harness.metrics.readability import TOLERANCE, fkgl_rise
 from harness.text.edits import insertions
+from harness.text.unicode import with_apostrophe
 
 LANGUAGES = list(LANGUAGE_MODELS)
 
@@ -38,6 +39,7 @@ class RewriteChecker:
 
     def faults(self, pairs: Pairs) -> list[str | None]:
         """The first check that each rewrite fails. Only what has passed so far meets a model."""
+        pairs = [(with_apostrophe(source), with_apostrophe(output)) for source, output in pairs]
         found = {pair: self.broken_rule(*pair) for pair in pairs}
         checks = {"meaning": self._keep_meaning, "fluency": self._read_well}
         if self.limits.min_entailment:
@@ -57,7 +59,7 @@ class RewriteChecker:
             "unmoved": shift < limits.min_shift - TOLERANCE,
             "entity": damage.changes_entities(*texts),
             "logic": logic.flips(*texts),
-            "repetition": damage.loops(source, output) or damage.doubles_a_word(*texts),
+            "repetition": damage.loops(*texts) or damage.doubles_a_word(*texts),
             "non_word": damage.brings_a_non_word(*texts),
             "insertion": _is_over(insertions(source, output), limits.max_insertions),
             "words_lost": _is_over(-damage.content_words_gained(*texts), limits.max_words_lost),

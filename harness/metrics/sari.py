@@ -14,26 +14,29 @@ ORDERS = 4
 OPERATIONS = ("add", "keep", "del")
 
 
-def metric(variant: SariVariant) -> Metric:
+def metric(variant: SariVariant, tokeniser: str) -> Metric:
     parts = partial(_operation_scores, variant=variant)
     formulas = {
         f"sari_{name}": partial(lambda counts, at: parts(counts)[..., at], at=position)
         for position, name in enumerate(OPERATIONS)
     }
     return Metric(
-        partial(_count, legacy=variant == "legacy"),
+        partial(_count, legacy=variant == "legacy", tokeniser=tokeniser),
         {"sari": lambda counts: parts(counts).mean(axis=-1), **formulas},
         {"variant": variant, "case": "mixed" if variant == "legacy" else "lower", "tok": "13a"},
         needs_references=True,
+        revised={"tok": tokeniser},
     )
 
 
-def _count(lines: Sequence[Line], legacy: bool) -> Integers:
+def _count(lines: Sequence[Line], legacy: bool, tokeniser: str) -> Integers:
     split = [
         Split(
-            tuple(source.split()) if legacy else tokens(source),
-            tokens(output, not legacy),
-            [tokens(text, not legacy) for text in references],
+            tuple(source.split())
+            if legacy and tokeniser == "13a"
+            else tokens(source, not legacy, tokeniser),
+            tokens(output, not legacy, tokeniser),
+            [tokens(text, not legacy, tokeniser) for text in references],
         )
         for source, output, references in lines
     ]

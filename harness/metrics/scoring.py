@@ -30,12 +30,19 @@ from harness.metrics import (
 from harness.metrics.counting import count_all
 from harness.metrics.degenerate import warnings_about
 from harness.metrics.metric import Array, Formula, Line, Metric
+from harness.metrics.tokens import tokeniser_for
 from harness.plugin_loading import is_plugin, load_plugin, source_hash
+from harness.text.languages import UNSPACED, other_language
+from harness.text.unicode import composed
 
 log = logging.getLogger(__name__)
 
 # In every signature. Raised by hand whenever any metric comes to give another value.
-VERSION = 1
+VERSION = 2
+# Run ids and the search for control values keep the first version in their keys.
+FIRST_VERSION = 1
+# Default scores that the first release lacked. A run's id leaves them out too.
+ADDED_LATER = (surface.EASSE_SPLITS,)
 ON_REQUEST = ("meaning", d_sari.NAME, *usefulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
@@ -116,6 +123,8 @@ class Scorer:
             self._references = [tuple(filter(str.strip, texts)) for texts in self._references]
         self._reference_counts = set(map(len, self._references))
         self.settings = settings
+        if settings.scorer == "easse" and test_set.language in UNSPACED:
+            raise UserError("EASSE needs spaces between words. Use our own scorer.")
         self._metrics = choose_metrics(
             settings, test_set.language, test_set.direction, offline, test_set.levels
         )
@@ -167,7 +176,7 @@ class Scorer:
         signatures = {}
         for name in self.formulas:
             metric = self._metrics[name]
-            parts = dict(metric.signature)
+            parts = metric.recipe
             if metric.needs_references:
                 parts = {"nrefs": min(counts) if len(counts) == 1 else "var"} | parts
             if self.settings.scorer == "easse" and name in real_easse.REPLACED:
@@ -185,6 +194,8 @@ class Scorer:
             elsewhere = choose_metrics(self.settings, "und", direction, levels=levels)
             bound = [name for name, metric in elsewhere.items() if metric.unavailable]
             reasons |= dict.fromkeys(bound, f"the text is not in the script of '{language}'")
+        elif language == "en" and (likelier := other_language(self.test_set.sources)):
+            log.warning("The text is scored as English, but looks like '%s'. Set --lang.", likelier)
         if self._reference_counts <= {0}:
             reasons |= {
                 n: "needs references" for n, f in self._metrics.items() if f.needs_references
@@ -195,7 +206,10 @@ class Scorer:
         copies = list(map(Line, self.test_set.sources, self.test_set.sources, self._references))
         baselines = {
             COPY: copies,
-            FIRST_HALF: [line._replace(output=first_half(line.source)) for line in copies],
+            FIRST_HALF: [
+                line._replace(output=first_half(line.source, self.test_set.language))
+                for line in copies
+            ],
         }
         if "same_length" in self.settings.baselines:
             for name, lines in systems.items():
@@ -223,6 +237,7 @@ class Scorer:
         return baselines
 
     def _score(self, systems: Sequence[Sequence[Line]]) -> list[Scored]:
+        systems = [list(map(_composed, lines)) for lines in systems]
         # Sorting brings the lines of one source together, so what they share is worked out once.
         together = sorted({line for lines in systems for line in lines})
         position = {line: row for row, line in enumerate(together)}
@@ -259,11 +274,11 @@ def built_in_metrics(
 ) -> dict[str, Metric]:
     """Gives the metric behind the name of each of our scores."""
     metrics = [
-        sari.metric(settings.sari),
-        d_sari.metric(),
+        sari.metric(settings.sari, tokeniser_for(language)),
+        d_sari.metric(language),
         cefr.metric(levels, settings.cefr_models, language, offline),
-        *overlap.metrics(settings.cased),
-        readability.metric(language),
+        *overlap.metrics(settings.cased, tokeniser_for(language)),
+        *readability.metrics(language),
         *surface.metrics(language, settings.cased),
         *damage.metrics(language),
         meaning.metric(settings.meaning_model, offline),
@@ -301,7 +316,9 @@ def choose_metrics(
     return chosen
 
 
-def first_half(source: str) -> str:
+def first_half(source: str, language: str = "en") -> str:
+    if language in UNSPACED:
+        return source[: len(source) // 2]
     words = source.split()
     return " ".join(words[: len(words) // 2])
 
@@ -310,6 +327,11 @@ def cut_to(source: str, length: int) -> str:
     """The first words of the source, as many as come nearest to so many characters."""
     ends = [0, *(word.end() for word in re.finditer(r"\S+", source))]
     return source[: min(ends, key=lambda end: abs(end - length))]
+
+
+def _composed(line: Line) -> Line:
+    """Readers do this too, but a model's outputs and a stored run's texts come through none."""
+    return Line(composed(line.source), composed(line.output), tuple(map(composed, line.references)))
 
 
 def _held_out(line: Line, number: int) -> Line:

@@ -7,8 +7,20 @@ from functools import lru_cache, partial
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from harness.metrics.metric import Array, Line, Metric, divide, each, means, only_in
-from harness.metrics.tokens import Tokens, tokens
+from harness.metrics.metric import (
+    Array,
+    Line,
+    Metric,
+    divide,
+    each,
+    means,
+    only_in,
+    sentence_recipe,
+)
+from harness.metrics.tokens import Tokens, tokeniser_for, tokens
+from harness.text import sentences
+
+EASSE_SPLITS = "sentence_splits_easse"
 
 _FEATURES = (
     "compression_ratio",
@@ -46,6 +58,7 @@ _ONE_FEWER = [
 
 def metrics(language: str, cased: bool) -> list[Metric]:
     signature = {"as": "easse", "case": "mixed" if cased else "lower", "tok": "13a"}
+    tokeniser = tokeniser_for(language)
     return [
         Metric(
             each(_count_grade),
@@ -53,10 +66,21 @@ def metrics(language: str, cased: bool) -> list[Metric]:
             signature | {"case": "lower"},
             unavailable=only_in(["en"], language),
         ),
-        Metric(each(partial(_features, lowercase=not cased)), means(*_FEATURES), signature),
         Metric(
-            each(partial(_splits, lowercase=not cased)),
+            each(partial(_features, lowercase=not cased, tokeniser=tokeniser)),
+            means(*_FEATURES),
+            signature,
+            revised={"tok": tokeniser},
+        ),
+        Metric(
+            each(partial(_splits, language=language)),
             means("sentence_splits"),
+            signature,
+            revised=dict.fromkeys(signature) | {"lang": language} | sentence_recipe(language),
+        ),
+        Metric(
+            each(partial(_easse_splits, lowercase=not cased)),
+            means(EASSE_SPLITS),
             signature,
             unavailable=only_in(["en", "ru"], language),
         ),
@@ -96,11 +120,11 @@ def _grade(counts: Array) -> Array:
     return np.asarray(np.maximum(grade, 0))
 
 
-def _features(line: Line, lowercase: bool) -> list[float]:
-    source, output = tokens(line.source, lowercase), tokens(line.output, lowercase)
+def _features(line: Line, lowercase: bool, tokeniser: str) -> list[float]:
+    source, output = (tokens(text, lowercase, tokeniser) for text in line[:2])
     before, after = " ".join(source), " ".join(output)
     # EASSE tokenises a second time before it counts the longer side.
-    longer = max(len(tokens(before, False)), len(tokens(after, False)), 1)
+    longer = max(*(len(tokens(text, False, tokeniser)) for text in (before, after)), 1)
     shared = (Counter(source) & Counter(output)).total()
     return [
         1,
@@ -112,6 +136,11 @@ def _features(line: Line, lowercase: bool) -> list[float]:
     ]
 
 
-def _splits(line: Line, lowercase: bool) -> list[float]:
+def _splits(line: Line, language: str) -> list[float]:
+    before, after = (sentences.count_sentences(text, language) for text in line[:2])
+    return [1, after / before if before else 0]
+
+
+def _easse_splits(line: Line, lowercase: bool) -> list[float]:
     before, after = (count_sentences(tokens(text, lowercase)) for text in line[:2])
     return [1, after / before if before else 0]

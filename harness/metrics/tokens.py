@@ -1,13 +1,26 @@
-"""Tokens as EASSE sees them."""
+"""Tokens as EASSE and sacreBLEU see them."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain
 
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.tokenizers.tokenizer_char import TokenizerChar
+from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
+
+from harness.text.languages import UNSPACED
 
 Tokens = tuple[str, ...]
 
 _tokenise = Tokenizer13a()
+_FOR_UNSPACED: dict[str, Callable[[str], str]] = {"zh": TokenizerZh(), "char": TokenizerChar()}
+
+
+def tokeniser_for(language: str) -> str:
+    """Gives sacreBLEU's name of the tokeniser for a language."""
+    if language not in UNSPACED:
+        return "13a"
+    return "zh" if language in ("zh", "zho", "cmn", "yue") else "char"
 
 
 @lru_cache(maxsize=1 << 16)
@@ -24,6 +37,9 @@ def _tokenise_text(text: str) -> Tokens:
     return tuple(chain.from_iterable(map(_tokenise_word, text.split())))
 
 
-def tokens(text: str, lowercase: bool = True) -> Tokens:
-    """sacrebleu's 13a tokens. None of its rules looks across a space, so words are done once."""
-    return _tokenise_text(text.lower() if lowercase else text)
+def tokens(text: str, lowercase: bool = True, tokeniser: str = "13a") -> Tokens:
+    """No rule of 13a looks across a space, so each distinct word is tokenised only once."""
+    text = text.lower() if lowercase else text
+    if tokeniser in _FOR_UNSPACED:
+        return tuple(_FOR_UNSPACED[tokeniser](text).split())
+    return _tokenise_text(text)

@@ -9,7 +9,7 @@ import numpy as np
 from harness.config.guard import Guard
 from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
-from harness.metrics.metric import Array, Line, Metric, divide, only_in, ratio
+from harness.metrics.metric import Array, Line, Metric, divide, only_in, ratio, sentence_recipe
 from harness.metrics.rewrite_checks import LANGUAGES, RewriteChecker
 from harness.text.edits import edits
 from harness.text.lexicon import is_content_word
@@ -39,6 +39,7 @@ def metric(settings: Scoring, language: str, direction: Direction | None, offlin
         signature,
         unavailable=reason or (None if direction else "needs --direction"),
         needs_all_lines=True,
+        revised=sentence_recipe(language),
     )
 
 

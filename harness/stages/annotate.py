@@ -1,9 +1,10 @@
 """The `annotate` stages: the names and numbers in a split, or one property of its sentences."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import starmap
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,15 @@ from harness.corpora.examples import Example, Item, evaluation_examples
 from harness.disk import distinct
 from harness.engines.generation import Request
 from harness.files import read_json_lines, write_json_lines
+from harness.metrics.checks import fits_script
 from harness.stages.chunks import Annotate, annotate_file
 from harness.stages.corpus import EXAMPLES_FILE, ReadCorpus
 from harness.store.stage import Stage
 from harness.text.chain import Annotated, MentionFinder
+from harness.text.languages import LINES_SAMPLED, other_language
 from harness.text.masking import Mention
+
+log = logging.getLogger(__name__)
 
 VALUES_FILE = "values.jsonl"
 
@@ -46,9 +51,22 @@ class FindMentions(Stage):
         return [self.corpus]
 
     def build(self, workspace: Path) -> None:
+        self._remark_on_the_language()
         load = partial(_load_annotator, self.masking, self.language)
         toolkit = None if self.masking.annotator in ("rules", "none") else self.masking.annotator
         annotate_file(self.corpus.folder / EXAMPLES_FILE, workspace / EXAMPLES_FILE, load, toolkit)
+
+    def _remark_on_the_language(self) -> None:
+        """English is assumed where nothing is said, and training under it would take hours."""
+        split = self.corpus.split
+        if self.language == "en" and split.role == "train" and not split.corpus.manifest.language:
+            sources = [source for source, _ in islice(self.corpus.examples(), LINES_SAMPLED)]
+            if not fits_script(sources, "en"):
+                log.warning("These pairs are taken for English, but are not. Set --lang.")
+            elif likelier := other_language(sources):
+                log.warning(
+                    "These pairs are taken for English, but look like '%s'. Set --lang.", likelier
+                )
 
     def as_in_the_corpus(self) -> Iterator[Example[Annotated]]:
         return read_annotated(self.folder)

@@ -65,7 +65,7 @@ class Plan:
     @cached_property
     def run_id(self) -> str:
         experiment, corpus = self.experiment, self.experiment.data.corpus
-        keys: list[object] = [list(self.evaluations), [stage.key for stage in self._last_stages()]]
+        keys: list[object] = [list(self.evaluations), [s.lasting_key for s in self._last_stages()]]
         # A user's own pairs give the same stages whichever direction they are said to have.
         is_as_given = isinstance(corpus, Manifest) and corpus.direction == experiment.direction
         if is_as_given and "direction" in experiment.changes_from_paper:

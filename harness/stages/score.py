@@ -1,7 +1,9 @@
 """The `score` stage: the metrics of one evaluation's outputs, beside the trivial baselines."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from harness.config.keys import key_settings
 from harness.config.manifest import Direction
@@ -9,6 +11,7 @@ from harness.config.schema import Evaluation
 from harness.corpora.examples import evaluation_examples
 from harness.files import stored_lines, write_json, write_json_lines
 from harness.metrics import cefr, real_easse, scoring
+from harness.metrics.metric import Metric
 from harness.stages.annotate import FindMentions
 from harness.stages.corpus import EXAMPLES_FILE
 from harness.stages.decode import OUTPUT_FILE, UNGUARDED_FILE
@@ -35,11 +38,23 @@ class Score(Stage):
 
     def settings(self) -> object:
         """Planning calls this, so a mistake in the metrics shows before any training."""
-        settings, language = self.evaluation.score, self.test.language
-        if settings.scorer == "easse":
+        return self._settings_with([[name, m.recipe] for name, m in self._metrics.items()])
+
+    @cached_property
+    def lasting_key(self) -> str:
+        """The key as the first release made it, so that a corrected metric makes no new run."""
+        later = set(scoring.ADDED_LATER) - set(self.evaluation.score.metrics)
+        recipes = [[n, dict(m.signature)] for n, m in self._metrics.items() if n not in later]
+        return self.key_for(scoring.FIRST_VERSION, self._settings_with(recipes))
+
+    @cached_property
+    def _metrics(self) -> dict[str, Metric]:
+        if self.evaluation.score.scorer == "easse":
             real_easse.check_installed()
-        metrics = scoring.choose_metrics(settings, language, self.direction)
-        recipes = [[name, dict(metric.signature)] for name, metric in metrics.items()]
+        return scoring.choose_metrics(self.evaluation.score, self.test.language, self.direction)
+
+    def _settings_with(self, recipes: list[list[Any]]) -> object:
+        settings, language = self.evaluation.score, self.test.language
         if self.test.corpus.split.has_levels:
             recipes.append(["grader", cefr.grader_name(settings.cefr_models)])
         return key_settings(settings) | {"language": language, "recipes": recipes}

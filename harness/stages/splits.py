@@ -71,9 +71,17 @@ def resolve_language(experiment: Experiment, splits: Splits) -> str:
     language = experiment.language or splits.corpus.manifest.language or DEFAULT_LANGUAGE
     for split in splits:
         if split.corpus.manifest.language not in (None, language):
+            is_only_a_test = split.corpus != splits.corpus and any(
+                split is test for _, test in splits.tests.values()
+            )
+            remedy = (
+                "Score on your own test set instead, with evaluations=test."
+                if is_only_a_test
+                else "Change the language or the data."
+            )
             raise UserError(
                 f"The experiment's language is '{language}', but {split.name} is in "
-                f"'{split.corpus.manifest.language}'. Change the language or the data."
+                f"'{split.corpus.manifest.language}'. {remedy}"
             )
     if experiment.is_trained:
         check_language(experiment.masking, language)

@@ -61,7 +61,7 @@ class Tune(Stage):
             settings = {
                 "search": key_settings(experiment.controls.search),
                 "decode": self.system.key_settings(experiment.decode),
-                "score": [experiment.score.sari, scoring.VERSION],
+                "score": [experiment.score.sari, scoring.FIRST_VERSION],
             }
         if self.system.folders:
             return settings

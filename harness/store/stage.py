@@ -55,7 +55,15 @@ class Stage(ABC):
 
     @cached_property
     def key(self) -> str:
-        decisive = [self.version, self.settings(), [stage.key for stage in self.inputs()]]
+        return self.key_for(self.version, self.settings())
+
+    @property
+    def lasting_key(self) -> str:
+        """What a run's id is made from. It is the key, unless a stage may be redone in place."""
+        return self.key
+
+    def key_for(self, version: int, settings: object) -> str:
+        decisive = [version, settings, [stage.key for stage in self.inputs()]]
         return f"{self.kind}-{digest(decisive)[:KEY_LENGTH]}"
 
     @property

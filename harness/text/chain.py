@@ -23,16 +23,17 @@ from harness.text.annotators import load_annotator
 from harness.text.lines import squeeze
 from harness.text.masking import Mention
 from harness.text.tokens import FENCE, JOINER, detokenise, is_control, tokenise
+from harness.text.unicode import apostrophes_in, restore_apostrophes, with_apostrophe
 
 # These mean something to the tokeniser, SentencePiece or OpenNMT-py, so they are always masked.
 _RESERVED = regex.compile(rf"[{JOINER}{FENCE}▁▅\p{{Cc}}]")
 
 
 class Segmenter(Protocol):
-    """The engine's step: tokens to the pieces that its model reads."""
+    """Cuts tokens into the subwords that an engine's model reads, and joins them again."""
 
     def spells(self, character: str) -> bool:
-        """Whether the pieces can write it."""
+        """Says whether the subwords can spell this character."""
 
     def segment(self, tokens: Sequence[str]) -> list[str]: ...
 
@@ -40,7 +41,7 @@ class Segmenter(Protocol):
 
 
 class Annotated(NamedTuple):
-    """A line as the chain sees it, with what is to be masked in it."""
+    """A line, and the mentions that are to be masked in it."""
 
     text: str
     mentions: Sequence[Mention]
@@ -48,18 +49,21 @@ class Annotated(NamedTuple):
 
 @dataclass(frozen=True)
 class RestoreMap:
-    """What the way back needs to know about one input."""
+    """What is needed to turn a model's output for one input back into ordinary text."""
 
     placeholders: masking.Placeholders
     treebank_escapes: bool
+    # The input's apostrophes in order, straight or curly. The model reads them all alike.
+    apostrophes: str = ""
 
 
 def normalise(line: str) -> str:
-    return squeeze(treebank.unescape(line) if treebank.is_escaped(line) else line)
+    """Gives the text that annotators read, and that the positions of mentions refer to."""
+    return with_apostrophe(squeeze(treebank.unescape(line) if treebank.is_escaped(line) else line))
 
 
 class MentionFinder:
-    """The slow half of masking, kept apart so that its results can be stored."""
+    """Finds what to mask. That is slow, so it is a step of its own whose results are stored."""
 
     def __init__(self, settings: Masking, language: str, on_gpu: bool = False) -> None:
         self._annotator = load_annotator(settings, language, on_gpu)
@@ -95,12 +99,16 @@ class TextChain:
             return bool(unspellable or _RESERVED.match(character))
 
         self._is_symbol = is_symbol
+        # A model that an earlier release trained on curly apostrophes may know no other.
+        self._apostrophe = "’" if is_symbol("'") and not is_symbol("’") else "'"
 
     def encode(
         self, line: str, mentions: Sequence[Mention], controls: Sequence[str] = ()
     ) -> tuple[list[str], RestoreMap]:
         """A blank line gives no pieces, whatever the controls."""
-        restore_map = RestoreMap(masking.Placeholders(), treebank.is_escaped(line))
+        restore_map = RestoreMap(
+            masking.Placeholders(), treebank.is_escaped(line), apostrophes_in(line)
+        )
         pieces = self._encode(normalise(line), mentions, restore_map.placeholders)
         return pieces and [*self.prefix(controls), *pieces], restore_map
 
@@ -112,7 +120,7 @@ class TextChain:
     def encode_pair(
         self, source: Annotated, target: Annotated, controls: Sequence[str] = ()
     ) -> tuple[list[str], list[str]]:
-        """A training pair. Placeholders are numbered on the source, and the target goes on."""
+        """Encodes a training pair. The target continues the source's numbering of placeholders."""
         source_pieces, restore_map = self.encode(source.text, source.mentions, controls)
         text = normalise(target.text)
         mentions = masking.follow_source(
@@ -121,15 +129,19 @@ class TextChain:
         return source_pieces, self._encode(text, mentions, restore_map.placeholders)
 
     def decode(self, pieces: Sequence[str], restore_map: RestoreMap) -> str | None:
-        """Ordinary text, or None if the model invented a placeholder."""
+        """Gives ordinary text, or None if the model invented a placeholder."""
         pieces = [piece for piece in pieces if not is_control(piece)]
         tokens = self._segmenter.join(pieces) if self._segmenter else pieces
         line = masking.unmask(detokenise(tokens), restore_map.placeholders)
-        return treebank.escape(line) if line and restore_map.treebank_escapes else line
+        if not line:
+            return line
+        line = restore_apostrophes(line, restore_map.apostrophes)
+        return treebank.escape(line) if restore_map.treebank_escapes else line
 
     def _encode(
         self, text: str, mentions: Sequence[Mention], placeholders: masking.Placeholders
     ) -> list[str]:
+        text = with_apostrophe(text, self._apostrophe)
         masked = masking.mask(
             text, sorted([*mentions, *self._symbols(text, mentions)]), placeholders
         )

@@ -1,4 +1,4 @@
-"""From running text to passages that a model can rewrite, and back."""
+"""Cutting running text into passages that a model can rewrite, and joining them again."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,7 @@ SHORTEST_WRAPPED_LINE = 20
 # An indent, and the mark of a list or a quotation.
 _LEAD = re.compile(r"\s*(?:(?:[-*+•>]|(?:\d{1,2}|[a-z])[.)])\s+)?")
 _SENTENCE_END = re.compile(r"""[.!?…:][)\]"'”’»]*\s*$""")
+_FENCE = re.compile(r"[\s>]*(?:[-*+]\s+|\d+[.)]\s+)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HYPHENATED = re.compile(r"\w-$")
 # A line that ends in one of these is wrapped in the middle of a sentence.
 _ABBREVIATION = re.compile(
@@ -28,17 +29,33 @@ class Paragraph(NamedTuple):
     passages: list[str]
 
     def with_passages(self, passages: Iterable[str]) -> str:
-        return self.lead + " ".join(passages)
+        """Chinese and Japanese put no space after a sentence."""
+        return self.lead + re.sub("(?<=[。！？]) ", "", " ".join(passages))
+
+
+def _marking_code(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """Yields each line, and whether it belongs to a fenced code block of Markdown."""
+    opening = ""
+    for line in lines:
+        fence = _FENCE.match(line)
+        yield line, bool(opening or fence)
+        if fence and not opening:
+            opening = fence[1]
+        elif fence and fence[1].startswith(opening) and not fence[2].strip():
+            opening = ""
 
 
 def unwrap(lines: Iterable[str]) -> Iterator[str]:
     """Joins the lines that break inside a sentence. Every other break is kept."""
     held: list[str] = []
-    for line in lines:
-        if held and not _runs_on(held[-1], line):
+    for line, is_code in _marking_code(lines):
+        if held and (is_code or not _runs_on(held[-1], line)):
             yield _joined(held)
             held = []
-        held.append(line)
+        if is_code:
+            yield line
+        else:
+            held.append(line)
     if held:
         yield _joined(held)
 
@@ -58,12 +75,18 @@ def _runs_on(line: str, following: str) -> bool:
 
 
 def _is_running_text(line: str) -> bool:
-    """And not blank, a rule, a heading, a table's row or a fence."""
+    """A blank line, a rule, a heading, a table's row and a fence are not running text."""
     return any(map(str.isalnum, line)) and not line.lstrip().startswith(("#", "|", "```"))
 
 
 def _lead(line: str) -> str:
     return match[0] if (match := _LEAD.match(line)) else ""
+
+
+def cut_lines(lines: Iterable[str], language: str, may_fuse: bool) -> Iterator[Paragraph]:
+    """Cuts each line of a document. Fenced code gives no passages, and so is not rewritten."""
+    for line, is_code in _marking_code(lines):
+        yield Paragraph(line, []) if is_code else cut(line, language, may_fuse)
 
 
 def cut(line: str, language: str, may_fuse: bool) -> Paragraph:

@@ -154,7 +154,7 @@ def _record(place: str, value: Any) -> Record:
         value = value[0]
     if not isinstance(value, dict):
         return Record(place, {BARE_VALUE: value})
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, inner in value.items():
         nested = {f"{key}.{k}": v for k, v in inner.items()} if isinstance(inner, dict) else None
         fields |= nested or {key: inner}

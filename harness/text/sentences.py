@@ -1,32 +1,73 @@
-"""Splitting text into sentences: English with pySBD, and other languages with razdel."""
+"""The one sentence splitter: pySBD for the languages that it knows, and razdel for Russian."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
-# Abbreviations that pySBD takes for the end of a sentence.
-_ABBREVIATION = re.compile(r"\b(?:approx|ca|resp|excl|incl)\.\s+$")
+from harness.text.unicode import with_apostrophe
+
+# Scoring splits each text for several metrics, one after the other.
+TEXTS_REMEMBERED = 1 << 14
+
+# A sentence can end only here: after its last mark, any closing marks or citation, and a space.
+# Chinese and Japanese marks need no space.
+_POSSIBLE_END = re.compile(
+    r"""[.!?…;؟।॥։۔።။](?:\[[\d\s,–-]*+\])*+(?:[)\]}"'”“»«*]|\s(?:''|[)\]”])(?=\s))*+\s++(?=\S)"""
+    r"|[。！？．][」』）”]*+\s*+(?=\S)"
+)
+# pySBD takes these abbreviations for the end of a sentence.
+_ABBREVIATION = re.compile(r"\b(?:[Aa]pprox|ca|cf|resp|excl|incl|[Ff]igs|[Ee]qs?|[Vv]ol)\.\s+$")
+# pySBD takes the 's of tokenised text for the start of a quotation, inside which it never splits.
+_CLITIC = re.compile(r"'(?=(?:s|t|d|m|re|ve|ll)\b)")
+# pySBD fails on control characters, and takes exponential time over a long citation.
+_HIDDEN = re.compile(r"\s|(?<=\.)(?:\[[\d\s,–-]*+\]?)+")
+_RELATIVES = {"pt": "es", "ca": "es", "gl": "es", "no": "da", "nb": "da", "sv": "da", "cs": "sk"}
+
+
+def splitter_for(language: str) -> str:
+    """Names the package that splits a language, for signatures."""
+    return "razdel" if language in ("ru", "uk", "be") else "pysbd"
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    """Cuts only at spaces, and loses nothing but those."""
-    found = _english(text) if language == "en" else _razdel(text)
-    cuts = [
-        at
-        for at in found
-        if text[at - 1 : at].isspace() and not _ABBREVIATION.search(text[max(0, at - 20) : at])
-    ]
+    """Gives the sentences of a text. Nothing is lost but the spaces between them."""
+    cuts = _cuts(text, language) if _POSSIBLE_END.search(text) else ()
     return list(filter(None, (text[a:b].strip() for a, b in pairwise([0, *cuts, len(text)]))))
 
 
-def _english(text: str) -> Iterator[int]:
-    """Yields where each sentence starts. pySBD's own sentences can leave out parts of the text."""
+def count_sentences(text: str, language: str) -> int:
+    """Counts the sentences that have a letter or a digit."""
+    return sum(any(map(str.isalnum, sentence)) for sentence in split_sentences(text, language))
+
+
+@lru_cache(TEXTS_REMEMBERED)
+def _cuts(text: str, language: str) -> list[int]:
+    text = with_apostrophe(text)
+    # A library may put a closing mark at the start of the next sentence.
+    cut_at = {at: m.end() for m in _POSSIBLE_END.finditer(text) for at in range(m.start(), m.end())}
+    is_razdel = splitter_for(language) == "razdel"
+    starts = _razdel_starts(text) if is_razdel else _pysbd_starts(text, language)
+    cuts = sorted({cut_at[start - 1] for start in starts if start - 1 in cut_at})
+    return [at for at in cuts if not _ABBREVIATION.search(text[max(0, at - 20) : at])]
+
+
+def _pysbd_starts(text: str, language: str) -> Iterator[int]:
+    """A language that pySBD has no rules for gets those of a relative, or of English."""
     from pysbd import Segmenter
+    from pysbd.languages import LANGUAGE_CODES
 
-    return (span.start for span in Segmenter("en", char_span=True).segment(text))
+    text = _CLITIC.sub("x", _HIDDEN.sub(lambda match: " " * len(match[0]), text))
+    language = _RELATIVES.get(language, language)
+    segmenter, end = Segmenter(language if language in LANGUAGE_CODES else "en"), 0
+    # `segment` would compile a pattern for each sentence to find its position, which is slow.
+    for sentence in segmenter.processor(text).process():
+        if (start := text.find(sentence, end)) >= 0:
+            end = start + len(sentence)
+            yield from (start, end)
 
 
-def _razdel(text: str) -> Iterator[int]:
+def _razdel_starts(text: str) -> Iterator[int]:
     from razdel import sentenize
 
     return (sentence.start for sentence in sentenize(text))

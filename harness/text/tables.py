@@ -41,6 +41,13 @@ class Table(NamedTuple):
     rows: Sequence[Row]
 
 
+class Header(NamedTuple):
+    columns: list[str]
+    separator: str
+    last_line: int
+    is_quoted: bool
+
+
 def column_name(cell: str) -> str:
     """Gives the form in which names are compared: "Model Output" is "model_output"."""
     return re.sub(r"[\s_-]+", "_", composed(cell).strip().lower())
@@ -49,7 +56,7 @@ def column_name(cell: str) -> str:
 def listed(names: Iterable[str]) -> str:
     """Quotes the names of columns for a message."""
     quoted = [repr(name[:40]) for name in names]
-    return ", ".join(quoted[:NAMES_SHOWN] + ["…"] if quoted[NAMES_SHOWN:] else quoted) or "nothing"
+    return ", ".join([*quoted[:NAMES_SHOWN], "…"] if quoted[NAMES_SHOWN:] else quoted) or "nothing"
 
 
 def is_workbook(path: Path) -> bool:
@@ -64,13 +71,19 @@ def read_table(path: Path, is_header: IsHeader, encoding: str = "utf-8") -> Tabl
 
 
 def parse_table(lines: Sequence[str], name: str, is_header: IsHeader) -> Table | None:
+    if not (header := find_header(lines, is_header)):
+        return None
+    columns, separator, end, is_quoted = header
+    rows = split_rows(name, lines[end:], separator, len(columns), end + 1, is_quoted)
+    return fit_rows(name, columns, rows)
+
+
+def find_header(lines: Sequence[str], is_header: IsHeader) -> Header | None:
     for index in range(min(len(lines), ROWS_SEARCHED_FOR_HEADER)):
         for separator, cells, line_count in _readings(lines[index:]):
             if is_header(columns := list(map(column_name, cells))):
                 is_quoted = lines[index].lstrip().startswith('"') and '"' not in cells[0]
-                start = index + line_count
-                rows = split_rows(name, lines[start:], separator, len(cells), start + 1, is_quoted)
-                return fit_rows(name, columns, rows)
+                return Header(columns, separator, index + line_count, is_quoted)
     return None
 
 
@@ -236,7 +249,9 @@ def _quotes_its_cells(lines: Sequence[str], width: int, has_quoted_header: bool)
             end = cell.end()
         quoted = [cell[1] for cell in cells if cell[1] is not None]
         is_whole_unquoted = all(own.count("\t") == width - 1 for own in row[:-1].split("\n"))
-        if end < len(row) or (quoted and len(cells) != width and is_whole_unquoted):
+        # A cell with both a tab and a line break is likelier to be two stray quotation marks.
+        is_odd = len(cells) != width or any("\t" in text and "\n" in text for text in quoted)
+        if end < len(row) or (quoted and is_odd and is_whole_unquoted):
             return False
         has_needed_quotes |= any(re.search(r'["\t\n\r]', text) for text in quoted)
         has_needless_quotes |= any(re.fullmatch(r"[^,;]+", text) for text in quoted)

@@ -1,10 +1,9 @@
 """Making texts that look the same compare the same."""
 
+import re
 import unicodedata
 
-CURLY_APOSTROPHES = "’ʼ"
-
-_STRAIGHT = str.maketrans(dict.fromkeys(CURLY_APOSTROPHES, "'"))
+_APOSTROPHE = re.compile("['’‘ʼ]")
 
 
 def composed(text: str) -> str:
@@ -12,6 +11,24 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def with_straight_apostrophes(text: str) -> str:
-    """Every character keeps its position."""
-    return text if text.isascii() else text.translate(_STRAIGHT)
+def with_apostrophe(text: str, form: str = "'") -> str:
+    """Writes every apostrophe and single quotation mark in one form. No character moves."""
+    return text if form == "'" and text.isascii() else _APOSTROPHE.sub(form, text)
+
+
+def apostrophes_in(text: str) -> str:
+    return "".join(_APOSTROPHE.findall(text))
+
+
+def restore_apostrophes(text: str, originals: str) -> str:
+    """Gives a rewrite the forms that `apostrophes_in` found in its input.
+
+    If the rewrite has more or fewer, they all follow the style that the input mostly has.
+    """
+    if len(apostrophes_in(text)) == len(originals):
+        forms = iter(originals)
+        return _APOSTROPHE.sub(lambda _: next(forms), text)
+    if not originals:
+        return text
+    text = with_apostrophe(text, max(originals.replace("‘", "’"), key=originals.count))
+    return re.sub(r"(?<![^\s(\[“])’(?=\w)", "‘", text) if "‘" in originals else text

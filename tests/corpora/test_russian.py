@@ -93,7 +93,7 @@ def test_given_grades_decide_the_turning_and_the_highest_level():
     assert list(contents.examples) == [(EASY, (HARD,))]
     assert contents.cleanings[0]["removed"]["level"] == 1
     write("p.jsonl", json.dumps({"source": "a", "target": "b", "target_grade": "hard"}))
-    with pytest.raises(UserError, match="row 1: target_grade must be a level"):
+    with pytest.raises(UserError, match="line 1: target_grade must be a level"):
         read(manifest)
 
 

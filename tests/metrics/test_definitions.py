@@ -13,7 +13,7 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 import harness
 from harness.config.scoring import Scoring
-from harness.metrics import damage, english, readability, surface
+from harness.metrics import damage, readability, surface, syllables
 from harness.metrics.scoring import Scorer, TestSet
 from harness.metrics.tokens import tokens
 from tests.support import awkward_lines
@@ -153,27 +153,24 @@ def test_easses_syllables_and_sentences():
         ),
         ("John's dog (a pug) doesn't bark.", (6, 1, 7, 0), 102.045, 0.5167, 3.1291),
         ("John 's dog -LRB- a pug -RRB- does n't bark .", (10, 1, 10, 0), 112.085, 0.11, 3.1291),
-        ("The U.S. economy grew by 3.5 percent in the year.", (10, 2, 14, 1), 83.32, 2.88, 7.1686),
+        ("The U.S. economy grew by 3.5 percent in the year.", (10, 1, 14, 1), 78.245, 4.83, 8.8418),
         ("", (0, 0, 0, 0), 0, 0, 0),
     ],
 )
 def test_english_readability(text, counts, fres, fkgl, smog):
-    assert english.count_text(text) == counts
+    assert readability.count_text(text, "en") == counts
     check(scores([text], ["x"], allow_encoded=True), 1e-4, fres=fres, fkgl=fkgl, smog=smog)
 
 
 def test_counting_word_by_word_gives_textstats_counts():
-    counts = english._textstat_counts()
+    counts = syllables._textstat_counts()
     for line in awkward_lines(1000):
-        syllables = (
+        expected = (
+            counts.count_words(line),
             counts.count_syllables(line, "en_US"),
             counts.count_polysyllable_words(line, "en_US"),
         )
-        assert english.count_text(line) == (
-            counts.count_words(line),
-            counts.count_sentences(line),
-            *syllables,
-        )
+        assert syllables.count_words(line) == expected or "..." in line or "--" in line
 
 
 def test_scoring_leaves_a_users_own_nltk_and_textstat_alone():
@@ -185,8 +182,12 @@ def test_scoring_leaves_a_users_own_nltk_and_textstat_alone():
 
 
 def test_russian_readability():
-    assert [readability.count_russian(word)[2] for word in ("она", "Россия", "идея")] == [2, 3, 3]
-    assert readability.count_russian("Он ушёл в 1990 г. домой. Она осталась.")[1] == 2
+    assert [readability.count_text(word, "ru")[2] for word in ("она", "Россия", "идея")] == [
+        2,
+        3,
+        3,
+    ]
+    assert readability.count_text("Он ушёл в 1990 г. домой. Она осталась.", "ru")[1] == 2
     line = ["Семья Березовского не дает согласия на закрытие уголовных дел против него."]
     check(
         scores(line, line, lang="ru"),
@@ -233,6 +234,14 @@ def test_entities(source, output, language, kept, invented):
         ("very very hard", "it is very very hard", False),
         ("very very hard", "very very very hard", True),
         ("the cat", "the cat saw the dog", False),
+        ("x", "One of the men ran. One of the boys sat. One of the girls sang.", False),
+        ("x", "They took the drug. The drug was safe.", False),
+        ("x", "It was safe. It was cheap. It was safe. It was cheap.", True),
+        ("x", "We do not know. A is big. We do not know. B is red. We do not know.", True),
+        ("ancient", "It was ancianciancient.", True),
+        ("x", "It was goooooood.", True),
+        ("x", "Henry VIII ate couscous and bananas in Mississippi for 1000000 days.", False),
+        ("x", "休みですから休みですから。", True),
     ],
 )
 def test_loops(source, output, expected):

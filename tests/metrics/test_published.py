@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 PARTS = ("sari", "sari_add", "sari_keep", "sari_del")
-FEATURES = "compression_ratio sentence_splits levenshtein_similarity exact_copies".split()
+FEATURES = "compression_ratio sentence_splits_easse levenshtein_similarity exact_copies".split()
 FEATURES += ["additions_proportion", "deletions_proportion"]
 
 
@@ -42,6 +42,10 @@ def as_test_set(examples, language="en"):
     examples = list(examples)
     sources = [squeeze(source) for source, _ in examples]
     return TestSet("", language, sources, [tuple(map(squeeze, texts)) for _, texts in examples])
+
+
+def with_easses_names(scores):
+    return {name.removesuffix("_easse"): value for name, value in scores.items()}
 
 
 def load(name):
@@ -66,12 +70,10 @@ def test_english(name):
 
     def scored(*metrics, **settings):
         results, _ = Scorer(test_set, Scoring(metrics=metrics, **settings)).score(systems)
-        return {system: result.values for system, result in results.items()}
+        return {system: with_easses_names(result.values) for system, result in results.items()}
 
     legacy = name.endswith("legacy")
     found = scored(*PARTS, "bleu", "fkgl_easse", *FEATURES, sari="legacy" if legacy else "easse")
-    for own in found.values():
-        own["fkgl"] = own.pop("fkgl_easse")
     if not legacy:
         precision, paper = scored("sari", sari="deletion_precision"), scored("sari", sari="paper")
         for system, cased in scored("bleu", *FEATURES, cased=True).items():
@@ -118,10 +120,8 @@ def test_russian(file, monkeypatch):
     variants = {"identity_legacy": "legacy", "identity_paper_version": "paper"}
     # Cased SARI and the intl tokeniser are options of EASSE that we do not offer.
     retokenised = {
-        "identity_cased": lambda text, _=None: tokens(text, False),
-        "identity_intl": lambda text, _=None: tuple(
-            TokenizerV14International()(text.lower()).split()
-        ),
+        "identity_cased": lambda text, *_: tokens(text, False),
+        "identity_intl": lambda text, *_: tuple(TokenizerV14International()(text.lower()).split()),
     }
     for key, wanted in expected.items():
         protocol = next((name for name in protocols if key.startswith(name)), None)

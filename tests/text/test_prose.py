@@ -19,11 +19,14 @@ LONG = "This sentence goes on for rather more than twelve words before it comes 
     ],
 )
 def test_short_neighbours_go_together(line, passages):
-    assert cut(line, may_fuse=True).passages == passages
+    assert cut(line, "en", may_fuse=True).passages == passages
 
 
 def test_a_simplifier_gets_one_sentence_at_a_time():
-    assert cut("  - Он пришёл. Она ушла.", may_fuse=False) == ("  - ", ["Он пришёл.", "Она ушла."])
+    assert cut("  - Он пришёл. Она ушла.", "ru", may_fuse=False) == (
+        "  - ",
+        ["Он пришёл.", "Она ушла."],
+    )
 
 
 def test_only_a_break_inside_a_sentence_is_joined():
@@ -56,10 +59,10 @@ def test_a_break_may_come_after_a_hyphen_or_a_title():
 
 @pytest.mark.parametrize("line", ["# The big house", "| The boat | was big. |", "* * *"])
 def test_only_running_text_goes_to_the_model(line):
-    assert cut(line, may_fuse=True) == (line, [])
+    assert cut(line, "en", may_fuse=True) == (line, [])
 
 
 def test_cutting_loses_nothing_but_spaces():
     for line in awkward_lines(500):
-        paragraph = cut(line, may_fuse=True)
+        paragraph = cut(line, "en", may_fuse=True)
         assert paragraph.with_passages(paragraph.passages).split() == line.split()

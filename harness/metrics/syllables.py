@@ -1,11 +1,16 @@
-"""Counting English words, sentences and syllables with textstat."""
+"""Counting words and syllables with textstat."""
 
 import importlib
+import re
 from bisect import bisect_left
 from functools import cache, lru_cache
 from typing import Any
 
+from harness.text.unicode import with_apostrophe
 from harness.workarounds import with_offline_cmudict
+
+# textstat deletes punctuation, which would make one word of the two around a dash.
+_BETWEEN_WORDS = re.compile(r"\s+|[—―…]|--+|\.\.\.|(?<!\d)–")
 
 
 class _Pronunciations:
@@ -31,18 +36,13 @@ def _textstat_counts() -> Any:
 
 
 @lru_cache(maxsize=1 << 16)
-def _measure_word(word: str) -> tuple[int, int]:
+def _measure_word(word: str, locale: str) -> tuple[int, int]:
     counts = _textstat_counts()
-    return counts.count_words(word), counts.count_syllables(word, "en_US")
+    return counts.count_words(word), counts.count_syllables(word, locale)
 
 
-def count_text(text: str) -> tuple[int, int, int, int]:
-    """Words, sentences, syllables, and words of three syllables or more."""
-    measured = [_measure_word(word) for word in text.split()]
+def count_words(text: str, locale: str = "en_US") -> tuple[int, int, int]:
+    """Counts the words, the syllables, and the words of three syllables or more."""
+    measured = [_measure_word(word, locale) for word in _BETWEEN_WORDS.split(with_apostrophe(text))]
     syllables = [count for _, count in measured]
-    return (
-        sum(words for words, _ in measured),
-        _textstat_counts().count_sentences(text),
-        sum(syllables),
-        sum(count >= 3 for count in syllables),
-    )
+    return sum(words for words, _ in measured), sum(syllables), sum(n >= 3 for n in syllables)
