@@ -23,7 +23,7 @@ def test_only_the_same_content_in_harder_words_is_kept():
     assert [selection.removed[step] for step in ("words_added", "words_lost", "fkgl")] == [1, 1, 1]
 
 
-@pytest.mark.parametrize(("language", "message"), [("zh", "no words"), ("fr", "en and ru only")])
+@pytest.mark.parametrize(("language", "message"), [("zh", "has none"), ("fr", "en and ru only")])
 def test_a_language_that_they_cannot_measure_is_refused(language, message):
     with pytest.raises(UserError, match=message):
         select_pairs(PAIRS, FILTERS, ControlMeasurer(language), {})
