@@ -17,7 +17,9 @@ _POSSIBLE_END = re.compile(
     r"|[。！？．][」』）”]*+\s*+(?=\S)"
 )
 # pySBD takes these abbreviations for the end of a sentence.
-_ABBREVIATION = re.compile(r"\b(?:[Aa]pprox|ca|cf|resp|excl|incl|[Ff]igs|[Ee]qs?|[Vv]ol)\.\s+$")
+_ABBREVIATION = re.compile(r"\b(?:[Aa]pprox|ca|cf|resp|excl|incl|[Ff]igs|[Ee]qs?|[Vv]ol|Sra?)\.\s+$")
+# pySBD runs one quoted sentence into the next, as in dialogue.
+_BETWEEN_QUOTATIONS = re.compile(r'[.!?]["”]\s+(?=["“])')
 # pySBD takes the 's of tokenised text for the start of a quotation, inside which it never splits.
 _CLITIC = re.compile(r"'(?=(?:s|t|d|m|re|ve|ll)\b)")
 # pySBD fails on control characters, and takes exponential time over a long citation.
@@ -60,6 +62,7 @@ def _pysbd_starts(text: str, language: str) -> Iterator[int]:
     text = _CLITIC.sub("x", _HIDDEN.sub(lambda match: " " * len(match[0]), text))
     language = _RELATIVES.get(language, language)
     segmenter, end = Segmenter(language if language in LANGUAGE_CODES else "en"), 0
+    yield from (match.end() for match in _BETWEEN_QUOTATIONS.finditer(text))
     # `segment` would compile a pattern for each sentence to find its position, which is slow.
     for sentence in segmenter.processor(text).process():
         if (start := text.find(sentence, end)) >= 0:

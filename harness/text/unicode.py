@@ -31,4 +31,4 @@ def restore_apostrophes(text: str, originals: str) -> str:
     if not originals:
         return text
     text = with_apostrophe(text, max(originals.replace("‘", "’"), key=originals.count))
-    return re.sub(r"(?<![^\s(\[“])’(?=\w)", "‘", text) if "‘" in originals else text
+    return re.sub(r"(?<![^\s(\[“])’(?=\w)", "‘", text)

@@ -90,3 +90,20 @@ def test_an_invented_placeholder_gives_no_text():
 )
 def test_treebank_tokens_become_ordinary_text(tokens, plain):
     assert treebank.to_plain(tokens) == plain
+
+
+def test_a_model_reads_all_apostrophes_alike_and_each_comes_back(subwords):
+    chain, straight = TextChain(subwords), "the cat don't sit, 'a dog'"
+    for line in ("the cat don’t sit, ‘a dog’", "the cat don’t sit, 'a dog'"):
+        pieces, restore_map = chain.encode(*annotated(line))
+        assert pieces == chain.encode(*annotated(straight))[0]
+        assert chain.decode(pieces, restore_map) == line
+    restore_map = chain.encode("don’t", [])[1]
+    assert chain.decode(pieces, restore_map) == "the cat don’t sit, ‘a dog’"
+
+
+def test_a_model_that_knows_only_curly_apostrophes_gets_those(tmp_path):
+    chain = TextChain(Subwords.learn([tokenise("don’t sit")], [], 8000, tmp_path))
+    pieces, restore_map = chain.encode("don't sit", [])
+    assert not any(map(is_placeholder, pieces))
+    assert chain.decode(pieces, restore_map) == "don't sit"

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.text.prose import cut, unwrap
+from harness.text.prose import cut, cut_lines, unwrap
 from tests.support import awkward_lines
 
 LONG = "This sentence goes on for rather more than twelve words before it comes to its end."
@@ -66,3 +66,16 @@ def test_cutting_loses_nothing_but_spaces():
     for line in awkward_lines(500):
         paragraph = cut(line, "en", may_fuse=True)
         assert paragraph.with_passages(paragraph.passages).split() == line.split()
+
+
+@pytest.mark.parametrize(("fence", "inner"), [("```", "~~~"), ("~~~", "```"), ("````", "```")])
+def test_fenced_code_is_left_alone(fence, inner):
+    code = [f"{fence}python", "total = first_number + the_second", "print(total). Done.", inner]
+    lines = ["Run the program below with the interpreter", *code, "x = 1", fence, "It adds."]
+    assert list(unwrap(lines)) == lines
+    paragraphs = list(cut_lines(lines, "en", may_fuse=False))
+    assert [text for paragraph in paragraphs for text in paragraph.passages] == [
+        lines[0],
+        lines[-1],
+    ]
+    assert [paragraph.with_passages(paragraph.passages) for paragraph in paragraphs] == lines

@@ -1,0 +1,41 @@
+import random
+
+import pytest
+
+from harness.text.sentences import count_sentences, split_sentences
+from tests.support import awkward_lines
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "Gov. Lee paid $2.50 for approx. 3 kg, e.g. in the U.K. shop. | See Fig. 4."),
+        ("en", "It had (a) a roof, (b) a door. | Smith et al. (2003) agree.[12] | Go!"),
+        ("en", 'She said, "Stop." | "Why?" he asked.'),
+        ("en", "the king 's men left . | it 's late . | the u.s. army came ."),
+        ("en", "The dogs’ bowls fell. | They didn’t break."),
+        ("ru", "Он жил на ул. Ленина в 1990 г. один. | А. С. Пушкин — поэт."),
+        ("de", "Am 3. Oktober kam z. B. Dr. Weber. | Er blieb."),
+        ("pt", "O Sr. Silva chegou. | Ele saiu."),
+        ("fi", "Hän tuli. | Hän lähti."),
+    ],
+)
+def test_a_text_is_cut_at_the_bars(language, text):
+    assert split_sentences(text.replace(" | ", " "), language) == text.split(" | ")
+
+
+def test_japanese_needs_no_spaces():
+    assert split_sentences("雨です。傘を持って。", "ja") == ["雨です。", "傘を持って。"]
+
+
+def test_marks_alone_are_no_sentence():
+    assert [count_sentences(text, "en") for text in ("", "...", "Go. !", "No end")] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("language", ["en", "ru", "de", "ja", "sk", "ar"])
+def test_splitting_loses_nothing_but_spaces(language):
+    rng = random.Random(0)
+    pieces = [*".?!()[]'\"∯ȸ。\x1c\r", ". ", ". ", " 1. ", " 2. ", " a) ", "Go", " z.B. ", " i(e. "]
+    lines = ["".join(rng.choices(pieces, k=14)) for _ in range(100)] + awkward_lines(50)
+    for line in [*lines, f"It fell. So.[{'111 ' * 40}"]:
+        assert "".join("".join(split_sentences(line, language)).split()) == "".join(line.split())
