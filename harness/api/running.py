@@ -1,7 +1,7 @@
 """`harness.run`, `harness.load` and `harness.rewrite`."""
 
-from dataclasses import replace
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from harness.corpora.data_files import DataFiles

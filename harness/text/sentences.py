@@ -17,7 +17,9 @@ _POSSIBLE_END = re.compile(
     r"|[。！？．][」』）”]*+\s*+(?=\S)"
 )
 # pySBD takes these abbreviations for the end of a sentence.
-_ABBREVIATION = re.compile(r"\b(?:[Aa]pprox|ca|cf|resp|excl|incl|[Ff]igs|[Ee]qs?|[Vv]ol|Sra?)\.\s+$")
+_ABBREVIATION = re.compile(
+    r"\b(?:[Aa]pprox|ca|cf|resp|excl|incl|[Ff]igs|[Ee]qs?|[Vv]ol|Sra?)\.\s+$"
+)
 # pySBD runs one quoted sentence into the next, as in dialogue.
 _BETWEEN_QUOTATIONS = re.compile(r'[.!?]["”]\s+(?=["“])')
 # pySBD takes the 's of tokenised text for the start of a quotation, inside which it never splits.
