@@ -11,6 +11,7 @@ from harness.controls.measurer import ControlMeasurer
 from harness.engines.generation import Candidate, Request
 from harness.metrics import overlap, sari
 from harness.metrics.metric import Line
+from harness.metrics.tokens import tokeniser_for
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class MinimumBayesRisk:
     All have the same weight, so an output that was sampled twice counts twice.
     """
 
-    def __init__(self, metric_name: str) -> None:
-        metrics = [sari.metric("easse"), *overlap.metrics(cased=False)]
+    def __init__(self, metric_name: str, language: str = "en") -> None:
+        tokeniser = tokeniser_for(language)
+        metrics = [sari.metric("easse", tokeniser), *overlap.metrics(False, tokeniser)]
         metric = next(metric for metric in metrics if metric_name in metric.formulas)
         self._count, self._formula = metric.count, metric.formulas[metric_name]
 

@@ -58,7 +58,7 @@ class System:
         if decoding.choose == "obedient":
             rerankers["decode.choose"] = ControlReranker(self.measurer())
         if decoding.choose == "mbr":
-            rerankers["decode.choose"] = MinimumBayesRisk(decoding.mbr_metric)
+            rerankers["decode.choose"] = MinimumBayesRisk(decoding.mbr_metric, self.language)
         for name in decoding.rerankers:
             expected = "a function of the requests and their candidates"
             rerankers[name] = load_plugin(name, Callable, expected, self.plugin_folder)
