@@ -64,6 +64,7 @@ def test_every_command_prints_what_it_did_and_nothing_is_trained(cli, stored):
     # Metrics have been corrected since, so each run is first scored again.
     for run in all_runs(Path("runs")):
         assert harness.run(run.folder / "config.yaml").run_dir == run.folder.absolute()
+    assert {key.partition("-")[0] for key in cli("gc", "--json").json["stages"]} == {"score"}
     for command, recorded in RECORDED["values"].items():
         outcome = cli(*command.split())
         assert outcome.status == 0, (command, outcome.err)
