@@ -48,7 +48,7 @@ def _rules_of_prompting(experiment: Experiment) -> list[tuple[object, str, str]]
     if not (prompted := experiment.prompted):
         return []
     of_a_server = " ".join(f"prompted.{key}" for key in ("request", *CONNECTION_KEYS))
-    of_transformers = "prompted.precision decode.block_ngram_repeat"
+    of_transformers = "prompted.precision decode.batch_size decode.block_ngram_repeat"
     # With sampling, the beam's size is how many candidates a guard or a reranker gets.
     is_greedy = prompted.server and not any(decoding.sample for decoding in experiment.decodings)
     return [

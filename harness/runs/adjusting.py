@@ -30,7 +30,7 @@ def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedMod
         if not any(f"{key}.".startswith(f"{section}.") for section in adjustable):
             raise UserError(
                 f"{key} cannot be set for a finished model, only {', '.join(adjustable)} and their "
-                "keys. To train with it, use `harness run`."
+                "keys. To change it, use `harness run`."
             )
     if not given:
         return model

@@ -12,6 +12,7 @@ from harness.config import shipped
 from harness.config.documents import describe_settings
 from harness.config.ignored_keys import ignored_keys, warn_of
 from harness.config.loading import load_experiment, stated_by_the_user
+from harness.config.schema import Experiment
 from harness.config.sweep import Resources
 from harness.corpora.data_files import DataFiles
 from harness.errors import UserError
@@ -61,6 +62,7 @@ def plan_sweep(loaded: LoadedSweep, data_files: DataFiles, runs_dir: Path) -> Pl
                 experiment = load_experiment(
                     variant.experiment, profile, variant.overrides, folder=folder
                 )
+                experiment = _prompting_in(sweep.precision, experiment)
                 plan = plan_run(experiment, runs_dir, data_files)
             except UserError as error:
                 which = describe_settings(variant.swept) or variant.experiment
@@ -87,6 +89,15 @@ def plan_sweep(loaded: LoadedSweep, data_files: DataFiles, runs_dir: Path) -> Pl
         resources = sweep.resources.with_memory(PRETRAINED_MEMORY if is_pretrained else MEMORY)
         loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
     return PlannedSweep(loaded, sweep_folder, list(members.values()), plans)
+
+
+def _prompting_in(precision: str | None, experiment: Experiment) -> Experiment:
+    """The sweep's precision also holds for a prompted model that states none of its own."""
+    prompted = experiment.prompted
+    if not (precision and prompted) or prompted.server or prompted.precision != "auto":
+        return experiment
+    settled = prompted.model_copy(update={"precision": precision})
+    return experiment.model_copy(update={"prompted": settled})
 
 
 def runs_to_start(statuses: list[Status], retry: bool) -> list[str]:

@@ -1,9 +1,13 @@
 """Prompts, their examples, and the reading of answers, with no model."""
 
+import random
+from pathlib import Path
+
 import pytest
 
 from harness.config.loading import parse_overrides
 from harness.config.prompted import Prompted
+from harness.corpora.data_files import DataFiles
 from harness.engines.generation import Request
 from harness.engines.prompted.answers import AnswerReader
 from harness.engines.prompted.examples import PromptExample, pick_examples
@@ -11,6 +15,9 @@ from harness.engines.prompted.journal import Journal
 from harness.engines.prompted.prompts import as_plain_text, build_messages
 from harness.engines.prompted.protocol import Answer, Query
 from harness.errors import UserError
+from harness.sweeps.expansion import load_sweep
+from harness.sweeps.launching import plan_sweep
+from tests.support import write
 
 LABELLED = "Rewrite the sentence so that a child can read it.\n\n{examples}Hard: {source}\nEasy:"
 SHOWN = [PromptExample("A vessel.", "A boat.", {"NbChars": 0.75}, "A1")]
@@ -86,6 +93,15 @@ def test_a_faithful_rewrite_is_left_alone(source, written):
     assert (read.text, read.incident) == (written, None)
 
 
+def test_any_answer_becomes_one_line():
+    pieces = ["Easy:", "Hard:", "Sure:", "<think>", "</think>", "boat", *'"«» \t\n\r\x85\u2028']
+    reader, rng = AnswerReader(Prompted(model="m", prompt=LABELLED)), random.Random(1)
+    for _ in range(2000):
+        written = "".join(rng.choices(pieces, k=rng.randrange(10)))
+        text, _, incident = reader.read(Answer(written), "It departed.")
+        assert text == " ".join(text.split()) and (incident == "empty") == (not text), written
+
+
 def test_the_journal_survives_a_line_that_was_cut(tmp_path):
     first, second = (Query([{"role": "user", "content": text}], 7) for text in ("я\u2028", "b"))
     Journal(path := tmp_path / "answers.jsonl").keep(first, [Answer("one\ntwo", -1.0, 2)])
@@ -112,6 +128,16 @@ def test_the_journal_survives_a_line_that_was_cut(tmp_path):
 )
 def test_a_mistake_shows_while_planning(cli, experiment, override, message):
     assert message in cli("run", experiment(), override, "--dry-run").refusal
+
+
+def test_a_sweep_fixes_the_precision_unless_the_experiment_does(experiment):
+    experiment()
+    grid = "grid: {prompted.precision: [auto, bf16]}"
+    sweep = write("both.yaml", "base: asked.yaml", "profile: cpu", "precision: fp32", grid)
+    planned = plan_sweep(
+        load_sweep(str(sweep), None, None, on_slurm=False), DataFiles.open(), Path("runs")
+    )
+    assert [p.experiment.prompted.precision for p in planned.plans.values()] == ["fp32", "bf16"]
 
 
 def test_a_prompt_on_the_command_line_is_text():

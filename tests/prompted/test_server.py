@@ -190,6 +190,37 @@ def test_samples_are_separate_requests_and_come_best_first(server, experiment):
     assert len({body["seed"] for body in sent}) == 3
 
 
+def test_another_reranker_asks_nothing_again(cli, server, experiment):
+    texts = {"A ship went.": -0.1, "The boat left.": -1, "The boat left us.": -2}
+    server.script += [completion(text, score=score) for text, score in texts.items()]
+    command = ["run", experiment(server=server.url), "decode={sample: true, n_best: 3}", "--json"]
+    likeliest = finished(cli(*command, ONE_AT_A_TIME))
+    agreed = finished(cli(*command, "decode.choose=mbr"))
+    assert likeliest.outputs("boats_test")[0] == "A ship went."
+    assert agreed.outputs("boats_test")[0].startswith("The boat left")
+    assert (
+        len(server.bodies) == len(agreed.answers_file("boats_test").read_text().splitlines()) == 18
+    )
+
+
+def test_a_paragraph_goes_in_whole_with_examples_of_its_level(server, experiment):
+    experiment(server=server.url, prompt="{level}: {source}", shots=1)
+    for split in ("valid", "test"):
+        rows = (
+            {"text_id": level, "original": f"A {split}. It sank.", "reference": f"For {level}."}
+            | {"target_cefr": level.lower()}
+            for level in ("A2", "B1")
+        )
+        write(f"{split}.jsonl", *map(json.dumps, rows))
+    parts = (f"  {split}: {{pairs: {split}.jsonl, format: tsar}}" for split in ("valid", "test"))
+    write("boats.yaml", "paragraphs: true", "splits:", *parts)
+    run = Run(harness.run("asked.yaml").run_dir)
+    assert run.outputs("boats_test") == ["A2: A TEST. IT SANK.", "B1: A TEST. IT SANK."]
+    assert sorted([m["content"] for m in body["messages"][:2]] for body in server.bodies) == [
+        [f"{level}: A valid. It sank.", f"For {level}."] for level in ("A2", "B1")
+    ]
+
+
 def test_a_search_for_controls_resumes_and_examples_have_their_own(cli, server, experiment):
     experiment(server=server.url, prompt="At {NbChars:.0%}:\n{source}", shots=1, retries=0)
     search = ["controls.tokens=NbChars", "controls.values=search", "controls.curve_lines=0"]
