@@ -10,7 +10,9 @@ import pytest
 import harness
 from harness.cli.app import main
 from harness.config.guard import Guard
+from harness.config.scoring import ENGLISH_NLI_MODEL
 from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
+from harness.metrics.entailment import load_nli_model
 from harness.metrics.rewrite_checks import RewriteChecker
 from tests import support
 
@@ -27,7 +29,7 @@ for name in ("HARNESS_DATA", "HARNESS_RUNS", "HARNESS_SITE"):
 
 # A test is slow if it needs one of these fixtures, or stands in one of these files.
 SLOW_FIXTURES = set(
-    "demo tiny judges fine_tune tiny_mbart tiny_t5 stanza_models t5 browser".split()
+    "demo tiny judges nli_model fine_tune tiny_mbart tiny_t5 stanza_models t5 browser".split()
 )
 SLOW_FILES = set(
     "test_slurm test_local test_survival test_smoke test_placement test_export".split()
@@ -136,6 +138,16 @@ def judges():
         RewriteChecker(Guard(), "en", "embellish").load()
     except harness.UserError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def nli_model():
+    """Downloads the English model of `faithfulness`, and gives its name."""
+    try:
+        load_nli_model(ENGLISH_NLI_MODEL, offline=False)
+    except harness.UserError as error:
+        pytest.skip(str(error))
+    return ENGLISH_NLI_MODEL
 
 
 @pytest.fixture(scope="session")

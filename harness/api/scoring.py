@@ -34,6 +34,7 @@ def score(
     scorer: str = "harness",
     meaning_model: str | None = None,
     language_model: str | None = None,
+    faithfulness_model: str | None = None,
     baselines: str | Sequence[str] | None = None,
     allow_encoded: bool = False,
     sentences: File | None = None,
@@ -56,6 +57,7 @@ def score(
         scorer=scorer,
         meaning_model=meaning_model,
         language_model=language_model,
+        faithfulness_model=faithfulness_model,
         baselines=baselines,
     )
     data_files = DataFiles.open(data_dir, offline)

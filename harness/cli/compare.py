@@ -33,6 +33,7 @@ def compare(
     cased: shared.Cased = None,
     meaning_model: shared.MeaningModel = None,
     language_model: shared.LanguageModel = None,
+    faithfulness_model: shared.FaithfulnessModel = None,
     allow_encoded: shared.AllowEncoded = False,
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
@@ -65,7 +66,11 @@ def compare(
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
-    models = {"meaning_model": meaning_model, "language_model": language_model}
+    models = {
+        "meaning_model": meaning_model,
+        "language_model": language_model,
+        "faithfulness_model": faithfulness_model,
+    }
     results = []
     for lineup in lineups:
         scorer = lineup.scorer(data_files.offline, **asked, **models)

@@ -116,6 +116,10 @@ LanguageModel = Annotated[
         help="Language model that checks fluency for 'useful_rewrites' (a model's name or folder)."
     ),
 ]
+FaithfulnessModel = Annotated[
+    str | None,
+    Option(help="NLI model for 'faithfulness' and 'coverage' (a Hugging Face name or a folder)."),
+]
 AllowEncoded = Annotated[
     bool,
     Option(

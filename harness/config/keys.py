@@ -44,7 +44,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
     },
     "Filters": {"keep_if": ()},
     "Training": {"criterion_lines": 500},
-    "Scoring": {"cefr_models": ()},
+    "Scoring": {"cefr_models": (), "faithfulness_model": None},
 }
 
 

@@ -170,7 +170,13 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
 def named_models(settings: Settings) -> Iterator[tuple[Settings, str]]:
     """Each section and key that holds the name of a model, or its folder."""
     for section in map(settings.get, ("masking", "parsing", "pretrained", "guard", "score")):
-        for key in ("model", "meaning_model", "language_model", "entailment_model"):
+        for key in (
+            "model",
+            "meaning_model",
+            "language_model",
+            "entailment_model",
+            "faithfulness_model",
+        ):
             if isinstance(section, dict) and isinstance(section.get(key), str):
                 yield section, key
     # A server's name for its model may look like a path, and must stay as it is.

@@ -11,6 +11,12 @@ SariVariant = Literal["easse", "deletion_precision", "paper", "legacy", "rsse"]
 MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Under that model, human raters find the meaning lost below this: see docs/metrics.md.
 MEANING_LOST_BELOW = 0.92
+ENGLISH_NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MULTILINGUAL_NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
+
+def nli_model_for(language: str) -> str:
+    return ENGLISH_NLI_MODEL if language == "en" else MULTILINGUAL_NLI_MODEL
 
 
 def _names(value: object) -> object:
@@ -39,6 +45,9 @@ class Scoring(Record):
     language_model: str | None = None
     """The language model that checks fluency for `useful_rewrites`: a Hugging Face name or a
     folder. By default, [a small GPT of the experiment's language](guard.md#the-checks)."""
+    faithfulness_model: str | None = None
+    """The natural language inference model for `faithfulness` and `coverage`: a Hugging Face name
+    or a folder. By default, [an English or a multilingual one](metrics.md#faithfulness)."""
     cefr_models: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     """Classifiers that grade the outputs for [`cefr_rmse`](metrics.md#target-levels): Hugging Face
     names or folders. The most confident one decides. By default, the built-in grader."""

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from harness.config.schema import Experiment
+from harness.config.scoring import nli_model_for
 from harness.corpora.catalogue import CorpusFile
 from harness.corpora.data_files import DataFiles
 from harness.engines.prompted.loading import fetch_language_model
-from harness.metrics import cefr, meaning, rewrite_checks, usefulness
+from harness.metrics import cefr, entailment, faithfulness, meaning, rewrite_checks, usefulness
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan
 from harness.text.annotators import check_annotator, download_annotator
@@ -61,6 +62,10 @@ def fetch_checking_models(experiment: Experiment, language: str, offline: bool) 
     for scoring in (evaluation.score for evaluation in experiment.evaluations):
         if "meaning" in scoring.metrics:
             meaning.load_encoder(scoring.meaning_model, offline)
+        if set(faithfulness.NAMES) & set(scoring.metrics):
+            entailment.load_nli_model(
+                scoring.faithfulness_model or nli_model_for(language), offline
+            )
         for model in scoring.cefr_models:
             cefr.load_classifier(model, offline)
         if usefulness.is_asked_for(scoring) and language in rewrite_checks.LANGUAGES:

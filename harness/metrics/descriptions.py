@@ -128,6 +128,16 @@ _OTHERS = {
     "meaning": Description(
         "Meaning", "higher", "The cosine of the sentence embeddings of the input and the output."
     ),
+    "faithfulness": Description(
+        "Faithfulness",
+        "higher",
+        "The probability, by an NLI model, that the output states nothing that its input does not.",
+    ),
+    "coverage": Description(
+        "Coverage",
+        "higher",
+        "The probability, by an NLI model, that a sentence of the input follows from the output.",
+    ),
     "useful_rewrites": Description(
         "Useful rewrites",
         "higher",

@@ -1,27 +1,53 @@
 """Loading the pretrained models that the guard and some metrics judge text with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
 from harness.errors import UserError
+from harness.gpus import has_gpu
 from harness.huggingface import import_transformers
+from harness.machine import has_bf16
 
 Kind = Literal["AutoModelForCausalLM", "AutoModelForSequenceClassification"]
+# With `auto`, a model has the precision that it was saved in.
+Precision = Literal["auto", "float32", "bfloat16"]
 
 MOST_TOKENS = 512
+TOKENS_IN_A_BATCH = 2048
 
 
 @cache
-def load(model: str, kind: Kind, offline: bool) -> tuple[Any, Any]:
+def load(model: str, kind: Kind, offline: bool, precision: Precision = "auto") -> tuple[Any, Any]:
     """Gives the tokeniser and the model, which stays on the CPU until it is used."""
     transformers = import_transformers(f"'{model}'")
     with _explaining(model):
-        tokeniser = transformers.AutoTokenizer.from_pretrained(model, local_files_only=offline)
-        return tokeniser, getattr(transformers, kind).from_pretrained(
-            model, local_files_only=offline
+        return _load_tokeniser(model, offline), getattr(transformers, kind).from_pretrained(
+            model, local_files_only=offline, dtype=precision
         )
+
+
+@cache
+def _load_tokeniser(model: str, offline: bool) -> Any:
+    return import_transformers().AutoTokenizer.from_pretrained(model, local_files_only=offline)
+
+
+def quickest_precision() -> Precision:
+    """A card is quick enough in fp32, and a processor is slow in any precision that it emulates."""
+    return "bfloat16" if has_bf16() and not has_gpu() else "float32"
+
+
+def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Yields the positions of the texts in each batch, so that little of a batch is padding."""
+    batch: list[int] = []
+    for position in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[position] > TOKENS_IN_A_BATCH:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch
 
 
 @cache

@@ -19,6 +19,7 @@ from harness.metrics import (
     checks,
     d_sari,
     damage,
+    faithfulness,
     meaning,
     overlap,
     readability,
@@ -43,7 +44,7 @@ VERSION = 2
 FIRST_VERSION = 1
 # Default scores that the first release lacked. A run's id leaves them out too.
 ADDED_LATER = (surface.EASSE_SPLITS,)
-ON_REQUEST = ("meaning", d_sari.NAME, *usefulness.NAMES)
+ON_REQUEST = ("meaning", d_sari.NAME, *usefulness.NAMES, *faithfulness.NAMES)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
@@ -282,6 +283,7 @@ def built_in_metrics(
         *surface.metrics(language, settings.cased),
         *damage.metrics(language),
         meaning.metric(settings.meaning_model, offline),
+        *faithfulness.metrics(settings.faithfulness_model, language, offline),
         usefulness.metric(settings, language, direction, offline),
     ]
     return {name: metric for metric in metrics for name in metric.formulas}
@@ -313,6 +315,9 @@ def choose_metrics(
             raise UserError(f"Unknown metric '{name}'. {suggest(name, [*known, 'default'])}")
     if usefulness.NAME in chosen:
         chosen |= {name: known[name] for name in usefulness.COMPANIONS}
+    if faithfulness.FAITHFULNESS in chosen:
+        # An output that says nothing is perfectly faithful.
+        chosen[faithfulness.COVERAGE] = known[faithfulness.COVERAGE]
     return chosen
 
 

@@ -21,6 +21,7 @@ _PROTOCOL_FLAGS = {
     "cased": "--cased or --uncased",
     "meaning_model": "--meaning-model",
     "language_model": "--language-model",
+    "faithfulness_model": "--faithfulness-model",
 }
 
 
