@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from harness.config.paper import Exhibit, Paper
 from harness.files import write_text
 from harness.metrics.descriptions import Description, describe_metric
+from harness.metrics.readability import SCALES
 from harness.report import html, plots
 from harness.report.controls import DEFINITIONS
 from harness.report.scores import MISSING
@@ -67,6 +68,7 @@ def write_page(path: Path, paper: Paper, filled: Sequence[Filled], runs: Mapping
         runs=runs,
         images=images,
         metrics_of=_metrics_of,
+        comparability=_comparability,
         shown=shown,
         differences=spaced_differences,
     )
@@ -74,25 +76,34 @@ def write_page(path: Path, paper: Paper, filled: Sequence[Filled], runs: Mapping
 
 
 def _metrics_of(exhibit: Exhibit) -> list[Description]:
-    """Describes the metrics and controls in a table. Masked BLEU shares BLEU's description."""
+    """Describes the metrics and controls of an exhibit. Masked BLEU shares BLEU's description."""
     names = dict.fromkeys(score.metric.removeprefix("masked_") for score in exhibit.scores)
+    if exhibit.plot == "readability":
+        names |= dict.fromkeys(SCALES)
     return [
         Description(name, None, DEFINITIONS[name]) if name in DEFINITIONS else describe_metric(name)
         for name in names
     ]
 
 
+def _comparability(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """Gives "yes" or "no (n)" for each cell, and the numbered reasons, which many cells share."""
+    own = ["; ".join(cell.unlike) for cell in cells]
+    numbers = {reason: n for n, reason in enumerate(dict.fromkeys(filter(None, own)), 1)}
+    verdicts = [f"no ({numbers[reason]})" if reason else "yes" for reason in own]
+    return verdicts, [f"({n}) {reason}" for reason, n in numbers.items()]
+
+
 def as_grid(found: Filled) -> Grid:
-    """Lays out one table. The reasons why values are not comparable become numbered notes."""
-    reasons = list(dict.fromkeys("; ".join(cell.unlike) for cell in found.cells if cell.unlike))
+    verdicts, reasons = _comparability(found.cells)
     with_oracle = found.exhibit.oracle
     rows = [
         [
             *(cell.label, shown(cell.published), shown(cell.ours)),
             *([shown(cell.oracle)] if with_oracle else []),
-            f"no ({reasons.index('; '.join(cell.unlike)) + 1})" if cell.unlike else "yes",
+            verdict,
         ]
-        for cell in found.cells
+        for cell, verdict in zip(found.cells, verdicts, strict=True)
     ]
     header = [
         found.exhibit.name,
@@ -101,7 +112,7 @@ def as_grid(found: Filled) -> Grid:
         *(["oracle"] if with_oracle else []),
         "comparable",
     ]
-    return Grid(header, rows, [f"({n}) {reason}" for n, reason in enumerate(reasons, 1)])
+    return Grid(header, rows, reasons)
 
 
 def as_document(found: Filled) -> dict[str, Any]:

@@ -12,6 +12,12 @@ from harness.runs.run import Run
 
 # The default of `compare`, so that the interval comes from the same resamples as the table's.
 RESAMPLING_SEED = 1
+# SARI can stay high while a system loops or invents, so these metrics warn from this value up.
+WARNING_SHARE = 0.2
+FAULT_PHRASES = {
+    "repetition": "of the outputs repeat a phrase",
+    "entities_invented": "of the outputs' names and numbers are not in the input",
+}
 
 
 class Summary(NamedTuple):
@@ -24,7 +30,7 @@ def summarise(
 ) -> Summary:
     """Describes the system with the highest SARI, and lists the warnings about every system."""
     systems = [row for row in comparison.rows if not row.trivial]
-    warnings = [f"{row.name}: {' and '.join(row.warnings)}." for row in systems if row.warnings]
+    warnings = [f"{row.name}: {' and '.join(found)}." for row in systems if (found := _faults(row))]
     warnings += dict.fromkeys(_control_warnings(evaluation, runs))
     if "sari" not in comparison.signatures:
         undecided = "There are no references, so SARI cannot show whether a system beats copying."
@@ -73,6 +79,14 @@ def _lines_changed(system: Row, subject: str) -> str:
     share = 1 - fmean(run.values["exact_copies"] or 0 for run in system.runs)
     seeds = f", on average over {len(system.runs)} seeds" if len(system.runs) > 1 else ""
     return f"{subject} changed {round(share * total):,} of {total:,} lines ({share:.0%}){seeds}."
+
+
+def _faults(system: Row) -> list[str]:
+    return system.warnings + [
+        f"{estimate.value:.0%} {phrase}"
+        for metric, phrase in FAULT_PHRASES.items()
+        if (estimate := system.estimates.get(metric)) and estimate.value >= WARNING_SHARE
+    ]
 
 
 def _control_warnings(evaluation: str, runs: Sequence[Run]) -> Iterator[str]:

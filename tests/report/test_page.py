@@ -85,6 +85,8 @@ def test_the_report_opens_with_the_answer(pages, sized_page):
 
     page.goto(pages["paper"])
     assert "1 of them can be compared" in page.inner_text(".summary")
+    assert page.locator(".paper td:last-child").all_inner_texts()[:2] == ["yes", "no (1)"]
+    expect(page.get_by_text("(1) the demo profile")).to_be_visible()
 
 
 @pytest.mark.parametrize(
@@ -93,10 +95,11 @@ def test_the_report_opens_with_the_answer(pages, sized_page):
 )
 def test_a_system_is_not_said_to_beat_copying_without_evidence(cli, references, sentence):
     write("source", *(source for source, _, _ in LINES))
-    write("output", *["Something else entirely."] * len(LINES))
+    write("output", *["Then again and again and again and again."] * len(LINES))
     assert cli("report", "output", "--source", "source", *references).status == 0
     page = Path("report.html").read_text()
     assert sentence in page and "changed 4 of 4 lines" in page
+    assert "100% of the outputs repeat a phrase" in page
 
 
 def test_every_column_has_its_name_direction_and_definition(pages, sized_page):
