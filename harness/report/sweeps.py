@@ -45,10 +45,10 @@ def setting_plots(comparison: Comparison) -> Figure | None:
 def _draw_scores(axes: Axes, position: int, rows: Sequence[Row], metric: str) -> None:
     # Without the intervals, the axis would stretch a chance difference to the panel's height.
     for estimate in filter(None, (row.estimates.get(metric) for row in rows)):
-        axes.vlines(position, estimate.low, estimate.high, color=COLOURS[0], alpha=0.3)
+        axes.vlines(position, estimate.low, estimate.high, color=COLOURS[0], alpha=0.5)
     values = [run.values[metric] or 0 for row in rows for run in row.runs]
     axes.plot(position, fmean(values), "_", color=COLOURS[1], markersize=18, markeredgewidth=2)
-    axes.plot([position] * len(values), values, ".", color=COLOURS[0], alpha=0.7)
+    axes.plot([position] * len(values), values, ".", color=COLOURS[0], alpha=0.8)
 
 
 def _rows_by_value(rows: Sequence[Row], key: str) -> dict[str, list[Row]]:
