@@ -20,7 +20,7 @@ ENTITY_TAGS = {
 
 class Annotator(Protocol):
     def __call__(self, lines: Sequence[str], /) -> list[list[Mention]]:
-        """The mentions of each line. Where two overlap, the one listed first counts."""
+        """Gives the mentions of each line. Where two overlap, the one listed first counts."""
 
 
 def load_annotator(masking: Masking, language: str, on_gpu: bool = False) -> Annotator:
@@ -47,14 +47,14 @@ def check_language(masking: Masking, language: str) -> None:
 
 
 def check_annotator(masking: Masking, language: str) -> None:
-    """Refuse an annotator that cannot work here. Another is never put in its place."""
+    """Raises a UserError if the annotator cannot work here. No other is used instead."""
     check_language(masking, language)
     if masking.annotator not in ("none", "rules"):
         toolkits.check_usable(masking.annotator, language, masking.model)
 
 
 def download_annotator(masking: Masking, language: str) -> None:
-    """Bring the annotator's pretrained model, unless it is here or the user supplies it."""
+    """Downloads the annotator's model, unless it is installed or the user supplies it."""
     check_annotator(masking, language)
     try:
         load_annotator(masking, language)
@@ -69,7 +69,7 @@ def _find_nothing(lines: Sequence[str]) -> list[list[Mention]]:
 def _entities_and_numbers(
     tokens: Sequence[Token], entities: Iterable[tuple[int, int, str]]
 ) -> list[Mention]:
-    """Mentions from a tagger's (first token, last token, label) triples."""
+    """Makes mentions from a tagger's (first token, last token, label) triples."""
     names = [
         Mention(tokens[first].start, tokens[last].end, ENTITY_TAGS[label])
         for first, last, label in entities

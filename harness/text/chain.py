@@ -1,4 +1,4 @@
-"""The way from ordinary text to a model's tokens, and back.
+"""Turning ordinary text into a model's tokens, and its tokens back into text.
 
     Entrance to Tsinghua (Beijing) is hard.                     the line
     Entrance to NAME@1 (NAME@2) is hard.                        masked

@@ -9,7 +9,7 @@ _WORD_AND_SPACE = re.compile(r"^\s+|(?:\w+|\S)\s*")
 
 
 def differences(source: str, output: str) -> list[tuple[str, str]]:
-    """Stretches of words, each marked "=" (in both), "-" (only the source's) or "+"."""
+    """Gives stretches of words, each marked "=" (kept), "-" (removed) or "+" (added)."""
     before, after = _WORD_AND_SPACE.findall(source), _WORD_AND_SPACE.findall(output)
     stretches = []
     for edit in Indel.opcodes([w.strip() for w in before], [w.strip() for w in after]):
@@ -34,7 +34,7 @@ def insertions(source: str, output: str) -> int:
 
 
 def edits(source: str, output: str) -> set[tuple[str, str]]:
-    """The words taken out and put in at each place, without case or punctuation."""
+    """Gives the words taken out and put in at each place, without case or punctuation."""
     before, after = (" ".join(re.findall(r"\w+", text.lower())) for text in (source, output))
     found = set()
     for is_kept, stretches in groupby(differences(before, after), lambda s: s[0] == "="):

@@ -76,7 +76,7 @@ def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[Sequenc
 
 
 def filled_length(lines: Sequence[str]) -> int:
-    """The number of the last line that is not blank."""
+    """Gives the number of the last line that is not blank."""
     return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
 
 
@@ -93,7 +93,7 @@ def fit_length(lines: Sequence[str], name: str, length: int, other_name: str) ->
 
 @cached_read
 def content_sha256(path: Path) -> str:
-    """The checksum of what a file holds, so that gzipping it changes nothing."""
+    """Gives the checksum of the unpacked content, so that gzipping a file changes nothing."""
     checksum = hashlib.sha256()
     for chunk in read_chunks(path):
         checksum.update(chunk)
@@ -160,7 +160,7 @@ def _decode(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
 
 
 def _check_line_count(path: Path) -> None:
-    """Counting line ends takes a moment, where reading so many lines would take minutes."""
+    """Refuses a file of too many lines at once. Reading up to the limit would take minutes."""
     # A pipe can be read only once.
     if os.path.isfile(path) and (path.suffix.lower() == ".gz" or path.stat().st_size > MAX_LINES):
         counts = accumulate(chunk.count(b"\n") for chunk in read_chunks(path))
@@ -169,5 +169,5 @@ def _check_line_count(path: Path) -> None:
 
 
 def squeeze(text: str) -> str:
-    """The text on one line, with single spaces."""
+    """Puts the text on one line, with single spaces."""
     return " ".join(text.split())

@@ -1,4 +1,4 @@
-"""Putting numbered placeholders in the place of mentions, and the way back."""
+"""Putting numbered placeholders in the place of mentions, and restoring them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -37,7 +37,7 @@ class Placeholders:
 
 
 def written_placeholders(line: str) -> list[Mention]:
-    """Placeholders that the text came with, as in the masked WikiLarge.
+    """Finds the placeholders that the text came with, as in the masked WikiLarge.
 
     They are masked like any mention. That numbers them afresh from the input side, where their
     own numbers, counted on the complex side, would give the target away.
@@ -46,7 +46,7 @@ def written_placeholders(line: str) -> list[Mention]:
 
 
 def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
-    """The mentions in reading order. Of two that overlap, the one given first stays."""
+    """Gives the mentions in reading order. Of two that overlap, the one given first stays."""
     taken: set[int] = set()
     kept = []
     for mention in mentions:
@@ -58,7 +58,7 @@ def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
 
 
 def gaps(line: str, mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
-    """The start and end of the text before each mention, and after the last."""
+    """Gives the start and end of the text before each mention, and after the last."""
     starts = [0, *(mention.end for mention in mentions)]
     ends = [*(mention.start for mention in mentions), len(line)]
     return zip(starts, ends, strict=True)
@@ -71,7 +71,7 @@ def mask(line: str, mentions: Sequence[Mention], placeholders: Placeholders) -> 
 
 
 def unmask(line: str, placeholders: Placeholders) -> str | None:
-    """The line with its mentions back, or None if it has a placeholder that the input lacked."""
+    """Restores the mentions. Gives None if the line has a placeholder that the input lacked."""
     texts = {placeholder: text for text, placeholder in placeholders.by_text.items()}
     if not texts.keys() >= set(FENCED.findall(line)):
         return None
@@ -81,7 +81,7 @@ def unmask(line: str, placeholders: Placeholders) -> str | None:
 def follow_source(
     source: str, source_mentions: Sequence[Mention], target: str, target_mentions: Sequence[Mention]
 ) -> list[Mention]:
-    """The target's mentions, made to agree with the source's.
+    """Makes the target's mentions agree with the source's.
 
     Annotators judge by context, so they may mark a name on one side only. Training on that would
     teach a model to invent placeholders, and to spell out names that it was never shown.
@@ -101,7 +101,7 @@ def follow_source(
 
 
 def _whole_words(text: str, line: str) -> list[int]:
-    """Each position at which the text stands in the line, other than inside a longer word."""
+    """Finds each position at which the text stands in the line, other than inside a longer word."""
     starts = []
     start = line.find(text)
     while start >= 0:

@@ -24,7 +24,7 @@ STANZA_PROCESSORS = "tokenize,pos,lemma,depparse"
 
 
 def ancestry(tree: Tree, word: int) -> set[int]:
-    """The word, and all on its way up to a root.
+    """Gives the word and its ancestors, up to a root.
 
     A third of natasha's parses are no trees. A way ends at any root, or before it meets itself.
     """
@@ -36,14 +36,14 @@ def ancestry(tree: Tree, word: int) -> set[int]:
 
 
 def tree_depth(tree: Tree) -> int:
-    """The edges on the longest way from a word up to a root."""
+    """Counts the edges on the longest path from a word up to a root."""
     return max((len(ancestry(tree, word)) - 1 for word in range(len(tree))), default=0)
 
 
 def load_parser(
     name: ParserName, language: str, model: str | None, setting: str, on_gpu: bool = False
 ) -> Parser:
-    """`setting` is how the user names a model, for the messages."""
+    """`setting` is the key or flag that an error tells the user to name a model with."""
     toolkits.check_usable(name, language, model)
     if name == "natasha":
         return _natasha()

@@ -24,7 +24,7 @@ _TIDYING = [
 
 
 def optional_spans(line: str, trees: Sequence[Tree]) -> list[Span]:
-    """The characters of each phrase that the line can do without."""
+    """Gives the character span of each phrase that the line can do without."""
     spans = {match.span() for match in _BRACKETED.finditer(line)}
     position = 0
     for tree in trees:
@@ -47,7 +47,7 @@ def prune(line: str, spans: Sequence[Span]) -> str:
 
 
 def _modifiers(tree: Tree) -> Iterator[tuple[int, int]]:
-    """The first and last word of each optional subtree that stands in one piece."""
+    """Gives the first and last word of each optional subtree whose words are adjacent."""
     ancestries = [ancestry(tree, word) for word in range(len(tree))]
     roots = {position for position, word in enumerate(tree) if word.head == ROOT}
     for position, word in enumerate(tree):

@@ -19,13 +19,13 @@ _SENTENCE_ENDS = frozenset(".!?…")
 
 
 def find_by_rule(line: str) -> list[Mention]:
-    """Runs of capitalised words, tagged NAME since rules cannot tell a person from a place."""
+    """Finds numbers and runs of capitalised words. All names get the one tag NAME."""
     tokens = find_tokens(line)
     return [*_capitalised_runs(tokens), *find_numbers(tokens)]
 
 
 def find_numbers(tokens: Iterable[Token]) -> Iterator[Mention]:
-    """The rule of WikiLarge's makers: 3.5, 1,000, 1990s and A4 are numbers, 19th is not."""
+    """Follows WikiLarge's makers: 3.5, 1,000, 1990s and A4 are numbers, 19th is not."""
     for text, start, end in tokens:
         if not text.isalpha():
             digits = sum(map(str.isdecimal, text))
@@ -68,6 +68,6 @@ def _end_of_run(tokens: Sequence[Token], index: int) -> int:
 
 
 def _links(word: Token, mark: Token) -> bool:
-    """Whether the mark keeps a name going, as in Jean-Paul, John F. Kennedy and St. Louis."""
+    """Says whether the mark continues a name, as in Jean-Paul, John F. Kennedy and St. Louis."""
     abbreviated = len(word.text) == 1 or word.text in ("St", "Mr", "Mrs", "Ms", "Dr", "Mt")
     return word.end == mark.start and (mark.text == "-" or (mark.text == "." and abbreviated))

@@ -73,7 +73,7 @@ def tokenise(line: str) -> list[str]:
 
 @lru_cache(WORDS_REMEMBERED)
 def _tokenise_word(word: str) -> list[str]:
-    """No token spans a space."""
+    """No token spans a space, so each word can be tokenised, and cached, by itself."""
     tokens: list[str] = []
     previous_end = -1
     for text, start, end in find_tokens(word):

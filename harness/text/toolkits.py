@@ -22,7 +22,7 @@ def check_usable(name: str, language: str, model: str | None) -> None:
 
 
 def download(name: str, language: str, model: str | None, processors: str, why: UserError) -> None:
-    """Bring a model that would not load, unless it is the user's own. `processors` are Stanza's."""
+    """Downloads a missing model, unless the user named their own. `processors` are Stanza's."""
     if name == "natasha" or (model and (name == "stanza" or os.sep in model)):
         raise why
     try:
@@ -43,7 +43,7 @@ def spacy_model(model: str | None, language: str) -> str:
 
 
 def load_spacy(model: str, unneeded: Sequence[str], setting: str) -> Any:
-    """`setting` is how the user names a model, for the message."""
+    """`setting` is the key or flag that an error tells the user to name a model with."""
     import spacy
 
     try:
@@ -58,7 +58,7 @@ def load_spacy(model: str, unneeded: Sequence[str], setting: str) -> Any:
 def load_stanza(
     language: str, folder: str | None, setting: str, on_gpu: bool, **options: Any
 ) -> Any:
-    """A process that has used a card holds some of its memory to the end, hence `on_gpu`."""
+    """`on_gpu` is optional because a process that has used a GPU keeps some of its memory."""
     import stanza
 
     options |= {"use_gpu": on_gpu and has_gpu()} | ({"dir": folder} if folder else {})

@@ -27,7 +27,7 @@ _TO_PLAIN = [
 
 
 def is_escaped(line: str) -> bool:
-    """Whether the line spells all of its brackets as escapes, so that `escape` can restore it."""
+    """Says whether the line spells all of its brackets as escapes, so that `escape` can restore it."""
     return bool(_ESCAPE.search(line)) and escape(line) == line
 
 
@@ -40,7 +40,7 @@ def escape(line: str) -> str:
 
 
 def to_plain(line: str) -> str:
-    """Treebank tokens as ordinary text. The original spacing is lost, so this is a best guess."""
+    """Turns Treebank tokens into ordinary text. The original spacing can only be guessed."""
     line = unescape(line)
     for pattern, replacement in _TO_PLAIN:
         line = pattern.sub(replacement, line)
