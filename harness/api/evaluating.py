@@ -1,6 +1,6 @@
 """`harness.evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ def evaluate(
     test_set: str | None = None,
     source: File | None = None,
     refs: Files | None = None,
+    source_column: str | None = None,
+    target_column: str | Sequence[str] | None = None,
     name: str | None = None,
     encoding: str = "utf-8",
     runs_dir: File | None = None,
@@ -32,6 +34,7 @@ def evaluate(
 
     Give a `test_set`'s name, or your own `source` with any `refs`. `overrides` may change the keys
     of decode, guard and score, the checkpoint and controls.values. A sweep gives a list.
+    With `source_column` or `target_column`, `source` is a table that also holds the references.
     """
     if bool(test_set) == bool(source) or (refs and not source):
         raise UserError("Give either --test-set NAME, or --source FILE with any --refs.")
@@ -39,7 +42,10 @@ def evaluate(
         raise UserError('Give the overrides as a mapping, as in {"decode.beam_size": 1}.')
     data_files, folder = DataFiles.open(data_dir, offline), runs_folder(runs_dir)
     given = str(run.run_dir if isinstance(run, RunResult) else run)
-    data = test_set or own_test_set(Path(source or ""), as_paths(refs), encoding)
+    columns = {"source_column": source_column, "target_column": target_column or ()}
+    if any(columns.values()) and (refs or not source):
+        raise UserError("--source-column and --target-column go with --source, and without --refs.")
+    data = test_set or own_test_set(Path(source or ""), as_paths(refs), encoding, columns)
     is_trusted = allow_plugins or isinstance(run, RunResult)
     results = [
         evaluate_run(found, data, name, overrides or {}, data_files, is_trusted)

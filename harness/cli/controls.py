@@ -34,12 +34,15 @@ def measure(
     """Measure every control for each pair: length, similarity, tree depth, word rank and level."""
     from harness.config.schema import Parsing
     from harness.controls.measurer import ControlMeasurer
+    from harness.corpora.readers import read_parallel
     from harness.metrics.checks import checked_language
     from harness.report.scores import number, recipe_notes
     from harness.report.tables import Grid, as_text
-    from harness.text.lines import read_aligned, squeeze
+    from harness.text.lines import squeeze
 
-    sources, targets = (list(map(squeeze, f)) for f in read_aligned([source, target], encoding))
+    examples = list(read_parallel(source, [target], encoding))
+    sources = [squeeze(example.source) for example in examples]
+    targets = [squeeze(example.references[0]) for example in examples]
     language = checked_language(sources, lang)
     measurer = ControlMeasurer(
         language, Parsing(annotator=annotator, model=model), model_setting="--model", on_gpu=True

@@ -18,6 +18,8 @@ def evaluate(
     test_set: shared.TestSetName = None,
     source: Annotated[Path | None, Option(help="A file of your own inputs, one a line.")] = None,
     refs: shared.References = None,
+    source_column: shared.SourceColumn = None,
+    target_column: shared.TargetColumn = None,
     name: Annotated[
         str | None, Option(help="The evaluation's name. [default: the test set and the settings]")
     ] = None,
@@ -40,6 +42,8 @@ def evaluate(
         test_set=test_set,
         source=source,
         refs=refs,
+        source_column=source_column,
+        target_column=target_column,
         name=name,
         encoding=encoding,
         runs_dir=runs_dir,

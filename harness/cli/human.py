@@ -29,6 +29,8 @@ def export(
     evaluation: shared.EvaluationName = None,
     source: shared.Source = None,
     test_set: shared.TestSetName = None,
+    output_column: shared.OutputColumn = None,
+    source_column: shared.SourceColumn = None,
     lang: shared.Lang = None,
     direction: shared.Direction = None,
     encoding: shared.Encoding = "utf-8",
@@ -48,8 +50,8 @@ def export(
 
     choice = choose_test_set(test_set, lang, direction)
     data_files = DataFiles.open(data_dir, offline)
-    given = load_test_set(choice, source, (), encoding, data_files)
-    options = ReadOptions(data_files, encoding)
+    given = load_test_set(choice, source, (), encoding, data_files, source_column)
+    options = ReadOptions(data_files, encoding, output_column=output_column)
     lineup = gather(systems, runs_folder(runs_dir), evaluation, given, options)
     names = name_raters(raters, groups * group_size)
     study = design_study(

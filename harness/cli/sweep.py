@@ -47,6 +47,7 @@ def sweep(
 ) -> None:
     """Run many configurations, here or on Slurm. Finished and running ones are left alone."""
     from harness.corpora.data_files import DataFiles
+    from harness.execution.planning import check_headers
     from harness.runs.finding import runs_folder
     from harness.sweeps import launching
     from harness.sweeps.expansion import load_sweep
@@ -56,6 +57,7 @@ def sweep(
     loaded = load_sweep(name, profile, site, on_slurm)
     planned = launching.plan_sweep(loaded, data_files, runs_folder(runs_dir))
     if dry_run:
+        check_headers(*planned.plans.values())
         _print_plan(planned, on_slurm, retry, as_json)
         return
     if smoke:

@@ -16,6 +16,7 @@ from harness.corpora.own_files import File
 from harness.errors import UserError
 from harness.metrics.checks import encoding_of
 from harness.metrics.scoring import TestSet
+from harness.text.layouts import are_numbered
 from harness.text.lines import filled_length
 
 log = logging.getLogger(__name__)
@@ -118,6 +119,8 @@ def _refuse_layout(stream: Stream, remedy: str = "") -> None:
 def fit_output(output: Stream, test_set: TestSet, allow_encoded: bool) -> Sequence[str]:
     """Gives one output for each source, once sure that they are ordinary text."""
     if not allow_encoded:
+        if are_numbered(output.lines) and not are_numbered(test_set.sources):
+            output = output._replace(layout=output.layout or "numbered lines")
         _refuse_layout(output, " To score the lines as they are, add --allow-encoded.")
     lines = in_order_of(test_set, output)
     references = [text for texts in test_set.references for text in texts]

@@ -15,10 +15,10 @@ from harness.corpora.columns import Columns
 from harness.corpora.contents import Contents, read_part
 from harness.corpora.data_files import DataFiles
 from harness.corpora.examples import Example, Row
-from harness.corpora.readers import TABLE_READERS, check_header
+from harness.corpora.readers import TABLE_READERS, check_header, check_plain_lines
 from harness.corpora.splits import cut_size, cut_split
 from harness.errors import UserError, suggest
-from harness.text.lines import content_sha256
+from harness.text.lines import content_sha256, read_lines
 
 STANDARD_SPLITS = ("train", "valid", "test")
 OWN = "own"
@@ -185,7 +185,7 @@ class Split:
         return contents
 
     def check_headers(self) -> None:
-        """Raises what `read` would about the columns of the user's own tables, and sooner."""
+        """Raises what `read` would about the layout of the user's own files, from their starts."""
         for split in self.included.values():
             split.check_headers()
         manifest = self.corpus.manifest
@@ -193,6 +193,9 @@ class Split:
             if part.pairs and part.format in TABLE_READERS and part.pairs not in manifest.downloads:
                 columns = Columns(part.source_column, part.target_column)
                 check_header(Path(part.pairs), manifest.encoding, columns)
+            for name in (part.source, *part.references):
+                if name and name not in manifest.downloads:
+                    check_plain_lines(Path(name), read_lines(Path(name), manifest.encoding))
 
     def read_unfiltered(self, data_files: DataFiles) -> Iterator[Example[str]]:
         return (row.example for row in self._read_parts(data_files, Contents(), []))

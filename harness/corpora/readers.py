@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from harness.corpora.columns import Cells, Columns, with_columns
 from harness.corpora.examples import Example, Row
 from harness.disk import DiskList
 from harness.errors import UserError
-from harness.text.layouts import layout_of
+from harness.text.layouts import LINES_SAMPLED, layout_of
 from harness.text.lines import read_aligned, read_lines
 from harness.text.records import Record, json_records, looks_like_json, read_records, table_records
 from harness.text.tables import (
@@ -41,13 +41,17 @@ _LOW_BYTES = str.maketrans({"\x19": "’", "\x1d": "”", "\x13": "–"} | dict.
 def read_parallel(source: Path, references: Sequence[Path], encoding: str) -> Examples:
     files = read_aligned([source, *references], encoding)
     for path, lines in zip([source, *references], files, strict=True):
-        if layout := layout_of(lines):
-            raise UserError(
-                f"{path} holds {layout}, not plain lines of text. "
-                "Put one text on each line, or give a table or a JSON file as --pairs."
-            )
+        check_plain_lines(path, lines)
     for text, *rewrites in zip(*files, strict=True):
         yield Example(text, tuple(rewrites))
+
+
+def check_plain_lines(path: Path, lines: Iterable[str]) -> None:
+    if layout := layout_of(list(islice(lines, LINES_SAMPLED))):
+        raise UserError(
+            f"{path} holds {layout}, not plain lines of text. Put one text on each line. For a "
+            "table or JSON, `run` takes --pairs, and `evaluate` the --*-column flags."
+        )
 
 
 def read_pairs(path: Path, encoding: str, columns: Columns = _USUAL_COLUMNS) -> Iterator[Row]:

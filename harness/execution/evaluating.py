@@ -44,10 +44,14 @@ class EvaluationResult:
     overlap: float | None
 
 
-def own_test_set(source: Path, references: Sequence[Path], encoding: str) -> Split:
+def own_test_set(
+    source: Path, references: Sequence[Path], encoding: str, columns: Mapping[str, Any]
+) -> Split:
     """The user's files as a split. Unlike a manifest's, it may have no references."""
     files = tuple(str(path.absolute()) for path in references)
     part = Part.model_construct(source=str(source.absolute()), references=files)
+    if any(columns.values()):
+        part = Part.model_validate({"pairs": part.source, **columns})
     manifest = Manifest(splits={}, encoding=encoding)
     return Split(Corpus(name_of(source), manifest), "test", (part,), {})
 

@@ -22,9 +22,9 @@ def plan_run(experiment: Experiment, runs_dir: Path, data_files: DataFiles) -> P
     return make_plan(experiment, Store(runs_dir), data_files, parent)
 
 
-def check_headers(plan: Plan) -> None:
+def check_headers(*plans: Plan) -> None:
     """Makes a dry run fail over the columns of a user's table, as the real run would."""
-    for stage in plan.pending():
+    for stage in {stage.key: stage for plan in plans for stage in plan.pending()}.values():
         if isinstance(stage, ReadCorpus) and not stage.whole:
             stage.split.check_headers()
 

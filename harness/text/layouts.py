@@ -8,7 +8,7 @@ from harness.errors import UserError
 LINES_SAMPLED = 200
 
 _FAIRSEQ_HYPOTHESIS = re.compile(r"([HD])-(\d{1,9})\s+(?:-?(?:\d[\d.e+-]*|inf|nan))(?:\s(.*))?")
-# Each layout is known by a pattern, and by the share of the lines that must be over for it.
+# Each layout is known by a pattern, and by the share of the lines that must fit it.
 _LAYOUTS = {
     "a log of fairseq": (r"[STHDP]-\d+\t", 0),
     "a log of OpenNMT": (r"(?:\[.*\] )?(?:SENT|PRED) \d+: |(?:\[.*\] )?PRED (?:AVG )?SCORE: ", 0),
@@ -20,6 +20,11 @@ _LAYOUTS = {
     "SGML or XML": (r"\s*<(?:seg|\?xml|tstset|refset|srcset)\b", 0),
     "columns between tabs, with no header that we know": (r"\s*\S[^\t]*\t\s*\S", 0.5),
 }
+# Single words between separators, one of which is a usual name of a column.
+_HEADER = re.compile(
+    r'(?=.*\b(?:id|source|target|original|input|output|reference)\b)"?\w*"?(?:[,;|]"?\w+"?)+',
+    re.IGNORECASE,
+)
 _LINE_NUMBER = re.compile(r"\s*(\d{1,9})\s*[.):,;|\t]")
 
 
@@ -29,9 +34,14 @@ def layout_of(lines: Sequence[str]) -> str | None:
     for layout, (pattern, share) in _LAYOUTS.items():
         if sum(re.match(pattern, line) is not None for line in sample) > share * len(sample):
             return layout
+    return "a table" if sample and _HEADER.fullmatch(sample[0]) else None
+
+
+def are_numbered(lines: Sequence[str]) -> bool:
+    """Says whether the lines begin with their own numbers, as a chat model's list does."""
+    sample = [line for line in lines[:LINES_SAMPLED] if line.strip()]
     numbers = [int(match[1]) if (match := _LINE_NUMBER.match(line)) else None for line in sample]
-    counts_up = any(numbers == list(range(first, first + len(sample))) for first in (0, 1))
-    return "numbered lines" if counts_up and len(sample) > 2 else None
+    return len(sample) > 2 and any(numbers == list(range(n, n + len(sample))) for n in (0, 1))
 
 
 def fairseq_hypotheses(lines: Sequence[str], name: str) -> list[str] | None:

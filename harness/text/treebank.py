@@ -27,7 +27,7 @@ _TO_PLAIN = [
 
 
 def is_escaped(line: str) -> bool:
-    """Says whether the line spells all of its brackets as escapes, so that `escape` can restore it."""
+    """Says whether all of the line's brackets are escaped, so that `escape` can restore it."""
     return bool(_ESCAPE.search(line)) and escape(line) == line
 
 

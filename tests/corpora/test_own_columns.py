@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import harness
 from harness.corpora.catalogue import find_split
 from harness.corpora.data_files import DataFiles
 from harness.corpora.readers import read_pairs
@@ -60,10 +61,19 @@ def test_a_dry_run_fails_over_a_header_as_the_run_would(cli, rows):
     assert forwards["run_dir"] != cli(*named, "easy", "--target-column", "hard").json["run_dir"]
 
 
-def test_aligned_files_must_be_plain_lines(cli):
-    write("a.txt", *[json.dumps({"text": "a"})] * 3)
-    argv = ["--profile", "demo", "--source", "a.txt", "--target", write("b.txt", *"abc")]
-    assert "a.txt holds JSON" in cli("run", "lstm_baseline", *argv).refusal
+@pytest.mark.parametrize("command", [DRY_RUN, DRY_RUN[:-1]])
+@pytest.mark.parametrize(
+    ("lines", "layout"), [(['{"text": "a"}'] * 2, "JSON"), (["id,source", "1,a"], "a table")]
+)
+def test_aligned_files_must_be_plain_lines(cli, command, lines, layout):
+    argv = ["--source", write("a.txt", *lines), "--target", write("b.txt", *"ab")]
+    assert f"a.txt holds {layout}" in cli(*command, *argv).refusal
+
+
+def test_evaluate_takes_a_table(copying):
+    table = write("t.csv", "hard,easy", "It is vast.,It is big.")
+    found = harness.evaluate(copying(), source=table, source_column="hard", target_column="easy")
+    assert found.output.read_text() == "It is vast.\n" and found.metrics["sari"] > 0
 
 
 def test_a_configuration_of_opennmt_is_known(cli):

@@ -86,6 +86,11 @@ def test_figures_are_written_only_on_request(score, lines, figures):
     assert sorted(path.name for path in Path("plots").iterdir()) == figures
 
 
+def test_a_heading_may_hold_commas_and_line_breaks(score):
+    noted = ['"Notes, if any,\nplease",' + HEADER, *(f",{row}" for row in ROWS)]
+    assert score(noted).json == score([HEADER, *ROWS]).json
+
+
 def test_a_file_as_a_spreadsheet_saves_it(score):
     header = "Item;SYSTEM;Rater;Source Score;Grammar;Context;Embellishment"
     rows = [row.replace(",", ";").replace(";2", "; 2,0").replace("bo", "Bo") for row in ROWS]

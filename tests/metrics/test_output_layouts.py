@@ -63,6 +63,13 @@ def test_another_layout_is_refused_by_name(template, named):
     assert sari(path, allow_encoded=True) < sari(OUTPUTS)
 
 
+def test_numbered_lines_are_text_only_if_the_inputs_are_numbered_too():
+    outputs, sources = ([f"{n}. {t}" for n, t in enumerate(ts, 1)] for ts in (OUTPUTS, SOURCES))
+    with pytest.raises(UserError, match="numbered lines"):
+        sari(outputs)
+    assert sari(outputs, sources) > 0
+
+
 def test_rows_are_joined_by_id():
     test = jsonl("test.jsonl", ({"id": i, "source": s, "reference": r} for i, s, _, r in ROWS))
     rows = [{"text_id": i, "simplified": output} for i, _, output, _ in ROWS[::-1]]
