@@ -34,7 +34,7 @@ def features(line: str, language: str) -> dict[str, float]:
     """Frequencies are on the Zipf scale: 3 is once in a million words, and 6 once in a thousand."""
     from wordfreq import zipf_frequency
 
-    words = WORD.findall(with_apostrophe(line).replace("\u0301", ""))
+    words = WORD.findall(line.replace("\u0301", ""))
     if not words:
         return {}
     # A name is rare without being hard.
@@ -72,9 +72,9 @@ def grade(lines: Sequence[str], language: str) -> list[float | None]:
 
 def _grade_text(text: str, language: str) -> float | None:
     """The model was fitted on sentences, so a longer text gets their mean, weighted by words."""
-    sentences = split_sentences(text, language)
+    sentences = split_sentences(with_apostrophe(text), language)
     graded = [
-        (score, len(WORD.findall(with_apostrophe(sentence))))
+        (score, len(WORD.findall(sentence)))
         for sentence in sentences
         if (score := apply(_models()[language], features(sentence, language))) is not None
     ]
