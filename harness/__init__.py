@@ -11,13 +11,15 @@ from harness.errors import RunError, UserError
 
 if TYPE_CHECKING:
     from harness.api.evaluating import evaluate
+    from harness.api.importing import import_
     from harness.api.running import load, rewrite, run
     from harness.api.scoring import score
 
-__all__ = ["RunError", "UserError", "evaluate", "load", "rewrite", "run", "score"]
+__all__ = ["RunError", "UserError", "evaluate", "import_", "load", "rewrite", "run", "score"]
 
 _MODULES = {
     "evaluate": "evaluating",
+    "import_": "importing",
     "rewrite": "running",
     "run": "running",
     "load": "running",
@@ -26,6 +28,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    name = "import_" if name == "import" else name  # The command's name is a keyword in Python.
     if name not in _MODULES:
         raise AttributeError(f"module 'harness' has no attribute '{name}'")
     return getattr(import_module(f"harness.api.{_MODULES[name]}"), name)

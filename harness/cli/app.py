@@ -18,6 +18,7 @@ from harness.cli import (
     evaluate,
     export,
     human,
+    importing,
     listing,
     report,
     reproduce,
@@ -51,6 +52,7 @@ app.command("run")(run.run)
 app.command("evaluate")(evaluate.evaluate)
 app.command("rewrite")(rewrite.rewrite)
 app.command("export")(export.export)
+app.command("import")(importing.import_)
 app.command("reproduce")(reproduce.reproduce)
 app.command("sweep")(sweep.sweep)
 app.command("status")(sweep.status)

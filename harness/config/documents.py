@@ -100,6 +100,14 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
+def is_stock_training(document: Mapping[str, Any]) -> bool:
+    """Whether it is a configuration of OpenNMT-py's own `onmt_train`."""
+    corpora = document.get("data")
+    return isinstance(corpora, dict) and any(
+        isinstance(corpus, dict) and "path_src" in corpus for corpus in corpora.values()
+    )
+
+
 def dump_yaml(document: object) -> str:
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
 

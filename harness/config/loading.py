@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from harness.caching import cached_read
-from harness.config.documents import find_document, is_path, name_of, parse_yaml, read_document
+from harness.config.documents import (
+    find_document,
+    is_path,
+    is_stock_training,
+    name_of,
+    parse_yaml,
+    read_document,
+)
 from harness.config.manifest import Manifest
 from harness.config.prompted import TEMPLATES
 from harness.config.records import validate
@@ -135,6 +142,11 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
 def _for_profile(path: Path, profile: Profile) -> Settings:
     """A file's settings, with its section for the profile laid over them."""
     settings = dict(read_document(path))
+    if is_stock_training(settings):
+        raise UserError(
+            f"{path} is a configuration of OpenNMT-py's onmt_train. "
+            f"Make an experiment of it with `harness import {path} -o FOLDER`."
+        )
     sections = settings.pop("profiles", {})
     if not isinstance(sections, dict) or not all(isinstance(s, dict) for s in sections.values()):
         raise UserError(f"{path}: 'profiles' must give settings for each of demo, cpu or paper.")
@@ -164,6 +176,10 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
     for section, key in named_models(settings):
         if (model := folder / Path(section[key]).expanduser()).is_dir():
             section[key] = str(model)
+    train = settings.get("train")
+    if isinstance(train, dict) and isinstance(parent := train.get("start_from"), str):
+        imported = folder / Path(parent).expanduser()
+        train["start_from"] = str(imported) if (imported / "model.json").is_file() else parent
     return settings
 
 

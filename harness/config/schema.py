@@ -101,8 +101,9 @@ class Training(Record):
     attention forms early. They are skipped with `start_from`."""
     start_from: str | None = None
     """A finished run in the same runs folder to fine-tune: training starts from its best weights
-    and vocabulary. The network, masking and control tokens must be the same. By default, training
-    starts from random weights or from `pretrained.model`."""
+    and vocabulary. The network, masking and control tokens must be the same. It can also be the
+    folder of [an imported model](importing.md#fine-tuning). By default, training starts from
+    random weights or from `pretrained.model`."""
     validate_every: PositiveInt | Literal["epoch"] = 1000
     """The number of steps between validations, or `epoch`. Each validation saves a checkpoint."""
     keep_checkpoints: bool = False

@@ -1,10 +1,12 @@
 """Choosing between OpenNMT-py and transformers for an experiment. This imports neither."""
 
 from harness.config.schema import Experiment
-from harness.engines.onmt.loader import OnmtLoader
+from harness.engines.onmt.loader import ImportedLoader, OnmtLoader
 from harness.engines.onmt.trainer import OnmtTrainer
+from harness.engines.onmt.transforms import TransformChain, Transforms, has_transforms
 from harness.engines.pretrained.trainer import PretrainedTrainer
 from harness.engines.protocol import Folders, Loader, Parent, Trainer
+from harness.text.chain import Segmenter, TextChain
 
 
 def trainer_for(experiment: Experiment, language: str, parent: Parent | None = None) -> Trainer:
@@ -18,4 +20,13 @@ def loader_for(experiment: Experiment, folders: Folders) -> Loader:
         from harness.engines.pretrained.loader import PretrainedLoader
 
         return PretrainedLoader(folders)
+    if has_transforms(folders.prepared):
+        return ImportedLoader(folders)
     return OnmtLoader(experiment.onmt, folders)
+
+
+def chain_for(segmenter: Segmenter, controls_as_text: bool) -> TextChain:
+    """An imported model keeps its own transforms, and every other has our text chain."""
+    if isinstance(segmenter, Transforms):
+        return TransformChain(segmenter)
+    return TextChain(segmenter, controls_as_text)

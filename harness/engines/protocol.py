@@ -44,12 +44,14 @@ class Folders(NamedTuple):
 
 
 class Parent(NamedTuple):
-    """A finished run, whose vocabulary and best weights another starts from."""
+    """A finished run or an imported model, whose vocabulary and best weights are used."""
 
+    # For an imported model, its folder.
     run_id: str
     experiment: Experiment
     folders: Folders
     weights_sha256: str
+    is_in_the_store: bool = True
 
 
 class Script(NamedTuple):

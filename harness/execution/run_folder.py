@@ -132,7 +132,7 @@ def control_results(planned: PlannedEvaluation) -> dict[str, Any] | None:
 def write_settings(plan: Plan, data_files: DataFiles) -> Provenance:
     experiment, corpus = plan.experiment, plan.splits.corpus
     stages = stage_keys(plan)
-    if plan.train and (parent := plan.train.prepare.parent):
+    if plan.train and (parent := plan.train.prepare.parent) and parent.is_in_the_store:
         stages["start_from"] = [folder.name for folder in parent.folders]
     provenance = Provenance(
         format_version=FORMAT_VERSION,

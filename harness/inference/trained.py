@@ -5,13 +5,14 @@ from functools import cached_property
 
 from harness.config.schema import Decoding, Experiment
 from harness.controls.tokens import as_tokens
-from harness.engines.choosing import loader_for
+from harness.engines.choosing import chain_for, loader_for
 from harness.engines.generation import Candidate, Request
+from harness.engines.onmt.transforms import TransformChain
 from harness.engines.protocol import CHAIN_FILE, Decoder, Folders, Hypothesis
 from harness.engines.records import TRAINING_FILE, TrainingSummary
 from harness.errors import UserError, suggest
 from harness.files import read_json
-from harness.text.chain import MentionFinder, RestoreMap, TextChain
+from harness.text.chain import MentionFinder, RestoreMap
 from harness.text.tokens import is_placeholder
 
 
@@ -30,7 +31,7 @@ class TrainedGenerator:
         self._loader = loader_for(experiment, folders)
         self._decoders: dict[Decoding, Decoder] = {}
         self._placeholders = set(read_json(folders.prepared / CHAIN_FILE)["placeholders"])
-        self.chain = TextChain(self._loader.segmenter(), experiment.controls.form == "text")
+        self.chain = chain_for(self._loader.segmenter(), experiment.controls.form == "text")
 
     def decoder(self, decoding: Decoding) -> Decoder:
         """Loads the weights for these settings, once."""
@@ -70,6 +71,8 @@ class TrainedGenerator:
         """The incident that keeps this input from the model, if there is one."""
         if len(pieces) > self._experiment.data.filters.max_subwords:
             return "too_long"
+        if isinstance(self.chain, TransformChain):  # It masks nothing.
+            return None
         return None if set(filter(is_placeholder, pieces)) <= self._placeholders else "unfamiliar"
 
     def _restore(

@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,15 @@ _NOT_EXPORTED = ("*.src", "*.tgt", "counts.json", "stage.json")
 
 
 def export_model(model: SavedModel, destination: Path, converted: bool, card: str) -> None:
-    """The folder appears whole or not at all. With `converted`, its weights are CTranslate2's."""
+    """With `converted`, the folder's weights are CTranslate2's."""
+    with new_folder(destination) as draft:
+        _write(model, draft, converted)
+        write_text(draft / saved.CARD_FILE, card)
+
+
+@contextmanager
+def new_folder(destination: Path) -> Iterator[Path]:
+    """Yields a folder to write, so that `destination` appears whole or not at all."""
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise UserError(f"{destination} is not empty. Name a new folder.")
     if converted and model.system.experiment.prompted:
@@ -31,8 +41,7 @@ def export_model(model: SavedModel, destination: Path, converted: bool, card: st
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         draft = Path(scratch, "model")
-        _write(model, draft, converted)
-        write_text(draft / saved.CARD_FILE, card)
+        yield draft
         draft.rename(destination)
 
 
@@ -79,4 +88,6 @@ def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
     for section, key in named_models(settings):
         if Path(section[key]).is_absolute():
             section[key] = Path(section[key]).name
+    if parent := settings["train"]["start_from"]:
+        settings["train"]["start_from"] = Path(parent).name
     return settings | {"changes_from_paper": {}}

@@ -1,4 +1,4 @@
-"""Opening the model of a finished run, or one that was exported."""
+"""Opening the model of a finished run, or one that was exported or imported."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +8,18 @@ from harness.checksums import find_damage
 from harness.config.records import validate
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.tokens import Values
+from harness.engines.onmt.configuration import VOCABULARY_FILE
+from harness.engines.onmt.transforms import transform_files
 from harness.engines.prompted.examples import PROMPT_EXAMPLES_FILE
-from harness.engines.protocol import Folders
+from harness.engines.protocol import Folders, Parent
+from harness.engines.records import TRAINING_FILE, TrainingSummary
 from harness.errors import UserError
-from harness.files import read_json
+from harness.files import digest, read_json
 from harness.inference.system import System
 from harness.plugin_loading import PLUGINS_FOLDER
 from harness.runs.finding import find_run
 from harness.runs.run import Run
+from harness.text.lines import content_sha256
 
 EXPORT_FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
@@ -70,6 +74,30 @@ def model_of(run: Run, evaluation: str | None, offline: bool, read_all: bool = F
     folders = run.model_folders(read_all) if run.experiment.is_trained else None
     system = System(experiment, language, folders, offline, run.folder / PLUGINS_FOLDER)
     return SavedModel(_with_examples(system, run.folder), settings, run.control_values(evaluation))
+
+
+def find_weights(name: str, runs_dir: Path, key: str) -> Parent:
+    """Finds the run or the imported model that a key of an experiment names."""
+    if is_exported(name):
+        return _imported_weights(Path(name).resolve(), key)
+    run = find_run(name, runs_dir)
+    if run.folder.parent.resolve() != runs_dir.resolve():
+        raise UserError(f"{key}: {run.id} is in another runs folder. Use that one.")
+    folders, training = run.model_folders(), run.provenance.training
+    assert training
+    return Parent(run.id, run.experiment, folders, training.checkpoints["best"].weights_sha256)
+
+
+def _imported_weights(folder: Path, key: str) -> Parent:
+    folders = exported_folders(folder)
+    if not (folders.vocabulary / VOCABULARY_FILE).is_file():
+        raise UserError(f"{key}: {folder} is an exported model. Name the run that it came from.")
+    best = TrainingSummary.load(folders.trained / TRAINING_FILE).checkpoints["best"]
+    # The same weights may be imported again with another subword model.
+    files = [content_sha256(folders.prepared / name) for name in transform_files(folders.prepared)]
+    experiment = _open_exported(folder, offline=True).system.experiment
+    checksum = digest([best.weights_sha256, files])
+    return Parent(str(folder), experiment, folders, checksum, is_in_the_store=False)
 
 
 def exported_folders(folder: Path) -> Folders:

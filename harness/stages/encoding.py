@@ -12,6 +12,7 @@ from harness.controls.measurer import ControlMeasurer
 from harness.controls.tokens import Values
 from harness.corpora.examples import Example, training_pairs
 from harness.corpora.filters import Pair
+from harness.engines.choosing import chain_for
 from harness.engines.protocol import Trainer
 from harness.errors import UserError
 from harness.progress import in_batches
@@ -117,7 +118,7 @@ class PairEncoder:
 
         lines = chain.from_iterable(in_batches("subwords", tokenise, pairs, on_every_core=True))
         reserved = [] if as_text else tokens.every_token(self._measurer)
-        return TextChain(trainer.learn_segmenter(lines, reserved, self._folder), as_text)
+        return chain_for(trainer.learn_segmenter(lines, reserved, self._folder), as_text)
 
     def _encode(self, pairs: Sequence[Pair], limit: int) -> Iterator[Encoded | None]:
         for pair, values in zip(pairs, self._measure(pairs), strict=True):

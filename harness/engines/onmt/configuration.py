@@ -12,10 +12,15 @@ from harness.config.schema import Decoding
 from harness.engines.onmt.subwords import PIECES_FILE
 from harness.engines.protocol import Folders
 from harness.engines.training.batching import BatchSize
+from harness.files import read_json, write_json, write_lines
 from harness.gpus import has_gpu
 
 Configuration = dict[str, Any]
 VOCABULARY_FILE = "vocab.txt"
+# Only an imported model has these two: a target vocabulary of its own, and the options it needs.
+TARGET_VOCABULARY_FILE = "target_vocab.txt"
+VOCABULARY_OPTIONS_FILE = "vocab.json"
+VOCABULARY_FILES = (VOCABULARY_FILE, TARGET_VOCABULARY_FILE, VOCABULARY_OPTIONS_FILE)
 NO_LIMIT = 10**7
 # The keys of `decode` that are options of onmt_translate too.
 SEARCH_OPTIONS = set(
@@ -50,6 +55,7 @@ def for_train(
         "src_vocab_size": NO_LIMIT,
         "vocab_size_multiple": 1,
         **recipe,
+        **_imported_vocabulary(folders.vocabulary),
         "seed": seed + 1,  # OpenNMT-py takes 0 for no seed.
         "train_steps": steps,
         "valid_steps": validate_every,
@@ -62,25 +68,52 @@ def for_train(
     }
 
 
+def write_vocabularies(stored: Mapping[str, Any], folder: Path) -> None:
+    """Writes a checkpoint's vocabularies, so that training on gives each token the same id."""
+    write_lines(folder / VOCABULARY_FILE, stored["src"])
+    if stored["tgt"] != stored["src"]:
+        write_lines(folder / TARGET_VOCABULARY_FILE, stored["tgt"])
+    options = {"decoder_start_token": stored.get("decoder_start_token", "<s>")}
+    write_json(folder / VOCABULARY_OPTIONS_FILE, options)
+
+
+def _imported_vocabulary(folder: Path) -> Configuration:
+    if not (folder / VOCABULARY_OPTIONS_FILE).is_file():
+        return {}
+    options: Configuration = read_json(folder / VOCABULARY_OPTIONS_FILE)
+    if (target := folder / TARGET_VOCABULARY_FILE).is_file():
+        options |= {
+            "tgt_vocab": _relative(target),
+            "tgt_vocab_size": NO_LIMIT,
+            "share_vocab": False,
+        }
+    return options | {"vocab_size_multiple": 1}
+
+
 def for_fine_tuning(model: Path) -> Configuration:
     return dict(zip(FINE_TUNING, (_relative(model), "all", True), strict=True))
 
 
-def for_translate(model: str, source: str, output: str, decoding: Decoding) -> Configuration:
+def for_translate(
+    model: str, source: str, output: str, decoding: Decoding, is_imported: bool = False
+) -> Configuration:
     return {
         "model": model,
         "src": source,
         "output": output,
         **decoding.model_dump(include=SEARCH_OPTIONS),
         "max_length_ratio": 0,  # By default an output may be only 1.25 times as long as its input.
-        "ban_unk_token": True,
+        # Our own models never need <unk>, since masking carries unknown characters across.
+        "ban_unk_token": not is_imported,
         "self_attn_type": "scaled-dot",
         **({"gpu": 0} if has_gpu() else {}),
     }
 
 
-def for_stored_translate(model: Path, source: Path, name: str, decoding: Decoding) -> Configuration:
-    return for_translate(_relative(model), _relative(source), f"{name}.txt", decoding)
+def for_stored_translate(
+    model: Path, source: Path, name: str, decoding: Decoding, is_imported: bool
+) -> Configuration:
+    return for_translate(_relative(model), _relative(source), f"{name}.txt", decoding, is_imported)
 
 
 def batch_limit(size: int, batch_type: str) -> BatchSize:

@@ -18,8 +18,11 @@ from harness.workarounds import without_skip_init
 class OnmtDecoder:
     name = "stock"
 
-    def __init__(self, model: Path, decoding: Decoding) -> None:
-        options = parse_options("translate", for_translate(str(model), "-", "-", decoding))
+    def __init__(self, model: Path, decoding: Decoding, is_imported: bool = False) -> None:
+        configuration = for_translate(str(model), "-", "-", decoding, is_imported)
+        options = parse_options("translate", configuration)
+        # An imported model's <unk> is kept, as onmt_translate keeps it.
+        self._not_text = {"</s>"} if is_imported else NOT_TEXT
         self._decoding = decoding
         self._batch_size = decoding.batch_size
         self._device = torch_device()
@@ -28,7 +31,7 @@ class OnmtDecoder:
                 options, report_score=False, out_file=io.StringIO()
             )
         self._vocabulary = self._translator.vocabs["src"]
-        self.pieces: list[str] = self._vocabulary.ids_to_tokens
+        self.pieces: list[str] = self._translator.vocabs["tgt"].ids_to_tokens
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         return by_length(self._decode, lines, self._batch_size)
@@ -51,5 +54,5 @@ class OnmtDecoder:
 
     def _hypothesis(self, ids: list[int], log_probability: float) -> Hypothesis:
         pieces = [self.pieces[index] for index in ids]
-        text = [piece for piece in pieces if piece not in NOT_TEXT]
+        text = [piece for piece in pieces if piece not in self._not_text]
         return Hypothesis(text, pieces[-1] != "</s>", log_probability)

@@ -18,6 +18,7 @@ from harness.engines.onmt.configuration import FINE_TUNING, batch_limit
 from harness.engines.onmt.stock import onmt, parse_options
 from harness.engines.onmt.subwords import Subwords
 from harness.engines.onmt.train_step import OnmtTrainStep
+from harness.engines.onmt.transforms import Transforms, has_transforms
 from harness.engines.protocol import Mode
 from harness.engines.training.checkpoints import Checkpoints
 from harness.engines.training.precision import resolve_precision
@@ -51,9 +52,10 @@ def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None
     onmt.utils.logging.init_logger(options.log_file)
     with closing(OnmtTrainStep(options, settings)) as train_step:
         prepared = Path(configuration["data"]["train"]["path_src"]).parent
+        segmenter = Transforms(prepared) if has_transforms(prepared) else Subwords(prepared)
         loop = LOOPS[mode](
             train_step,
-            Subwords(prepared),
+            segmenter,
             settings,
             _schedule(options),
             prepared,

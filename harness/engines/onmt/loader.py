@@ -10,6 +10,7 @@ from harness.engines import ctranslate2
 from harness.engines.onmt.fast import supported
 from harness.engines.onmt.options import check_recipe, with_defaults
 from harness.engines.onmt.subwords import NOT_TEXT, Subwords
+from harness.engines.onmt.transforms import Transforms
 from harness.engines.protocol import Decoder, Folders
 from harness.errors import UserError
 from harness.files import read_json
@@ -63,3 +64,23 @@ class OnmtLoader:
                 f"{model} was not trained with the subwords in {self.folders.prepared}. "
                 "Put back the run's own files, or remove both folders and run it again."
             )
+
+
+@dataclass
+class ImportedLoader:
+    """Opens an imported model, or one fine-tuned from it, with OpenNMT-py's own code alone."""
+
+    folders: Folders
+
+    def segmenter(self) -> Transforms:
+        return Transforms(self.folders.prepared)
+
+    def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
+        from harness.engines.onmt.decoder import OnmtDecoder
+
+        (model,) = self.weight_files(checkpoint, decoding)
+        return OnmtDecoder(model, decoding, is_imported=True)
+
+    def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
+        ctranslate2.is_wanted(decoding, supported.IMPORTED)
+        return [self.folders.trained / f"{checkpoint}.pt"]

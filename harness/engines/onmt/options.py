@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from harness.config.schema import Decoding
 from harness.errors import UserError, suggest
 from harness.files import read_json
 
 SNAPSHOT_FILE = Path(__file__).with_name("options.json")
 
 _TYPES: dict[str, TypeAdapter[Any]] = {t.__name__: TypeAdapter(t) for t in (int, float, bool, str)}
-_RENAMED = {
+RENAMED = {
     "rnn_size": "hidden_size",
     "enc_rnn_size": "enc_hid_size",
     "dec_rnn_size": "dec_hid_size",
@@ -37,7 +38,9 @@ _SET_ELSEWHERE = {
     for names, instead in {
         "train_steps single_pass": "Set train.steps or train.epochs",
         "valid_steps save_checkpoint_steps": "Set train.validate_every",
-        "early_stopping early_stopping_criteria valid_metrics": "Set train.patience",
+        "early_stopping early_stopping_criteria valid_metrics": (
+            "Set train.criterion and train.patience"
+        ),
         "keep_checkpoint": "Set train.average",
         "model_dtype apex_opt_level loss_scale": "Set train.precision",
         "seed": "Set seed",
@@ -51,17 +54,35 @@ _SET_ELSEWHERE = {
         "data transforms src_vocab tgt_vocab share_vocab default_specials decoder_start_token "
         "n_sample n_src_feats save_data dump_transforms bucket_size batch_size_multiple "
         "num_workers model_task lambda_align": "The harness prepares and batches the data itself",
-        "save_model save_format train_from reset_optim update_vocab override_opts lora_layers "
-        "lora_embedding log_file tensorboard tensorboard_log_dir": (
-            "The harness keeps the checkpoints and logs itself"
+        "train_from reset_optim update_vocab override_opts": (
+            "Set train.start_from to a finished run, or to a checkpoint that `harness import` "
+            "made a model of. An interrupted run resumes by itself"
         ),
+        "save_model save_format lora_layers lora_embedding log_file tensorboard "
+        "tensorboard_log_dir": "The harness keeps the checkpoints and logs itself",
     }.items()
     for name in names.split()
+}
+# Options of onmt_translate, and what takes their place.
+_UNDER_DECODE = {
+    "random_sampling_topk": "Set decode.sample=true and decode.top_k",
+    "random_sampling_topp": "Set decode.sample=true and decode.top_p",
+    "random_sampling_temp": "Set decode.sample=true and decode.temperature",
+    "model": "To decode with several models, give decode.ensemble to `harness evaluate`",
 }
 _NETWORK = """encoder_type decoder_type rnn_type layers enc_layers dec_layers hidden_size heads
     enc_hid_size dec_hid_size word_vec_size src_word_vec_size tgt_word_vec_size transformer_ff
     input_feed bridge global_attention position_encoding max_relative_positions layer_norm
     add_qkvbias pos_ffn_activation_fn share_embeddings share_decoder_embeddings""".split()
+# Every option that shapes a network, as an imported model may have any of them.
+NETWORK_OPTIONS = [
+    *_NETWORK,
+    *"""position_encoding_type cnn_kernel_width norm_eps context_gate global_attention_function
+    relative_positions_buckets rotary_interleave rotary_theta rotary_dim sliding_window num_experts
+    num_experts_per_tok multiquery num_kv add_ffnbias parallel_residual shared_layer_norm
+    generator_function coverage_attn bridge_extra_node bidir_edges state_dim n_edge_types n_node
+    n_steps src_ggnn_size""".split(),
+]
 _FIXED = {"self_attn_type": "scaled-dot"}
 
 
@@ -74,21 +95,23 @@ def known_options(command: str) -> dict[str, dict[str, Any]]:
 
 def check_recipe(recipe: Mapping[str, Any]) -> dict[str, Any]:
     """The recipe's training options with their proper types, or the reason to refuse it."""
-    known = known_options("train")
-    checked = {}
-    for name, value in recipe.items():
-        checked[name] = _typed(name, value, known[name]) if name in known else value
-        allowed = _FIXED.get(name, known.get(name, {}).get("default", False))
-        if name in _BROKEN and checked[name] != allowed:
-            raise UserError(
-                f"onmt.{name} is broken in OpenNMT-py 3.5.1: {_BROKEN[name]}. Remove it."
-            )
-        if name in _SET_ELSEWHERE:
-            raise UserError(f"onmt.{name} cannot be set here. {_SET_ELSEWHERE[name]}.")
-        if name not in known:
-            raise UserError(f"Unknown key 'onmt.{name}'. {_advice(name)}")
+    checked = {name: check_option(name, value) for name, value in recipe.items()}
     _check_combination(with_defaults(checked))
     return checked | _FIXED
+
+
+def check_option(name: str, value: Any) -> Any:
+    """Gives the value with its proper type, or raises a UserError if a recipe cannot have it."""
+    known = known_options("train")
+    typed = _typed(name, value, known[name]) if name in known else value
+    allowed = _FIXED.get(name, known.get(name, {}).get("default", False))
+    if name in _BROKEN and typed != allowed:
+        raise UserError(f"onmt.{name} is broken in OpenNMT-py 3.5.1: {_BROKEN[name]}. Remove it.")
+    if name in _SET_ELSEWHERE:
+        raise UserError(f"onmt.{name} cannot be set here. {_SET_ELSEWHERE[name]}.")
+    if name not in known:
+        raise UserError(f"Unknown key 'onmt.{name}'. {_advice(name)}")
+    return typed
 
 
 def check_same_network(recipe: Mapping[str, Any], theirs: Mapping[str, Any], run_id: str) -> None:
@@ -107,8 +130,11 @@ def with_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _advice(name: str) -> str:
     if name in known_options("translate"):
-        return "It is an option of translation: see the keys under 'decode'."
-    return suggest(_RENAMED.get(name, name), known_options("train"))
+        instead = _UNDER_DECODE.get(name, "The keys under 'decode' have nothing like it")
+        if name in Decoding.model_fields:
+            instead = f"Set decode.{name}"
+        return f"It is an option of translation. {instead}."
+    return suggest(RENAMED.get(name, name), known_options("train"))
 
 
 def _typed(name: str, value: Any, spec: Mapping[str, Any]) -> Any:

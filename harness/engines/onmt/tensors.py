@@ -48,9 +48,17 @@ def source_batch(sources: Sequence[Ids], vocabulary: Any, device: torch.device) 
     }
 
 
-def pair_batch(pairs: Sequence[Pair], vocabulary: Any, device: torch.device) -> Batch:
-    start, end = vocabulary(["<s>", "</s>"])
-    targets = _padded([[start, *target, end] for _, target in pairs], vocabulary, device)
+def pair_batch(
+    pairs: Sequence[Pair],
+    vocabulary: Any,
+    device: torch.device,
+    target_vocabulary: Any = None,
+    start_token: str = "<s>",
+) -> Batch:
+    """Only an imported model has a target vocabulary of its own, or another start token."""
+    of_targets = target_vocabulary or vocabulary
+    start, end = of_targets([start_token, "</s>"])
+    targets = _padded([[start, *target, end] for _, target in pairs], of_targets, device)
     # The words to predict, the end included. It stays on the CPU, where it is read.
     lengths = torch.tensor([len(target) + 1 for _, target in pairs])
     sources = source_batch([source for source, _ in pairs], vocabulary, device)

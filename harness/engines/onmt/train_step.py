@@ -48,6 +48,10 @@ class OnmtTrainStep:
         ids: Ids = self._vocabs["src"](pieces)
         return ids
 
+    def target_ids(self, pieces: list[str]) -> Ids:
+        ids: Ids = self._vocabs["tgt"](pieces)
+        return ids
+
     def update(self, batches: Batches, step: int) -> Statistics:
         stock = self._stock
         statistics = self._step(*next(stock._accum_batches(self._tensors(batches))))
@@ -130,4 +134,5 @@ class OnmtTrainStep:
             writer.close()
 
     def _tensors(self, batches: Batches) -> list[tuple[Batch, int]]:
-        return [(pair_batch(pairs, self._vocabs["src"], self._device), 0) for pairs in batches]
+        source, target, start = (self._vocabs[k] for k in ("src", "tgt", "decoder_start_token"))
+        return [(pair_batch(pairs, source, self._device, target, start), 0) for pairs in batches]

@@ -13,12 +13,15 @@ from harness.engines.onmt.child import launch
 from harness.engines.onmt.fast import supported
 from harness.engines.onmt.options import check_recipe, check_same_network, with_defaults
 from harness.engines.onmt.subwords import MODEL_FILE, PIECES_FILE, Subwords
+from harness.engines.onmt.transforms import Transforms, has_transforms, transform_files
 from harness.engines.protocol import Folders, Mode, Parent, Script
 from harness.engines.training.schedule import StepCounts, count_steps, show_training
 from harness.files import copy_file, write_text
 
 # The stock commands cannot load their own checkpoints under the safe loading of newer torch.
 STOCK_LOADING = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1"
+# The `vocab` stage keeps a copy of an imported parent's weights, which lie outside the store.
+PARENT_WEIGHTS_FILE = "parent.pt"
 
 
 class OnmtTrainer:
@@ -26,16 +29,20 @@ class OnmtTrainer:
         self._experiment = experiment
         self._recipe = check_recipe(experiment.onmt)
         self._parent = parent
+        self._is_imported = bool(parent and has_transforms(parent.folders.prepared))
+        obstacle = supported.why_unconvertible(self._recipe)
         # A decoder that cannot work is to be refused now, not after the training.
         for decoding in experiment.decodings:
-            ctranslate2.is_wanted(decoding, supported.why_unconvertible(self._recipe))
+            ctranslate2.is_wanted(decoding, supported.IMPORTED if self._is_imported else obstacle)
         if parent:
             check_same_network(self._recipe, parent.experiment.onmt, parent.run_id)
 
     def training_settings(self) -> dict[str, Any]:
         experiment = self._experiment
-        options = with_defaults(self._recipe)
-        return {"onmt": options, "train": key_settings(experiment.train), "seed": experiment.seed}
+        options, train = with_defaults(self._recipe), key_settings(experiment.train)
+        if self._parent and not self._parent.is_in_the_store:
+            train["start_from"] = self._parent.weights_sha256  # Its folder may be moved.
+        return {"onmt": options, "train": train, "seed": experiment.seed}
 
     def segmenter_settings(self) -> dict[str, Any]:
         if self._parent:
@@ -47,7 +54,11 @@ class OnmtTrainer:
 
     def learn_segmenter(
         self, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], folder: Path
-    ) -> Subwords:
+    ) -> Subwords | Transforms:
+        if self._parent and self._is_imported:
+            for name in transform_files(self._parent.folders.prepared):
+                copy_file(self._parent.folders.prepared / name, folder / name)
+            return Transforms(folder)
         if self._parent:
             for name in (MODEL_FILE, PIECES_FILE):
                 copy_file(self._parent.folders.prepared / name, folder / name)
@@ -55,9 +66,12 @@ class OnmtTrainer:
         return Subwords.learn(token_lines, reserved, self._experiment.subwords.size, folder)
 
     def build_vocabulary(self, prepared: Path, workspace: Path) -> None:
-        if self._parent:
-            name = configuration.VOCABULARY_FILE
-            copy_file(self._parent.folders.vocabulary / name, workspace / name)
+        if parent := self._parent:
+            for name in configuration.VOCABULARY_FILES:
+                if (parent.folders.vocabulary / name).is_file():
+                    copy_file(parent.folders.vocabulary / name, workspace / name)
+            if not parent.is_in_the_store:
+                copy_file(parent.folders.trained / "best.pt", workspace / PARENT_WEIGHTS_FILE)
             return
         yaml = dump_yaml(configuration.for_build_vocab(prepared))
         write_text(workspace / "build_vocab.yaml", yaml)
@@ -82,15 +96,19 @@ class OnmtTrainer:
         }
         for name, (source, evaluation) in inputs.items():
             model = folders.trained / f"{evaluation.checkpoint}.pt"
-            options = configuration.for_stored_translate(model, source, name, evaluation.decode)
+            options = configuration.for_stored_translate(
+                model, source, name, evaluation.decode, self._is_imported
+            )
             scripts[f"translate_{name}.yaml"] = Script(f"{STOCK_LOADING} onmt_translate", options)
         return scripts
 
     def _for_train(self, folders: Folders) -> dict[str, Any]:
         seed, counts = self._experiment.seed, self._step_counts(folders)
         options = configuration.for_train(folders, self._recipe, seed, *counts)
-        if self._parent:
-            options |= configuration.for_fine_tuning(self._parent.folders.trained / "best.pt")
+        if parent := self._parent:
+            stored = parent.folders.trained / "best.pt"
+            copied = folders.vocabulary / PARENT_WEIGHTS_FILE
+            options |= configuration.for_fine_tuning(stored if parent.is_in_the_store else copied)
         return options
 
     def _step_counts(self, folders: Folders) -> StepCounts:

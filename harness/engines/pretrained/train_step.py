@@ -65,6 +65,9 @@ class PretrainedTrainStep:
     def ids(self, pieces: list[str]) -> Ids:
         return self._segmenter.ids(pieces)
 
+    def target_ids(self, pieces: list[str]) -> Ids:
+        return self._segmenter.ids(pieces)
+
     def update(self, batches: Batches, step: int) -> Statistics:
         frame, statistics = self._segmenter.target_frame, Statistics()
         tokens = sum(len(frame.around(target)) for pairs in batches for _, target in pairs)

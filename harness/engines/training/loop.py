@@ -79,6 +79,8 @@ class TrainStep(Protocol):
 
     def ids(self, pieces: list[str]) -> Ids: ...
 
+    def target_ids(self, pieces: list[str]) -> Ids: ...
+
     def update(self, batches: Batches, step: int) -> Statistics:
         """Sums the gradients of the batches, and takes one step of the optimiser."""
 
@@ -226,13 +228,12 @@ class Loop:
 
     def _read(self, name: str) -> list[Pair]:
         sides = (stored_lines(self._prepared / f"{name}.{side}") for side in ("src", "tgt"))
+        source_ids, target_ids = self._train_step.ids, self._train_step.target_ids
+        # An array takes an eighth of the memory of a list.
         return [
-            (self._ids(source), self._ids(target)) for source, target in zip(*sides, strict=True)
+            (array("i", source_ids(source.split(" "))), array("i", target_ids(target.split(" "))))
+            for source, target in zip(*sides, strict=True)
         ]
-
-    def _ids(self, line: str) -> Ids:
-        """An array takes an eighth of the memory of a list."""
-        return array("i", self._train_step.ids(line.split(" ")))
 
     def _training_batches(self) -> Iterator[list[Pair]]:
         state, seed, limit = self._state, self._schedule.seed, self._schedule.batch

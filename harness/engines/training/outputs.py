@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from harness.config.records import StoredRecord
 from harness.config.scoring import Scoring
+from harness.engines.choosing import chain_for
 from harness.engines.training.batching import by_length
-from harness.text.chain import Segmenter, TextChain
+from harness.text.chain import Segmenter
 from harness.text.masking import Mention
 
 # The `train` stage writes it, since OpenNMT-py trains in another process.
@@ -42,7 +43,7 @@ class ValidationSet(StoredRecord):
         def decode_batch(batch: Sequence[Sequence[str]]) -> list[list[str]]:
             return decode(batch, MAX_LENGTH_RATIO * max(map(len, batch)) + LENGTH_ALLOWANCE)
 
-        chain, outputs = TextChain(segmenter, self.controls_as_text), []
+        chain, outputs = chain_for(segmenter, self.controls_as_text), []
         encoded = [chain.encode(s, mentions, controls) for s, mentions, controls, _ in self.lines]
         fitting = [tuple(pieces) for pieces, _ in encoded if 0 < len(pieces) <= self.max_subwords]
         found = dict(zip(fitting, by_length(decode_batch, fitting, BATCH_SIZE), strict=True))

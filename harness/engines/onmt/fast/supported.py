@@ -6,6 +6,7 @@ from typing import Any
 from harness.config.schema import Decoding
 from harness.engines.onmt.options import known_options, with_defaults
 
+IMPORTED = "an imported model is decoded by OpenNMT-py itself"
 # CTranslate2's converter ignores these options without a warning.
 _NOT_CONVERTED = """layer_norm max_relative_positions multiquery num_kv parallel_residual
     num_experts shared_layer_norm sliding_window pos_ffn_activation_fn generator_function""".split()

@@ -1,0 +1,47 @@
+"""`harness import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli.shared import AsJson, print_json
+
+
+def import_(
+    file: Annotated[Path, Argument(help="A checkpoint of onmt_train, or its YAML configuration.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="A new folder, or for an experiment a new .yaml file.")
+    ],
+    lang: Annotated[str, Option(help="The language of the text, as an ISO code.")] = "en",
+    direction: Annotated[
+        str, Option(help="What going from source to target does: simplify or embellish.")
+    ] = "simplify",
+    subword_model: Annotated[
+        Path | None,
+        Option(help="The SentencePiece model or BPE codes. [default: those the checkpoint names]"),
+    ] = None,
+    target_subword_model: Annotated[
+        Path | None, Option(help="The same for the target side, if it has its own.")
+    ] = None,
+    trust: Annotated[
+        bool, Option("--trust", help="Load the checkpoint even if that runs code stored in it.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a model of a stock OpenNMT-py checkpoint, or an experiment of its training YAML."""
+    from harness.api import importing
+
+    imported = importing.import_(
+        file,
+        output,
+        lang=lang,
+        direction=direction,
+        subword_model=subword_model,
+        target_subword_model=target_subword_model,
+        trust=trust,
+    )
+    if as_json:
+        print_json(imported._asdict())
+    else:
+        print(imported.path)
