@@ -11,6 +11,7 @@ from harness.execution.resolving import resolve_experiment
 from harness.execution.running import RunResult, run_experiment
 from harness.inference.model import Model, RewrittenLine
 from harness.runs.adjusting import adjusted, check_plugins_allowed
+from harness.runs.ensembles import with_ensemble
 from harness.runs.finding import runs_folder
 from harness.runs.saved import open_model
 
@@ -70,7 +71,7 @@ def load(
     )
     model = open_model(name, evaluation, runs_folder(runs_dir), offline)
     is_trusted = allow_plugins or isinstance(run, RunResult)
-    model = adjusted(model, overrides)
+    model = with_ensemble(adjusted(model, overrides), runs_folder(runs_dir))
     if not is_trusted:
         check_plugins_allowed(model, name, overrides)
     if isinstance(run, RunResult):

@@ -18,6 +18,8 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
     is_fine_tuned, controls = bool(experiment.train.start_from), experiment.controls
     of_training = "onmt pretrained train subwords masking data.filters data.augment"
     choices = [controls.values, *(evaluation.controls for evaluation in experiment.evaluations)]
+    of_sampling = "decode.temperature decode.top_k decode.top_p"
+    is_sampled = any(decoding.sample for decoding in experiment.decodings)
     uses_mbr = any(decoding.choose == "mbr" for decoding in experiment.decodings)
     rules = [
         (not experiment.is_trained, of_training, "this experiment trains no model"),
@@ -26,6 +28,7 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
         (is_fine_tuned, "subwords", "train.start_from takes over that run's vocabulary"),
         (is_fine_tuned, "train.copy_steps", "a trained model needs no copying phase"),
         (not experiment.train.scores_outputs, "train.criterion_lines", "it is for sari and bleu"),
+        (not is_sampled, of_sampling, "decode.sample is off"),
         (not uses_mbr, "decode.mbr_metric", "decode.choose is not 'mbr'"),
         (not controls.tokens, "controls", "controls.tokens is empty"),
         ("CEFRgrade" not in controls.tokens, "controls.granularity", "it is CEFRgrade's scale"),

@@ -36,6 +36,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
     "Decoding": {
         "mbr_metric": "chrf",
         "rerankers": (),
+        "ensemble": (),
         "sample": False,
         "temperature": 1,
         "top_k": 0,

@@ -1,9 +1,10 @@
 """The schema of an experiment. `docs/reference.md` is generated from it."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import regex
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -18,7 +19,7 @@ from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
 from harness.config.pretrained import Pretrained
 from harness.config.prompted import Prompted
-from harness.config.records import Plugin, Plugins, Record
+from harness.config.records import Plugin, Plugins, Record, as_list
 from harness.config.scoring import Scoring
 
 Profile = Literal["demo", "cpu", "paper"]
@@ -173,8 +174,12 @@ class Decoding(Record):
     guard: bool = False
     """Take the first candidate that passes [the guard's checks](guard.md), and leave the input
     unchanged if none does."""
+    ensemble: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """For `evaluate` and `rewrite`: other finished runs of OpenNMT-py with the same vocabulary,
+    which [decode together](decoding.md#ensembles) with this one."""
     sample: bool = False
-    """Draw `n_best` outputs at random from the model's distribution, instead of beam search."""
+    """[Draw `n_best` outputs at random](decoding.md#sampling) from the model's distribution,
+    instead of beam search."""
     temperature: PositiveFloat = 1
     """When sampling, the logits are divided by this. A lower one gives safer outputs."""
     top_k: NonNegativeInt = 0

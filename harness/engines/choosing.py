@@ -1,5 +1,7 @@
 """Choosing between OpenNMT-py and transformers for an experiment. This imports neither."""
 
+from collections.abc import Sequence
+
 from harness.config.schema import Experiment
 from harness.engines.onmt.loader import ImportedLoader, OnmtLoader
 from harness.engines.onmt.trainer import OnmtTrainer
@@ -15,14 +17,15 @@ def trainer_for(experiment: Experiment, language: str, parent: Parent | None = N
     return OnmtTrainer(experiment, parent)
 
 
-def loader_for(experiment: Experiment, folders: Folders) -> Loader:
+def loader_for(experiment: Experiment, folders: Folders, ensemble: Sequence[Parent] = ()) -> Loader:
     if experiment.pretrained:
         from harness.engines.pretrained.loader import PretrainedLoader
 
         return PretrainedLoader(folders)
+    others = [member.folders.trained / "best.pt" for member in ensemble]
     if has_transforms(folders.prepared):
-        return ImportedLoader(folders)
-    return OnmtLoader(experiment.onmt, folders)
+        return ImportedLoader(folders, others)
+    return OnmtLoader(experiment.onmt, folders, others)
 
 
 def chain_for(segmenter: Segmenter, controls_as_text: bool) -> TextChain:

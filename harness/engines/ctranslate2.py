@@ -40,6 +40,8 @@ class SpecialTokens(NamedTuple):
 
 def is_wanted(decoding: Decoding, obstacle: str | None) -> bool:
     """Whether to decode with CTranslate2. `obstacle` is why it cannot run the model, if so."""
+    if decoding.sample or decoding.ensemble:
+        obstacle = obstacle or "it is used neither for sampling nor for an ensemble"
     if decoding.decoder == NAME or decoding.precision == "int8":
         if obstacle:
             raise UserError(

@@ -44,7 +44,7 @@ class Folders(NamedTuple):
 
 
 class Parent(NamedTuple):
-    """A finished run or an imported model, whose vocabulary and best weights are used."""
+    """A finished run or an imported model, to be fine-tuned or to join an ensemble."""
 
     # For an imported model, its folder.
     run_id: str

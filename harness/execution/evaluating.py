@@ -17,6 +17,7 @@ from harness.execution import run_folder
 from harness.execution.fetching import fetch_for_plans
 from harness.files import digest
 from harness.runs.adjusting import adjusted, check_plugins_allowed
+from harness.runs.ensembles import with_ensemble
 from harness.runs.overlap import training_overlap
 from harness.runs.records import AddedEvaluation, MetricValues
 from harness.runs.run import EVALUATIONS_FOLDER, Run
@@ -69,6 +70,7 @@ def evaluate_run(
     model = adjusted(
         model._replace(evaluation=model.evaluation.model_copy(update={"controls": None})), overrides
     )
+    model = with_ensemble(model, run.folder.parent)
     if not allow_plugins:
         check_plugins_allowed(model, run.id, overrides, scores=True)
     split = _named_split(run, test_set) if isinstance(test_set, str) else test_set

@@ -18,6 +18,11 @@ log = logging.getLogger(__name__)
 
 def plan_run(experiment: Experiment, runs_dir: Path, data_files: DataFiles) -> Plan:
     """Looks up the run that the experiment starts from, if any, and plans its stages."""
+    if any(decoding.ensemble for decoding in experiment.decodings):
+        raise UserError(
+            "An ensemble is made of finished runs. Train this one without decode.ensemble, and "
+            "then give that key to `harness evaluate` or `harness rewrite`."
+        )
     experiment, parent = find_parent(experiment, runs_dir)
     return make_plan(experiment, Store(runs_dir), data_files, parent)
 

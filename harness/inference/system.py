@@ -16,7 +16,7 @@ from harness.engines.prompted.examples import read_examples
 from harness.engines.prompted.generator import PromptedGenerator
 from harness.engines.prompted.journal import ANSWERS_FILE, Journal
 from harness.engines.prompted.loading import load_language_model, prompting_key_settings
-from harness.engines.protocol import CHAIN_FILE, Folders
+from harness.engines.protocol import CHAIN_FILE, Folders, Parent
 from harness.errors import UserError
 from harness.files import read_json
 from harness.inference.guard import GuardReranker
@@ -43,6 +43,8 @@ class System:
     prompt_examples: Path | None = None
     # Whether the user chose `prompted.server`, and did not just open a run that names it.
     server_is_named: bool = False
+    # The models that `decode.ensemble` names.
+    ensemble: Sequence[Parent] = ()
 
     def rewriter(
         self, checkpoint: str, decoding: Decoding, workspace: Path | None = None
@@ -98,6 +100,8 @@ class System:
         experiment = self.experiment
         guard = key_settings(experiment.guard) | {"direction": experiment.direction}
         settings = key_settings(decoding) | {"guard": decoding.guard and guard}
+        if decoding.ensemble:
+            settings["ensemble"] = [member.weights_sha256 for member in self.ensemble]
         if plugins := experiment.plugins_to_rewrite(decoding):
             settings["plugins"] = [[name, source_hash(name)] for name in plugins]
         if prompted := experiment.prompted:
@@ -113,7 +117,9 @@ class System:
 
     def _generator(self, checkpoint: str, decoding: Decoding) -> Generator:
         if self.folders:
-            trained = TrainedGenerator(self.experiment, self.language, self.folders, checkpoint)
+            trained = TrainedGenerator(
+                self.experiment, self.language, self.folders, checkpoint, self.ensemble
+            )
             trained.decoder(decoding)  # A damaged model is to fail now, and not at its first input.
             return trained
         name = str(self.experiment.generator)

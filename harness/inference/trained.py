@@ -8,7 +8,7 @@ from harness.controls.tokens import as_tokens
 from harness.engines.choosing import chain_for, loader_for
 from harness.engines.generation import Candidate, Request
 from harness.engines.onmt.transforms import TransformChain
-from harness.engines.protocol import CHAIN_FILE, Decoder, Folders, Hypothesis
+from harness.engines.protocol import CHAIN_FILE, Decoder, Folders, Hypothesis, Parent
 from harness.engines.records import TRAINING_FILE, TrainingSummary
 from harness.errors import UserError, suggest
 from harness.files import read_json
@@ -18,7 +18,12 @@ from harness.text.tokens import is_placeholder
 
 class TrainedGenerator:
     def __init__(
-        self, experiment: Experiment, language: str, folders: Folders, checkpoint: str
+        self,
+        experiment: Experiment,
+        language: str,
+        folders: Folders,
+        checkpoint: str,
+        ensemble: Sequence[Parent] = (),
     ) -> None:
         kept = TrainingSummary.load(folders.trained / TRAINING_FILE).checkpoints
         if checkpoint not in kept:
@@ -28,7 +33,7 @@ class TrainedGenerator:
         self._experiment = experiment
         self._language = language
         self._checkpoint = checkpoint
-        self._loader = loader_for(experiment, folders)
+        self._loader = loader_for(experiment, folders, ensemble)
         self._decoders: dict[Decoding, Decoder] = {}
         self._placeholders = set(read_json(folders.prepared / CHAIN_FILE)["placeholders"])
         self.chain = chain_for(self._loader.segmenter(), experiment.controls.form == "text")

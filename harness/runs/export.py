@@ -26,6 +26,8 @@ _NOT_EXPORTED = ("*.src", "*.tgt", "counts.json", "stage.json")
 
 def export_model(model: SavedModel, destination: Path, converted: bool, card: str) -> None:
     """With `converted`, the folder's weights are CTranslate2's."""
+    if model.evaluation.decode.ensemble:
+        raise UserError("An ensemble cannot be exported. Name another --evaluation.")
     with new_folder(destination) as draft:
         _write(model, draft, converted)
         write_text(draft / saved.CARD_FILE, card)

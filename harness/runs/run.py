@@ -142,6 +142,8 @@ class Run:
             notes += ["through a server" if is_served else f"transformers, {used.precision}"]
         notes += ["sentence by sentence"] if used.by_sentence else []
         count = decoding.without_rerankers().n_best
+        notes += [f"in an ensemble with {name}" for name in decoding.ensemble]
+        notes += [f"sampled with seed {decoding.seed}"] if decoding.sample else []
         if decoding.choose == "mbr":
             notes += [f"minimum Bayes risk by {decoding.mbr_metric} among {count}"]
         notes += [f"reranked by {name}" for name in decoding.rerankers]

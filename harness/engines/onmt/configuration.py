@@ -113,7 +113,20 @@ def for_translate(
 def for_stored_translate(
     model: Path, source: Path, name: str, decoding: Decoding, is_imported: bool
 ) -> Configuration:
-    return for_translate(_relative(model), _relative(source), f"{name}.txt", decoding, is_imported)
+    output = f"{name}.txt"
+    options = for_translate(_relative(model), _relative(source), output, decoding, is_imported)
+    return options | (_for_sampling(decoding) if decoding.sample else {})
+
+
+def _for_sampling(decoding: Decoding) -> Configuration:
+    """With these, onmt_translate draws other samples than ours from the same distribution."""
+    return {
+        "beam_size": decoding.n_best,
+        "random_sampling_temp": decoding.temperature,
+        "random_sampling_topk": decoding.top_k or -1,  # 0 would mean beam search.
+        "random_sampling_topp": decoding.top_p if decoding.top_p < 1 else 0,
+        "seed": decoding.seed + 1,
+    }
 
 
 def batch_limit(size: int, batch_type: str) -> BatchSize:

@@ -18,9 +18,16 @@ from harness.workarounds import without_skip_init
 class OnmtDecoder:
     name = "stock"
 
-    def __init__(self, model: Path, decoding: Decoding, is_imported: bool = False) -> None:
+    def __init__(
+        self,
+        model: Path,
+        decoding: Decoding,
+        is_imported: bool = False,
+        ensemble: Sequence[Path] = (),
+    ) -> None:
         configuration = for_translate(str(model), "-", "-", decoding, is_imported)
         options = parse_options("translate", configuration)
+        options.models += map(str, ensemble)
         # An imported model's <unk> is kept, as onmt_translate keeps it.
         self._not_text = {"</s>"} if is_imported else NOT_TEXT
         self._decoding = decoding
@@ -43,7 +50,7 @@ class OnmtDecoder:
 
     def _search(self, batch: Batch) -> list[list[ScoredIds]]:
         found = self._translator.translate_batch(batch, attn_debug=False)
-        # Its scores are divided by the length penalty.
+        # OpenNMT-py divides its scores by the length penalty, which is undone here.
         return [
             [
                 (ids.tolist(), float(score) * self._decoding.length_normaliser(len(ids)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.config.schema import Decoding
 from harness.engines import ctranslate2
@@ -15,11 +15,16 @@ from harness.engines.protocol import Decoder, Folders
 from harness.errors import UserError
 from harness.files import read_json
 
+if TYPE_CHECKING:
+    from harness.engines.onmt.decoder import OnmtDecoder
+
 
 @dataclass
 class OnmtLoader:
     recipe: Mapping[str, Any]
     folders: Folders
+    # The checkpoints of the other models of an ensemble.
+    ensemble: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         self.recipe = check_recipe(self.recipe)
@@ -33,13 +38,16 @@ class OnmtLoader:
             self._check_vocabulary(read_json(folder / "shared_vocabulary.json"), folder)
             special = ctranslate2.SpecialTokens(not_text=NOT_TEXT)
             return ctranslate2.CTranslate2Decoder(folder, special, decoding)
-        # These import torch, which a converted model does without.
-        from harness.engines.onmt.decoder import OnmtDecoder
+        # This imports torch, which a converted model does without.
         from harness.engines.onmt.fast.decoder import FastDecoder
 
         model = self.folders.trained / f"{checkpoint}.pt"
         is_fast = decoding.decoder == "auto" and supported.has_fast_search(self.recipe, decoding)
-        decoder = (FastDecoder if is_fast else OnmtDecoder)(model, decoding)
+        decoder = (
+            FastDecoder(model, decoding)
+            if is_fast
+            else _stock_decoder(model, decoding, self.ensemble)
+        )
         self._check_vocabulary(decoder.pieces, model)
         return decoder
 
@@ -71,16 +79,25 @@ class ImportedLoader:
     """Opens an imported model, or one fine-tuned from it, with OpenNMT-py's own code alone."""
 
     folders: Folders
+    ensemble: Sequence[Path] = ()
 
     def segmenter(self) -> Transforms:
         return Transforms(self.folders.prepared)
 
     def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
-        from harness.engines.onmt.decoder import OnmtDecoder
-
         (model,) = self.weight_files(checkpoint, decoding)
-        return OnmtDecoder(model, decoding, is_imported=True)
+        return _stock_decoder(model, decoding, self.ensemble, is_imported=True)
 
     def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
         ctranslate2.is_wanted(decoding, supported.IMPORTED)
         return [self.folders.trained / f"{checkpoint}.pt"]
+
+
+def _stock_decoder(
+    model: Path, decoding: Decoding, ensemble: Sequence[Path], is_imported: bool = False
+) -> "OnmtDecoder":
+    from harness.engines.onmt.decoder import OnmtDecoder
+    from harness.engines.onmt.sampling import SamplingDecoder
+
+    decoder = SamplingDecoder if decoding.sample else OnmtDecoder
+    return decoder(model, decoding, is_imported, ensemble)

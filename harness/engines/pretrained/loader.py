@@ -7,6 +7,7 @@ from harness.config.schema import Decoding
 from harness.engines import ctranslate2
 from harness.engines.pretrained import conversion
 from harness.engines.pretrained.decoder import PretrainedDecoder
+from harness.engines.pretrained.sampling import SamplingDecoder
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.engines.protocol import Decoder, Folders
 
@@ -23,7 +24,8 @@ class PretrainedLoader:
         folder = self._trained / checkpoint
         self._segmenter.check_trained_with(folder)
         if not ctranslate2.is_wanted(decoding, conversion.why_unconvertible(folder)):
-            return PretrainedDecoder(folder, self._segmenter, decoding)
+            decoder = SamplingDecoder if decoding.sample else PretrainedDecoder
+            return decoder(folder, self._segmenter, decoding)
         special = conversion.special_tokens(folder, self._segmenter)
         return ctranslate2.CTranslate2Decoder(self._converted(checkpoint), special, decoding)
 

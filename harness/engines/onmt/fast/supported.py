@@ -33,7 +33,7 @@ def is_plain_transformer(recipe: Mapping[str, Any]) -> bool:
 
 def has_fast_search(recipe: Mapping[str, Any], decoding: Decoding) -> bool:
     is_plain = is_plain_lstm(recipe) or is_plain_transformer(recipe)
-    return is_plain and not decoding.block_ngram_repeat
+    return is_plain and not (decoding.block_ngram_repeat or decoding.sample or decoding.ensemble)
 
 
 def has_plain_loss(recipe: Mapping[str, Any]) -> bool:
