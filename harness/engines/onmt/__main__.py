@@ -1,4 +1,4 @@
-"""Where the child process starts. What must not wait for torch to load comes first."""
+"""The entry point of the child process. It sets its signal handlers before torch is imported."""
 
 import gc
 import signal

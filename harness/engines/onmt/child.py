@@ -1,4 +1,4 @@
-"""Starting the launcher, and listening to it."""
+"""Running an OpenNMT-py command in a child process, and passing on its progress and errors."""
 
 import json
 import os

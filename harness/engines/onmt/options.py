@@ -94,7 +94,7 @@ def known_options(command: str) -> dict[str, dict[str, Any]]:
 
 
 def check_recipe(recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """The recipe's training options with their proper types, or the reason to refuse it."""
+    """Gives the recipe's options with their proper types, or raises a UserError."""
     checked = {name: check_option(name, value) for name, value in recipe.items()}
     _check_combination(with_defaults(checked))
     return checked | _FIXED
@@ -153,7 +153,7 @@ def _typed(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
 
 
 def _check_combination(options: Mapping[str, Any]) -> None:
-    """Mistakes that OpenNMT-py would answer with a traceback, after the data was prepared."""
+    """Refuses options on which OpenNMT-py would crash, before any data is prepared."""
 
     def shared_or(shared: str, own: str) -> int:
         return int(options[shared] if options[shared] > 0 else options[own])

@@ -6,7 +6,7 @@ import torch
 
 
 def allow_options() -> bool:
-    """A checkpoint holds its options as a Namespace. Says whether this torch loads safely."""
+    """Allows the Namespace of a checkpoint's options, and says if this torch can load safely."""
     if is_safe := hasattr(torch.serialization, "add_safe_globals"):
         torch.serialization.add_safe_globals([argparse.Namespace])
     return is_safe

@@ -23,7 +23,7 @@ class _SamplingSearch(onmt.translate.GreedySearch):  # type: ignore[misc]
             *vocabulary(symbols),
             n_best=1,
             batch_size=samples,
-            global_scorer=onmt.translate.GNMTGlobalScorer(0, 0, "none", "none"),
+            global_scorer=onmt.translate.GNMTGlobalScorer(0, 0, None, None),
             min_length=0,
             block_ngram_repeat=translator.block_ngram_repeat,
             exclusion_tokens=set(),

@@ -24,7 +24,7 @@ safe_loading.allow_options()
 
 
 def parse_options(command: str, configuration: dict[str, Any]) -> argparse.Namespace:
-    """What the stock command would make of this YAML, except that unknown keys are an error."""
+    """Parses the options as the stock command does, except that an unknown key is an error."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "options.yaml")
         write_text(path, dump_yaml(configuration))

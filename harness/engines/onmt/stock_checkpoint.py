@@ -35,7 +35,7 @@ _UNSUPPORTED = {
 
 
 def read_checkpoint(path: Path, trust: bool) -> Checkpoint:
-    """Unless it is trusted, the file can run no code."""
+    """Loads and checks a checkpoint. Unless `trust` is set, no code in the file is run."""
     if not (safe_loading.allow_options() or trust):
         raise UserError(
             f"torch {torch.__version__} cannot read a checkpoint without running any code in it. "

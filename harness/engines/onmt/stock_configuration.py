@@ -36,7 +36,7 @@ _REASONS = {
 
 
 class StockConfiguration:
-    """Each method takes the options that it understands out of those that are left."""
+    """Converts the options in groups. Each method removes those that it has carried over."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -4,8 +4,9 @@ from pathlib import Path
 
 
 def find_named_file(name: str, named_in: Path) -> Path | None:
-    """Paths count from the folder in which `onmt_train` was started, which is not recorded.
+    """Gives the file that an option names, or None if it cannot be found.
 
+    Paths count from the folder in which `onmt_train` was started, which is not recorded.
     So this tries the folder of the file that names it and those above, then the working folder,
     and last the bare name beside that file.
     """

@@ -73,7 +73,7 @@ def save_transforms(
 
 
 def _typical_corpus(corpora: object) -> dict[str, Any]:
-    """The validation set is transformed as a model's input should be. Without one, the first."""
+    """Gives the corpus whose transforms suit a model's input: `valid`, or else the first."""
     if not (isinstance(corpora, dict) and corpora):
         return {}
     first = next(iter(corpora.values()))
@@ -137,7 +137,7 @@ def _check_files(
 
 
 def _pieces_of(path: Path) -> list[str] | None:
-    """None if the file is not a SentencePiece model."""
+    """Gives the subwords of a SentencePiece model, or None for a file of another kind."""
     try:
         model = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
     except RuntimeError:

@@ -34,7 +34,7 @@ class Subwords:
     def learn(
         cls, token_lines: Iterable[Sequence[str]], reserved: Sequence[str], size: int, folder: Path
     ) -> "Subwords":
-        """Learn up to `size` pieces: a small corpus gets fewer."""
+        """Learns up to `size` subwords. A small corpus gets fewer."""
         lines = DiskList(" ".join(t for t in ts if not is_placeholder(t)) for ts in token_lines)
         try:
             with (folder / MODEL_FILE).open("wb") as file:

@@ -55,7 +55,7 @@ def pair_batch(
     target_vocabulary: Any = None,
     start_token: str = "<s>",
 ) -> Batch:
-    """Only an imported model has a target vocabulary of its own, or another start token."""
+    """Pads a batch. Only an imported model has a target vocabulary or start token of its own."""
     of_targets = target_vocabulary or vocabulary
     start, end = of_targets([start_token, "</s>"])
     targets = _padded([[start, *target, end] for _, target in pairs], of_targets, device)

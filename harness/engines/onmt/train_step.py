@@ -74,7 +74,7 @@ class OnmtTrainStep:
     def _stock_step(self, batches: Sequence[Batch], normalisation: int) -> Statistics:
         done = onmt.utils.Statistics()
         self._stock._gradient_accumulation(batches, normalisation, done, onmt.utils.Statistics())
-        # It drops a batch that does not fit, and goes on.
+        # OpenNMT-py skips a batch that does not fit the GPU's memory, and leaves it uncounted.
         return Statistics(done.loss, done.n_words, done.n_correct, len(batches) - done.n_batchs)
 
     def validate(self, batches: Batches, step: int) -> Statistics:
@@ -92,7 +92,7 @@ class OnmtTrainStep:
             max_length=max_length,
             max_length_ratio=0,
             ban_unk_token=True,
-            global_scorer=onmt.translate.GNMTGlobalScorer(0, 0, "none", "none"),
+            global_scorer=onmt.translate.GNMTGlobalScorer(0, 0, None, None),
         )
         sources = [self.ids(list(line)) for line in lines]
         batch = source_batch(sources, self._vocabs["src"], self._device)

@@ -7,7 +7,7 @@ from harness.engines.ctranslate2 import SpecialTokens
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.files import read_json
 
-# Those whose outputs have been compared with transformers' own.
+# The model types whose converted outputs have been compared with transformers' own.
 CONVERTIBLE = ("t5", "mbart")
 
 

@@ -11,7 +11,7 @@ FREQUENCIES = (1, 2, 4)
 
 
 def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> None:
-    """Neighbouring buckets start close together, so that what one learns serves the next.
+    """Adds an embedding for each control token, with similar ones for neighbouring values.
 
     With a random vector each, every bucket would have to be learned from its own few pairs.
     """
@@ -31,7 +31,7 @@ def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> Non
 
 
 def _grow_vocabulary(model: Any, size: int) -> None:
-    """Resizing ties the output layer to the input embeddings, even where the model's is its own."""
+    """Resizes the embeddings, and keeps an untied output layer that resizing would replace."""
     head = model.get_output_embeddings().weight
     is_tied = head is model.get_input_embeddings().weight
     trained = head.data

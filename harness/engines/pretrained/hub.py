@@ -30,7 +30,7 @@ def load_tokeniser(name: str | Path, offline: bool = True) -> Any:
 
 
 def load_model(name: str | Path, offline: bool = True, **settings: Any) -> Any:
-    """`settings` are laid over the model's configuration."""
+    """Loads a model in fp32. `settings` replace those of its configuration."""
     with _explaining(name):
         config = transformers.AutoConfig.from_pretrained(name, local_files_only=offline)
         for key in settings.keys() - config.to_dict().keys():
@@ -44,7 +44,7 @@ def load_model(name: str | Path, offline: bool = True, **settings: Any) -> Any:
 
 
 def set_language(tokeniser: Any, settings: Pretrained, language: str) -> None:
-    """Tell a multilingual tokeniser, which would otherwise mark all text as English."""
+    """Sets a multilingual tokeniser's language, which would otherwise be English."""
     if not hasattr(tokeniser, "src_lang"):
         if settings.language_code:
             raise UserError(f"{settings.model} has no language codes. Remove the language_code.")

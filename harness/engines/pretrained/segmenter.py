@@ -66,7 +66,7 @@ class PretrainedSegmenter:
             )
 
     def spells(self, character: str) -> bool:
-        """Not if it is unknown, nor if the tokeniser drops it or folds it into another."""
+        """Says whether the tokeniser gives the character back, and not an unknown or another."""
         return self._as_text(self._cut(character)) == character
 
     def segment(self, tokens: Sequence[str]) -> list[str]:
@@ -89,7 +89,7 @@ class PretrainedSegmenter:
         return str(self.tokeniser.convert_tokens_to_string(list(pieces))).strip()
 
     def _check_coverage(self, token_lines: Iterable[Sequence[str]], model: str) -> None:
-        """What the tokeniser cannot spell is masked, and so could never be rewritten."""
+        """Refuses a tokeniser that lacks many letters, which would be masked and not rewritten."""
         counts: Counter[str] = Counter()
         for tokens in token_lines:
             text = detokenise(token for token in tokens if not is_control(token))

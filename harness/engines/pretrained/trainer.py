@@ -68,7 +68,7 @@ class PretrainedTrainer:
         )
 
     def build_vocabulary(self, prepared: Path, workspace: Path) -> None:
-        """The tokeniser is the vocabulary."""
+        """Does nothing, since the tokeniser has the vocabulary already."""
 
     def train(
         self, folders: Folders, workspace: Path, must_stop: Callable[[], bool], mode: Mode
@@ -116,7 +116,7 @@ class PretrainedTrainer:
     def scripts(
         self, folders: Folders, inputs: Mapping[str, tuple[Path, Evaluation]]
     ) -> dict[str, Script]:
-        """There is no command to repeat. Each checkpoint is a folder that transformers loads."""
+        """Gives no scripts, since transformers has no training command to repeat the run with."""
         return {}
 
     @cached_property

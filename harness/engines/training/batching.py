@@ -34,7 +34,7 @@ def width(source_length: int, target_length: int) -> int:
 
 
 def group(widths: Sequence[int], order: Sequence[int], limit: BatchSize) -> list[list[int]]:
-    """Batches of positions, each of similar widths. Their number does not depend on `order`."""
+    """Groups positions into batches of similar widths. Any `order` gives as many batches."""
     batches: list[list[int]] = []
     for position in sorted(order, key=widths.__getitem__):
         if not batches or len(batches[-1]) >= limit.rows(widths[position]):
@@ -49,7 +49,7 @@ def in_order(pairs: Sequence[Pair], limit: BatchSize) -> list[list[Pair]]:
 
 
 def shuffled(pairs: Sequence[Pair], limit: BatchSize, seed: int, skip: int) -> Iterator[list[Pair]]:
-    """Endless epochs of every pair, less the first `skip` batches."""
+    """Yields shuffled batches, epoch after epoch, and leaves out the first `skip`."""
     widths = _widths(pairs)
     first_epoch, skip = divmod(skip, len(group(widths, range(len(pairs)), limit)))
     for epoch in count(first_epoch):
@@ -64,7 +64,7 @@ def shuffled(pairs: Sequence[Pair], limit: BatchSize, seed: int, skip: int) -> I
 def copying_batch(
     pairs: Sequence[Pair], vocabulary: Ids, prefix: Ids, limit: BatchSize, seed: str
 ) -> list[Pair]:
-    """Spans to be copied, with some pieces swapped for random ones.
+    """Gives a batch of spans to be copied, in which some subwords are replaced at random.
 
     A small model can lower its loss for a long time by ignoring its input. Random pieces can be
     predicted only by looking at the input, so these batches make attention form early.
@@ -90,7 +90,7 @@ def by_length(
     size: int,
     apply: Callable[..., Iterable[list[Result]]] = map,
 ) -> list[Result]:
-    """A result for each line, worked out in batches of lines that need little padding.
+    """Applies `work` to batches of lines of similar length, and keeps the lines' order.
 
     The longest come first, so that no core is left alone with them at the end.
     """

@@ -69,7 +69,7 @@ class Checkpoints:
                 yield step
 
     def newest_intact(self) -> tuple[Path, Checkpoint] | None:
-        """The checkpoint to resume from."""
+        """Gives the checkpoint to resume from, if there is one."""
         step = next(self.intact(reversed(self.steps())), None)
         return None if step is None else (self.path(step), self.load(step))
 
@@ -79,7 +79,7 @@ class Checkpoints:
                 self.path(step).unlink()
 
     def average(self, steps: Sequence[int], parts: Sequence[str]) -> Checkpoint:
-        """The first checkpoint, with the mean of all their weights.
+        """Gives the first step's checkpoint, with its weights replaced by the mean of all.
 
         The sums are made out of place: OpenNMT-py's own tool adds tied weights once for each name.
         """

@@ -1,4 +1,4 @@
-"""Which precision to train in."""
+"""Choosing the number format of training."""
 
 import torch
 
@@ -11,7 +11,7 @@ FIRST_CARDS_WITH_FAST_FP16 = (7, 0)
 
 
 def resolve_precision(settings: Training, on_gpu: bool, allow_fp16: bool = True) -> Training:
-    """The settings, with the best that the card or processor has in place of `auto`."""
+    """Replaces the precision `auto` by the best one that the GPU or processor supports."""
     capability = torch.cuda.get_device_capability() if on_gpu else (0, 0)
     if on_gpu and settings.precision == "bf16" and capability < FIRST_CARDS_WITH_BF16:
         raise RunError(

@@ -56,7 +56,7 @@ class SmokeLoop(Loop):
 
 
 class OneStepLoop(SmokeLoop):
-    """It takes a step on one batch, and saves nothing."""
+    """Checks a device by taking one step on one batch, and saves nothing."""
 
     def _run(self, must_stop: Callable[[], bool]) -> None:
         self._take_step(list(islice(self._training_batches(), 1)))
