@@ -1,6 +1,7 @@
 """`import`, held against what the stock commands of OpenNMT-py write."""
 
 import argparse
+import logging
 import os
 import random
 import shutil
@@ -37,6 +38,13 @@ TRANSFORMER = LSTM | {
 }
 
 
+def keep_logging(patch):
+    """The stock commands replace the root logger's handlers and level, which is undone after."""
+    root = logging.getLogger()
+    patch.setattr(root, "handlers", list(root.handlers))
+    patch.setattr(root, "level", root.level)
+
+
 def stock_training(folder, text, network, steps):
     """Trains with onmt_build_vocab and onmt_train, and gives the checkpoint."""
     configuration = {
@@ -51,6 +59,7 @@ def stock_training(folder, text, network, steps):
     training |= {"optim": "adam", "learning_rate": 0.02, "batch_size": 32, "bucket_size": 600}
     with pytest.MonkeyPatch.context() as patch, with_threads_for_a_pool():
         patch.chdir(folder)
+        keep_logging(patch)
         write("train.src", *SENTENCES[:600])
         write("train.tgt", *(line.replace("big", "huge") for line in SENTENCES[:600]))
         write("train.yaml", yaml.safe_dump(training))
@@ -70,6 +79,7 @@ def stock_lines(checkpoint, text):
     options |= {"output": str(Path("stock.txt").absolute()), "self_attn_type": "scaled-dot"}
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(checkpoint.parents[1])
+        keep_logging(patch)
         onmt.bin.translate.translate(parse_options("translate", options | {"max_length_ratio": 0}))
     return [" ".join(line.split()) for line in Path("stock.txt").read_text("utf-8").splitlines()]
 

@@ -9,7 +9,11 @@ from harness.engines.sampling import Sampler
 from harness.runs.run import Run
 from tests.tiny_models import FEW
 
-LINES = ["The lawyer fixed the old bridge.", "People saw the shop.", "It is a big house."]
+LINES = [
+    "Gadormir Vepelri was the lawyer of Jotam, and fixed the bridge.",
+    "Karwyn Peldorri was the lawyer of Gaimve, and needed the car.",
+    "About 227 people saw the small shop near Mirel.",
+]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +36,7 @@ def test_tokens_are_drawn_as_often_as_they_should_be(settings, expected):
 
 
 def candidates(run, lines, **decode):
-    settings = {f"decode.{key}": value for key, value in ({"max_length": 16} | decode).items()}
+    settings = {f"decode.{key}": value for key, value in ({"max_length": 24} | decode).items()}
     return [line.candidates for line in harness.rewrite(run, lines, settings)]
 
 
@@ -59,14 +63,13 @@ def test_samples_follow_the_seed_and_not_the_batch(engine, request):
 
 def test_a_sample_repeats_no_blocked_ngram(demo):
     settings = {"sample": True, "top_k": 1, "max_length": 30}
-    line = "The lawyer saw the lawyer of the lawyer."
     (free,), (blocked,) = (
-        texts(candidates(demo, [line], **settings, block_ngram_repeat=size))[0] for size in (0, 1)
+        texts(candidates(demo, LINES[:1], **settings, block_ngram_repeat=size))[0] for size in (0, 1)
     )
     assert free.split().count("the") > 1 >= blocked.split().count("the")
 
 
-def test_an_ensemble_averages_runs_that_share_a_vocabulary(cli, demo, tiny, runs_dir):
+def test_an_ensemble_averages_runs_that_share_a_vocabulary(demo, tiny):
     other = tiny()
     alone = candidates(demo, LINES, decoder="stock")
     with_itself = candidates(demo, LINES, ensemble=[demo.run_dir.name])
@@ -82,7 +85,7 @@ def test_an_ensemble_averages_runs_that_share_a_vocabulary(cli, demo, tiny, runs
 
 
 def test_an_ensemble_is_evaluated_recorded_and_checked(cli, demo, tiny, fine_tune):
-    own, key = tiny(seed=5, name="member").run_dir, f"decode.ensemble=[{demo.run_dir.name}]"
+    own, key = tiny(name="member").run_dir, f"decode.ensemble=[{demo.run_dir.name}]"
     given = ["evaluate", own, "--test-set", "test", "--name", "both", key, "decode.sample=true"]
     together = cli(*given, "decode.top_k=2", "--json").json["metrics"]["bleu"]
     assert together > Run(own).results.metrics["demo_test"]["bleu"] + 10
