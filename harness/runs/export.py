@@ -26,6 +26,8 @@ _NOT_EXPORTED = ("*.src", "*.tgt", "counts.json", "stage.json")
 
 def export_model(model: SavedModel, destination: Path, converted: bool, card: str) -> None:
     """With `converted`, the folder's weights are CTranslate2's."""
+    if converted and model.system.experiment.prompted:
+        raise UserError("A prompted model cannot be converted. Leave out --format.")
     if model.evaluation.decode.ensemble:
         raise UserError("An ensemble cannot be exported. Name another --evaluation.")
     with new_folder(destination) as draft:
@@ -38,8 +40,6 @@ def new_folder(destination: Path) -> Iterator[Path]:
     """Yields a folder to write, so that `destination` appears whole or not at all."""
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise UserError(f"{destination} is not empty. Name a new folder.")
-    if converted and model.system.experiment.prompted:
-        raise UserError("A prompted model cannot be converted. Leave out --format.")
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         draft = Path(scratch, "model")

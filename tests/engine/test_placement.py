@@ -82,6 +82,9 @@ def test_opennmt_trains_resumes_averages_and_decodes(card, interrupted_once, nam
     assert len(run.provenance.training.checkpoints["best"].steps) == 2
     assert [how.decoder for how in run.results.decoding.values()] == ["tuned", "stock"]
     assert run.outputs("own_test") == run.outputs("stock")
+    sources, narrow = run.test_set("stock").sources, {"decode.sample": True, "decode.top_k": 1}
+    sampled = harness.load(run.folder, narrow | {"decode.ensemble": run.id}).rewrite(sources)
+    assert sampled == harness.load(run.folder, {"decode.beam_size": 1}).rewrite(sources)
 
 
 def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, card, interrupted_once):

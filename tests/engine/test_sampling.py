@@ -64,7 +64,8 @@ def test_samples_follow_the_seed_and_not_the_batch(engine, request):
 def test_a_sample_repeats_no_blocked_ngram(demo):
     settings = {"sample": True, "top_k": 1, "max_length": 30}
     (free,), (blocked,) = (
-        texts(candidates(demo, LINES[:1], **settings, block_ngram_repeat=size))[0] for size in (0, 1)
+        texts(candidates(demo, LINES[:1], **settings, block_ngram_repeat=size))[0]
+        for size in (0, 1)
     )
     assert free.split().count("the") > 1 >= blocked.split().count("the")
 

@@ -10,6 +10,7 @@ from typing import Any
 from harness.config.keys import key_settings
 from harness.config.pretrained import Pretrained
 from harness.config.schema import Evaluation, Experiment
+from harness.engines import ctranslate2
 from harness.engines.protocol import Folders, Mode, Parent, Script
 from harness.engines.training.batching import BatchSize
 from harness.engines.training.schedule import TrainingSchedule, count_steps, show_training
@@ -39,6 +40,9 @@ class PretrainedTrainer:
             raise UserError("T5 and its kin overflow in fp16. Set train.precision to auto or bf16.")
         if any(decoding.length_penalty == "wu" for decoding in experiment.decodings):
             raise UserError("transformers has no length penalty 'wu'. Set it to avg or none.")
+        # Sampling with CTranslate2 is to be refused now, not after the training.
+        for decoding in experiment.decodings:
+            ctranslate2.is_wanted(decoding, obstacle=None)
 
     def segmenter_settings(self) -> dict[str, Any]:
         return {"model": self._identity, "language": [self._language, self._settings.language_code]}
