@@ -17,6 +17,8 @@ splits:
       - asset/asset.valid.simp.7
       - asset/asset.valid.simp.8
       - asset/asset.valid.simp.9
+  # 250 of the validation sources, for a model that trains on the references of the others.
+  tune: {include: asset_valid, every: 8}
   test:
     source: asset/asset.test.orig
     references:

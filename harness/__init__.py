@@ -10,14 +10,28 @@ from typing import TYPE_CHECKING, Any
 from harness.errors import RunError, UserError
 
 if TYPE_CHECKING:
+    from harness.api.comparing import compare, write_report
     from harness.api.evaluating import evaluate
     from harness.api.importing import import_
     from harness.api.running import load, rewrite, run
     from harness.api.scoring import score
 
-__all__ = ["RunError", "UserError", "evaluate", "import_", "load", "rewrite", "run", "score"]
+__all__ = [
+    "RunError",
+    "UserError",
+    "compare",
+    "evaluate",
+    "import_",
+    "load",
+    "rewrite",
+    "run",
+    "score",
+    "write_report",
+]
 
 _MODULES = {
+    "compare": "comparing",
+    "write_report": "comparing",
     "evaluate": "evaluating",
     "import_": "importing",
     "rewrite": "running",

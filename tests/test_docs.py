@@ -10,10 +10,11 @@ from harness.config.prompted import Prompted
 from harness.config.records import Record
 from harness.config.schema import Experiment
 from harness.config.sweep import Sweep
-from tests.support import ROOT, write
+from tests.support import DATA, ROOT, needs_data, write
 from tools.key_reference import reference
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+PAPER_TABLE = "## A table for a paper"
 
 
 def example(page, language):
@@ -79,11 +80,12 @@ def test_the_python_example_runs(demo, runs_dir, monkeypatch):
     assert names["outputs"] == ["Approximately 12 people discovered the ancient vessel near Oslo."]
 
 
-def steps(page):
-    """Each block of commands, and each file that the page has the reader write."""
-    for language, block in re.findall("```(\\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+def steps(text):
+    """Gives each command, and writes each file that the text has the reader write."""
+    for language, block in re.findall("```(\\w+)\n(.*?)```", text, re.DOTALL):
         if language == "sh":
-            yield from (shlex.split(line, comments=True) for line in block.splitlines())
+            lines = block.replace("\\\n", "").splitlines()
+            yield from (shlex.split(line, comments=True) for line in lines)
         elif name := re.match(r"# (\S+\.\w+)\n", block):
             Path(name[1]).write_text(block)
 
@@ -96,7 +98,7 @@ def test_the_commands_run(cli, demo, runs_dir, page):
     write("pairs.csv", "source,target", *(f"plain {n},rich {n}" for n in range(30)))
     write("story.txt", "The doctor found the old boat. The boat was big.")
     ran = 0
-    for words in steps(ROOT / page):
+    for words in steps((ROOT / page).read_text().partition(PAPER_TABLE)[0]):
         if words[:1] == ["echo"]:
             words = [*words[3:], "-i", write("piped", words[1])]
         if words[:1] != ["harness"]:
@@ -109,3 +111,24 @@ def test_the_commands_run(cli, demo, runs_dir, page):
         assert outcome.status == 0 and outcome.out, (words, outcome.err)
         ran += 1
     assert ran >= 6
+
+
+@needs_data
+@pytest.mark.slow
+def test_the_tutorials_table_for_a_paper(cli, tiny_t5, tiny_encoder, monkeypatch):
+    """Tiny models stand in for the three neural ones. The test sets and other systems are real."""
+    monkeypatch.setenv("HARNESS_DATA", str(DATA))
+    text = (ROOT / "docs/tutorial.md").read_text().partition(PAPER_TABLE)[2]
+    train, prompt, compare, report = (words[1:] for words in steps(text))
+    quick = ["decode.max_length=3", "decode.batch_size=128"]
+    small = ["--profile", "demo", "train.steps=2", "controls.values=mean", "controls.curve_lines=0"]
+    assert cli(*train, *small, *quick, "decode.beam_size=1").status == 0
+    assert cli(*prompt, f"prompted.model={tiny_t5}", "prompted.shots=0", *quick).status == 0
+    encoder = ["--bertscore-model", tiny_encoder, "--bertscore-layer", 1]
+    latex = cli(*compare[:-2], *encoder).out
+    rows = {row[0]: row[1:] for row in (line.split(" & ") for line in latex.splitlines())}
+    assert [len(rows[name]) for name in ("Ours", "Flan-T5", "MUSS", "GPT-3.5")] == [6] * 4
+    assert "44.90" in rows["MUSS"][0] and "39.93" in rows["GPT-3.5"][3]
+    assert cli(*report, *encoder).status == 0
+    page = Path("paper.html").read_text(encoding="utf-8")
+    assert all(name in page for name in ("Ours", "MUSS", "medeasi_test", "BERTScore F1", "FKGL"))

@@ -73,6 +73,21 @@ def tiny_t5(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A BERT that knows a few English words."""
+    import transformers
+
+    folder = tmp_path_factory.mktemp("tiny bert")
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] the of a is in and .".split()
+    write(folder / "vocab.txt", *words)
+    transformers.BertTokenizer.from_pretrained(folder).save_pretrained(folder)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def fine_tune(tiny_mbart, tmp_path_factory, runs_dir):
     """The paper's own experiment and recipe, with a tiny model on a dozen pairs."""
     folder = tmp_path_factory.mktemp("pairs")

@@ -35,6 +35,8 @@ def score(
     meaning_model: str | None = None,
     language_model: str | None = None,
     faithfulness_model: str | None = None,
+    bertscore_model: str | None = None,
+    bertscore_layer: int | None = None,
     baselines: str | Sequence[str] | None = None,
     allow_encoded: bool = False,
     sentences: File | None = None,
@@ -58,6 +60,8 @@ def score(
         meaning_model=meaning_model,
         language_model=language_model,
         faithfulness_model=faithfulness_model,
+        bertscore_model=bertscore_model,
+        bertscore_layer=bertscore_layer,
         baselines=baselines,
     )
     data_files = DataFiles.open(data_dir, offline)

@@ -8,7 +8,6 @@ from typer import Option
 
 from harness.cli import shared
 from harness.errors import UserError
-from harness.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from harness.metrics.comparison import Comparison
@@ -34,6 +33,8 @@ def compare(
     meaning_model: shared.MeaningModel = None,
     language_model: shared.LanguageModel = None,
     faithfulness_model: shared.FaithfulnessModel = None,
+    bertscore_model: shared.BertscoreModel = None,
+    bertscore_layer: shared.BertscoreLayer = None,
     allow_encoded: shared.AllowEncoded = False,
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
@@ -51,50 +52,53 @@ def compare(
     as_json: shared.AsJson = False,
 ) -> None:
     """Set runs and other systems' outputs side by side, with intervals and paired tests."""
-    from harness.comparison.inputs import choose_test_set, load_test_set
-    from harness.comparison.systems import ReadOptions, gather_each
-    from harness.corpora.data_files import DataFiles
-    from harness.metrics import comparison
-    from harness.runs.finding import runs_folder
+    from harness.comparison.request import ComparisonRequest
+    from harness.report.scores import comparisons_document
 
-    data_files = DataFiles.open(data_dir, offline)
-    choices = [choose_test_set(name, lang, direction) for name in dict.fromkeys(test_set or [""])]
-    own = (source, refs, encoding, data_files, source_column, target_column)
-    given = [t for c in choices if (t := load_test_set(c, *own))]
-    options = ReadOptions(data_files, encoding, allow_encoded, output_column)
-    lineups = gather_each(systems, runs_folder(runs_dir), evaluation, given, options)
+    request = ComparisonRequest(
+        systems=systems,
+        baseline=baseline,
+        evaluation=evaluation,
+        source=source,
+        refs=refs,
+        test_set=test_set,
+        output_column=output_column,
+        source_column=source_column,
+        target_column=target_column,
+        lang=lang,
+        direction=direction,
+        encoding=encoding,
+        allow_encoded=allow_encoded,
+        runs_dir=runs_dir,
+        data_dir=data_dir,
+        offline=offline,
+    )
     # What a program reads may as well have everything; what a person reads must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
-    asked = {"metrics": metrics or usual, "sari": sari, "cased": cased}
-    models = {
-        "meaning_model": meaning_model,
-        "language_model": language_model,
-        "faithfulness_model": faithfulness_model,
-    }
-    results = []
-    for lineup in lineups:
-        scorer = lineup.scorer(data_files.offline, **asked, **models)
-        results.append(comparison.compare(scorer, lineup.systems, baseline, resamples, seed))
+    results = request.compare(
+        resamples,
+        seed,
+        metrics=metrics or usual,
+        sari=sari,
+        cased=cased,
+        meaning_model=meaning_model,
+        language_model=language_model,
+        faithfulness_model=faithfulness_model,
+        bertscore_model=bertscore_model,
+        bertscore_layer=bertscore_layer,
+    )
     if plot:
         from harness.report.plots import save_pdf
         from harness.report.sweeps import setting_plots
 
         if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(results[0])):
             raise UserError("--plot takes the name of a PDF, and a sweep of more than its seeds.")
-        files = [member for system in lineups[0].systems for member in system.members]
-        refuse_to_overwrite(plot, [*files, source, *(refs or [])], "Name another file.")
+        request.refuse_to_overwrite(plot)
         save_pdf(figure, plot)
     if as_json:
-        _print_json(results)
+        shared.print_json(comparisons_document(results))
     else:
         print(_table(results, form, compact))
-
-
-def _print_json(results: "Sequence[Comparison]") -> None:
-    from harness.report.scores import comparison_document
-
-    documents = {result.test_set.name: comparison_document(result) for result in results}
-    shared.print_json({"test_sets": documents} if len(results) > 1 else documents.popitem()[1])
 
 
 def _table(results: "Sequence[Comparison]", form: str, compact: bool) -> str:

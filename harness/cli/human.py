@@ -41,6 +41,7 @@ def export(
 ) -> None:
     """Write a blind spreadsheet and rating page for each rater, and a key to the systems."""
     from harness.comparison.inputs import choose_test_set, load_test_set
+    from harness.comparison.names import resolve_name
     from harness.comparison.systems import ReadOptions, gather
     from harness.corpora.data_files import DataFiles
     from harness.human.rubrics import RUBRICS
@@ -52,7 +53,8 @@ def export(
     data_files = DataFiles.open(data_dir, offline)
     given = load_test_set(choice, source, (), encoding, data_files, source_column)
     options = ReadOptions(data_files, encoding, output_column=output_column)
-    lineup = gather(systems, runs_folder(runs_dir), evaluation, given, options)
+    named = [resolve_name(name, runs_folder(runs_dir)) for name in systems]
+    lineup = gather(named, evaluation, given, options)
     names = name_raters(raters, groups * group_size)
     study = design_study(
         lineup.test_set.sources, lineup.outputs_by_run(), items, names, groups, seed

@@ -81,7 +81,8 @@ Systems = Annotated[
     list[str],
     Argument(
         help="Runs, sweeps, files of outputs, and published outputs such as bless:muss. "
-        "Name=... names the row, and files of one name are seeds of one system."
+        "RUN@NAME takes one of a run's evaluations. Name=... names the row, and files of one "
+        "name are seeds of one system."
     ),
 ]
 Baseline = Annotated[str | None, Option(help="The row to test against. [default: the first]")]
@@ -119,6 +120,13 @@ LanguageModel = Annotated[
 FaithfulnessModel = Annotated[
     str | None,
     Option(help="NLI model for 'faithfulness' and 'coverage' (a Hugging Face name or a folder)."),
+]
+BertscoreModel = Annotated[
+    str | None,
+    Option(help="The encoder for 'bertscore'. [default: RoBERTa large, or multilingual BERT]"),
+]
+BertscoreLayer = Annotated[
+    int | None, Option(help="Its layer. [default: the one that BERTScore's authors chose]")
 ]
 AllowEncoded = Annotated[
     bool,

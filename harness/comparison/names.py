@@ -3,7 +3,9 @@
 import glob
 import logging
 import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +43,9 @@ class Named(NamedTuple):
             return found
         raise UserError(f"There is no file {path}, for the outputs on {test_set}. Check the path.")
 
+    def every_file(self) -> list[str]:
+        return _matching_files(self.path.replace(TEST_SET_FIELD, "*")) if self.path else []
+
 
 def resolve_name(argument: str, runs_dir: Path) -> Named:
     label, target = _split(argument)
@@ -48,7 +53,11 @@ def resolve_name(argument: str, runs_dir: Path) -> Named:
         return Named(label, path=target)
     if published := find_published(target):
         return Named(label, published=published)
-    return Named(label, runs=find_runs([target], runs_dir))
+    name, evaluation = target, None
+    if not os.path.exists(target) and (parts := re.fullmatch(r"(.+)@([^@/]+)", target)):
+        name, evaluation = parts.groups()
+    runs = find_runs([name], runs_dir)
+    return Named(label, runs=[replace(run, chosen_evaluation=evaluation) for run in runs])
 
 
 def find_runs(names: Sequence[str], runs_dir: Path) -> list[Run]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.comparison.evaluations import choose_evaluations
 from harness.comparison.inputs import fit_output, read_output
-from harness.comparison.names import TEST_SET_FIELD, Named, resolve_name
+from harness.comparison.names import TEST_SET_FIELD, Named
 from harness.corpora.data_files import DataFiles
 from harness.corpora.published_outputs import PublishedSystem
 from harness.errors import UserError
@@ -27,19 +28,14 @@ class ReadOptions(NamedTuple):
 
 
 def gather(
-    names: Sequence[str | Named],
-    runs_dir: Path,
+    named: Sequence[Named],
     evaluation: str | None,
     test_set: TestSet | None,
     options: ReadOptions,
 ) -> Lineup:
-    """Gives the systems on one test set, by default the runs' own, in the order of their names.
-
-    A name is a run, a sweep, a file of outputs or a published system, with or without `Label=`.
-    """
-    named = [resolve_name(name, runs_dir) if isinstance(name, str) else name for name in names]
+    """Gives the systems on one test set, by default the runs' own, in the order given."""
     if runs := _runs_of(named):
-        lineup = gather_runs(runs, evaluation or _only_evaluation(runs, test_set), test_set)
+        lineup = gather_runs(choose_evaluations(runs, evaluation, test_set), test_set)
     elif not any(entry.path or entry.published for entry in named):
         raise UserError("Name at least one run, file of outputs or published system.")
     elif test_set:
@@ -69,8 +65,7 @@ def gather(
 
 
 def gather_each(
-    names: Sequence[str],
-    runs_dir: Path,
+    named: Sequence[Named],
     evaluation: str | None,
     test_sets: Sequence[TestSet],
     options: ReadOptions,
@@ -80,22 +75,22 @@ def gather_each(
 
     A published system is left out of the test sets that it has no outputs for.
     """
-    named = [resolve_name(name, runs_dir) for name in names]
     runs = _runs_of(named)
     if len(test_sets) > 1:
         if evaluation:
             raise UserError("--evaluation goes with one --test-set at most.")
         _check_outside_outputs(named, test_sets)
-        return [gather(_available_on(t, named), runs_dir, None, t, options) for t in test_sets]
-    if test_sets or evaluation or not (runs and every_evaluation):
-        return [gather(named, runs_dir, evaluation, next(iter(test_sets), None), options)]
+        return [gather(_available_on(t, named), None, t, options) for t in test_sets]
+    has_chosen = evaluation or any(run.chosen_evaluation for run in runs)
+    if test_sets or has_chosen or not (runs and every_evaluation):
+        return [gather(named, evaluation, next(iter(test_sets), None), options)]
 
     own = {name: run.test_set(name) for run in runs for name in run.evaluations}
     _check_outside_outputs(named, list(own.values()))
     lineups = []
     for name, test_set in own.items():
         having = [e._replace(runs=[r for r in e.runs if name in r.evaluations]) for e in named]
-        lineups.append(gather(_available_on(test_set, having), runs_dir, name, None, options))
+        lineups.append(gather(_available_on(test_set, having), name, None, options))
     return lineups
 
 
@@ -103,20 +98,8 @@ def _runs_of(named: Sequence[Named]) -> list[Run]:
     return list(dict.fromkeys(run for entry in named for run in entry.runs))
 
 
-def _only_evaluation(runs: Sequence[Run], test_set: TestSet | None) -> str:
-    shared = [name for name in runs[0].evaluations if all(name in r.evaluations for r in runs)]
-    if test_set and test_set.name in shared:
-        return test_set.name
-    if not shared:
-        listed = "".join(f"\n  {run.id}: {', '.join(run.evaluations)}" for run in runs)
-        raise UserError(f"These runs share no test set, so their scores do not compare:{listed}")
-    if len(shared) > 1:
-        raise UserError(f"Choose one with --evaluation: {', '.join(shared)}.")
-    return shared[0]
-
-
 def _systems_of_runs(runs: Sequence[Run], systems: Sequence[SystemOutputs]) -> list[SystemOutputs]:
-    ids = {run.id for run in runs}
+    ids = {run.id_with_evaluation for run in runs}
     return [system for system in systems if ids.intersection(system.members)]
 
 

@@ -45,7 +45,12 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
     },
     "Filters": {"keep_if": ()},
     "Training": {"criterion_lines": 500},
-    "Scoring": {"cefr_models": (), "faithfulness_model": None},
+    "Scoring": {
+        "bertscore_model": None,
+        "bertscore_layer": None,
+        "cefr_models": (),
+        "faithfulness_model": None,
+    },
 }
 
 

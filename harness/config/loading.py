@@ -192,6 +192,7 @@ def named_models(settings: Settings) -> Iterator[tuple[Settings, str]]:
             "language_model",
             "entailment_model",
             "faithfulness_model",
+            "bertscore_model",
         ):
             if isinstance(section, dict) and isinstance(section.get(key), str):
                 yield section, key

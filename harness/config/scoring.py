@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from harness.config.records import Record, as_list, validate
 from harness.plugin_loading import check_reference, is_plugin
@@ -51,6 +51,12 @@ class Scoring(Record):
     cefr_models: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     """Classifiers that grade the outputs for [`cefr_rmse`](metrics.md#target-levels): Hugging Face
     names or folders. The most confident one decides. By default, the built-in grader."""
+    bertscore_model: str | None = None
+    """The encoder for [`bertscore`](metrics.md#bertscore): a Hugging Face name or a folder. By
+    default, RoBERTa large for English, and multilingual BERT for other languages."""
+    bertscore_layer: PositiveInt | None = None
+    """Which of that encoder's layers to compare. By default, the one that BERTScore's authors chose
+    for it; an encoder of your own needs one."""
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)
     ] = ()

@@ -8,7 +8,15 @@ from harness.config.scoring import nli_model_for
 from harness.corpora.catalogue import CorpusFile
 from harness.corpora.data_files import DataFiles
 from harness.engines.prompted.loading import fetch_language_model
-from harness.metrics import cefr, entailment, faithfulness, meaning, rewrite_checks, usefulness
+from harness.metrics import (
+    bertscore,
+    cefr,
+    entailment,
+    faithfulness,
+    meaning,
+    rewrite_checks,
+    usefulness,
+)
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan
 from harness.text.annotators import check_annotator, download_annotator
@@ -68,5 +76,7 @@ def fetch_checking_models(experiment: Experiment, language: str, offline: bool) 
             )
         for model in scoring.cefr_models:
             cefr.load_classifier(model, offline)
+        if bertscore.is_asked_for(scoring):
+            bertscore.load(bertscore.choose_encoder(scoring, language), offline)
         if usefulness.is_asked_for(scoring) and language in rewrite_checks.LANGUAGES:
             usefulness.checker_for(scoring, language, experiment.direction, offline).load()

@@ -15,13 +15,17 @@ LINES_WORTH_A_PROCESS = 1000
 
 def count_all(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
     """The counts of each metric. Matching references, half the work, goes to a forked process."""
-    aside = [metric for metric in metrics if metric.needs_references]
+    aside = [metric for metric in metrics if _may_go_aside(metric)]
     if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and _can_fork()):
         return _count(metrics, lines)
     with forked(partial(_count, lines=lines), [[aside]]) as (receiver,):
-        ours = iter(_count([f for f in metrics if not f.needs_references], lines))
+        ours = iter(_count([m for m in metrics if not _may_go_aside(m)], lines))
         theirs = iter(receive(receiver))
-    return [next(theirs if metric.needs_references else ours) for metric in metrics]
+    return [next(theirs if _may_go_aside(metric) else ours) for metric in metrics]
+
+
+def _may_go_aside(metric: Metric) -> bool:
+    return metric.needs_references and not metric.uses_a_model
 
 
 def _count(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:

@@ -51,6 +51,26 @@ def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 @cache
+def load_first_layers(model: str, layers: int, offline: bool) -> tuple[Any, Any]:
+    """Gives the tokeniser, and an encoder such as BERT without the layers after so many."""
+    transformers = import_transformers(f"'{model}'")
+    with _explaining(model):
+        config = transformers.AutoConfig.from_pretrained(model, local_files_only=offline)
+        tokeniser = transformers.AutoTokenizer.from_pretrained(model, local_files_only=offline)
+        if config.is_encoder_decoder or tokeniser.pad_token is None:
+            raise UserError(f"'{model}' is not an encoder such as BERT or RoBERTa. Name one.")
+        if layers > config.num_hidden_layers:
+            raise UserError(
+                f"'{model}' has no layer {layers}. Choose from 1 to {config.num_hidden_layers}."
+            )
+        config.num_hidden_layers = layers
+        encoder = transformers.AutoModel.from_pretrained(
+            model, config=config, local_files_only=offline
+        )
+    return tokeniser, encoder.float()
+
+
+@cache
 def load_sentence_encoder(model: str, offline: bool) -> Any:
     """Gives a SentenceTransformer that averages the model's token embeddings."""
     import_transformers(f"'{model}'", also="sentence_transformers")

@@ -15,6 +15,7 @@ from harness.errors import UserError, suggest
 from harness.files import digest
 from harness.machine import installed_version
 from harness.metrics import (
+    bertscore,
     cefr,
     checks,
     d_sari,
@@ -44,7 +45,14 @@ VERSION = 2
 FIRST_VERSION = 1
 # Default scores that the first release lacked. A run's id leaves them out too.
 ADDED_LATER = (surface.EASSE_SPLITS,)
-ON_REQUEST = ("meaning", d_sari.NAME, *usefulness.NAMES, *faithfulness.NAMES)
+ON_REQUEST = (
+    "meaning",
+    d_sari.NAME,
+    *usefulness.NAMES,
+    *faithfulness.NAMES,
+    bertscore.NAME,
+    *bertscore.NAMES,
+)
 COPY, FIRST_HALF, REFERENCES = "copy the input", "first half", "human references"
 SAME_LENGTH, UNRELATED = "cut to the same length", "an unrelated sentence"
 OPENING_WORD, UNGUARDED = "a fixed opening word", "without the guard"
@@ -282,6 +290,7 @@ def built_in_metrics(
         *readability.metrics(language),
         *surface.metrics(language, settings.cased),
         *damage.metrics(language),
+        bertscore.metric(settings, language, offline),
         meaning.metric(settings.meaning_model, offline),
         *faithfulness.metrics(settings.faithfulness_model, language, offline),
         usefulness.metric(settings, language, direction, offline),
@@ -303,6 +312,8 @@ def choose_metrics(
     for name in dict.fromkeys(settings.metrics):
         if name == "default":
             chosen |= {name: metric for name, metric in known.items() if name not in not_default}
+        elif name == bertscore.NAME:
+            chosen |= {part: known[part] for part in bertscore.NAMES}
         elif name in known:
             chosen[name] = known[name]
         elif is_plugin(name):
@@ -312,7 +323,8 @@ def choose_metrics(
             signature = {"plugin": name, "source": source_hash(name), **own.signature}
             chosen |= dict.fromkeys(own.formulas, replace(own, signature=signature))
         else:
-            raise UserError(f"Unknown metric '{name}'. {suggest(name, [*known, 'default'])}")
+            advice = suggest(name, [*known, bertscore.NAME, "default"])
+            raise UserError(f"Unknown metric '{name}'. {advice}")
     if usefulness.NAME in chosen:
         chosen |= {name: known[name] for name in usefulness.COMPANIONS}
     if faithfulness.FAITHFULNESS in chosen:

@@ -21,7 +21,7 @@ def write_report(
 ) -> None:
     """`with_text` includes the sentences, and `with_plugins` imports the runs' own metrics."""
     lineups = [
-        gather_runs([run for run in runs if name in run.evaluations], name)
+        gather_runs({run: name for run in runs if name in run.evaluations})
         for name in dict.fromkeys(name for run in runs for name in run.evaluations)
     ]
     write_report_on(lineups, path, offline, with_text, with_plugins)
@@ -44,7 +44,10 @@ def write_report_on(
         scorer = lineup.scorer(offline, metrics=["default", *asked], **settings)
         # A file goes by the name of its row, so that a shared page shows no path.
         ids = {run.id for run in lineup.runs}
-        members = [s.members if s.members[0] in ids else [*s.by_label()] for s in lineup.systems]
+        members = [
+            s.members if s.members[0].partition("@")[0] in ids else [*s.by_label()]
+            for s in lineup.systems
+        ]
         comparison = compare(scorer, lineup.systems, baseline)
         name = lineup.evaluation or Path(lineup.test_set.name).name
         sections[name] = Section(comparison, scorer, members)

@@ -171,6 +171,11 @@ def _cells(metric: str, estimate: Estimate | None) -> tuple[str, str]:
     return text, "" if estimate.p_holm is None else f"{estimate.p_holm:.3f}"
 
 
+def comparisons_document(results: Sequence[Comparison]) -> dict[str, Any]:
+    documents = {result.test_set.name: comparison_document(result) for result in results}
+    return {"test_sets": documents} if len(results) > 1 else documents.popitem()[1]
+
+
 def comparison_document(comparison: Comparison) -> dict[str, Any]:
     return {
         "rows": [

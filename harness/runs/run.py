@@ -38,10 +38,16 @@ class Run:
     folder: Path
     # If it was found through a sweep, the settings that set it apart from the sweep's other runs.
     swept: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # If it was named as RUN@EVALUATION, that evaluation.
+    chosen_evaluation: str | None = None
 
     @property
     def id(self) -> str:
         return self.folder.name
+
+    @property
+    def id_with_evaluation(self) -> str:
+        return f"{self.id}@{self.chosen_evaluation}" if self.chosen_evaluation else self.id
 
     @property
     def finished(self) -> bool:

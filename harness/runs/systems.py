@@ -1,8 +1,8 @@
 """Grouping runs into the systems of a comparison, and scoring them all in one way."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.config.documents import describe_settings
@@ -22,6 +22,8 @@ _PROTOCOL_FLAGS = {
     "meaning_model": "--meaning-model",
     "language_model": "--language-model",
     "faithfulness_model": "--faithfulness-model",
+    "bertscore_model": "--bertscore-model",
+    "bertscore_layer": "--bertscore-layer",
 }
 
 
@@ -33,7 +35,7 @@ class Lineup:
     systems: list[SystemOutputs]
     # The scoring settings of the runs among them.
     protocols: list[Scoring]
-    # The runs themselves, and which of their evaluations this is.
+    # The runs themselves, and the name of their evaluations if it is the same for all.
     runs: Sequence[Run] = ()
     evaluation: str | None = None
 
@@ -61,10 +63,10 @@ class Lineup:
         return Scorer(self.test_set, protocols[0], offline)
 
 
-def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None = None) -> Lineup:
-    """Runs that differ only by their seed become one system."""
+def gather_runs(evaluations: Mapping[Run, str], test_set: TestSet | None = None) -> Lineup:
+    """Takes each run with one of its evaluations. Those that differ only by seed are one system."""
     groups: dict[str, list[Run]] = {}
-    for run in runs:
+    for run, evaluation in evaluations.items():
         settings = run.evaluation(evaluation)
         own = run.test_set(evaluation)
         test_set = test_set or own
@@ -76,7 +78,7 @@ def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None =
         method = run.experiment.model_dump(mode="json", exclude=_NOT_THE_METHOD)
         decoding = settings.model_dump(mode="json", include={"checkpoint", "controls", "decode"})
         prepared = run.provenance.stages.get("prepare")
-        group = groups.setdefault(digest([method, decoding, prepared]), [])
+        group = groups.setdefault(digest([method, decoding, prepared, run.chosen_evaluation]), [])
         # The same model scored twice is not a second seed.
         if all(other.experiment.seed != run.experiment.seed for other in group):
             group.append(run)
@@ -84,18 +86,20 @@ def gather_runs(runs: Sequence[Run], evaluation: str, test_set: TestSet | None =
     shared = Counter(_label(group[0]) for group in groups.values())
     systems = [
         SystemOutputs(
-            group[0].id if shared[_label(group[0])] > 1 else _label(group[0]),
-            [run.outputs(evaluation) for run in group],
-            _origin(group, evaluation),
-            tuple(run.id for run in group),
+            group[0].id_with_evaluation if shared[_label(group[0])] > 1 else _label(group[0]),
+            [run.outputs(evaluations[run]) for run in group],
+            _origin(group, evaluations),
+            tuple(run.id_with_evaluation for run in group),
             _apart_from_seed(group[0]),
-            group[0].unguarded_outputs(evaluation),
-            group[0].parent_outputs(evaluation),
+            group[0].unguarded_outputs(evaluations[group[0]]),
+            group[0].parent_outputs(evaluations[group[0]]),
         )
         for group in groups.values()
     ]
-    protocols = [run.evaluation(evaluation).score for run in runs]
-    return Lineup(test_set, systems, protocols, runs, evaluation)
+    protocols = [run.evaluation(name).score for run, name in evaluations.items()]
+    names = set(evaluations.values())
+    runs = list(dict.fromkeys(replace(run, chosen_evaluation=None) for run in evaluations))
+    return Lineup(test_set, systems, protocols, runs, names.pop() if len(names) == 1 else None)
 
 
 def _apart_from_seed(run: Run) -> dict[str, Any]:
@@ -104,11 +108,12 @@ def _apart_from_seed(run: Run) -> dict[str, Any]:
 
 def _label(run: Run) -> str:
     settings = {key: value for key, value in _apart_from_seed(run).items() if key != "experiment"}
-    return f"{run.experiment.name} {describe_settings(settings)}".strip()
+    name = "@".join(filter(None, [run.experiment.name, run.chosen_evaluation]))
+    return f"{name} {describe_settings(settings)}".strip()
 
 
-def _origin(seeds: Sequence[Run], evaluation: str) -> str:
-    decoders = sorted({run.decoding_note(evaluation) for run in seeds})
-    controls = {run.controls_note(evaluation) for run in seeds}
+def _origin(seeds: Sequence[Run], evaluations: Mapping[Run, str]) -> str:
+    decoders = sorted({run.decoding_note(evaluations[run]) for run in seeds})
+    controls = {run.controls_note(evaluations[run]) for run in seeds}
     shared = controls.pop() if len(controls) == 1 else "controls chosen for each seed"
     return "; ".join(filter(None, [seeds[0].origin, *decoders, shared]))

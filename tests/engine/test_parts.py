@@ -123,7 +123,7 @@ def test_an_epoch_has_each_pair_once_and_resumes_anywhere(seed):
     rng = random.Random(seed)
     # Many pairs share a source, which OpenNMT-py's own iterator would drop.
     pairs = [([1] * rng.randint(1, 9), [n] * rng.randint(1, 9)) for n in range(100)]
-    limit = BatchSize(tokens=rng.randint(11, 60))
+    limit = BatchSize(tokens=rng.randint(11, 60), sort_both_sides=rng.random() < 0.5)
     epoch = len(batching.in_order(pairs, limit))
     batches = list(islice(batching.shuffled(pairs, limit, seed, 0), 3 * epoch))
     for start in (0, epoch, 2 * epoch):

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from torch.nn.functional import cross_entropy
 
 from harness.config.loading import load_experiment
 from harness.config.schema import Decoding, Training
@@ -20,6 +21,8 @@ from harness.engines.onmt.options import check_recipe
 from harness.engines.onmt.stock import parse_options
 from harness.engines.onmt.train_step import OnmtTrainStep
 from harness.engines.protocol import Folders
+from harness.engines.training import loss
+from harness.engines.training.dropout import QuickDropout, use_quick_dropout
 from tests.support import write
 
 CPU = torch.device("cpu")
@@ -137,3 +140,31 @@ def test_a_sentence_whose_total_keeps_falling_is_searched_three_times():
     network = SimpleNamespace(start=lambda _: ([torch.zeros(1)], []))
     assert Falling(network, None, lambda _: [0, 1, 2], Decoding())({}) == [[[3]]]
     assert tried == [torch.inf, pytest.approx(-8, abs=0.01), -torch.inf]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_loss_in_chunks_is_torchs(seed, monkeypatch):
+    monkeypatch.setattr(loss, "LOGITS_AT_ONCE_ON_CPU", 100)
+    rng = random.Random(seed)
+    rows, vocabulary, smoothing = rng.randint(1, 20), rng.randint(2, 40), rng.choice([0, 0.1])
+    torch.manual_seed(seed)
+    logits = torch.randn(rows, vocabulary + seed, requires_grad=True)
+    labels = torch.randint(vocabulary, (rows,))
+    found, correct = loss.summed_loss(logits, labels, smoothing, vocabulary)
+    kept = logits[:, :vocabulary]
+    wanted = cross_entropy(kept, labels, reduction="sum", label_smoothing=smoothing)
+    torch.testing.assert_close(found, wanted)
+    torch.testing.assert_close(*(torch.autograd.grad(x / 7, logits) for x in (found, wanted)))
+    assert correct == (kept.argmax(dim=1) == labels).sum()
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_quick_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
+    torch.manual_seed(1)
+    model = torch.nn.Sequential(torch.nn.Dropout(rate))
+    use_quick_dropout(model)
+    ones = torch.ones(333, 301)
+    dropped = model(ones)
+    assert isinstance(model[0], QuickDropout) and model.eval()(ones) is ones
+    assert (dropped == 0).float().mean() == pytest.approx(rate, abs=0.005)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)

@@ -1,5 +1,6 @@
 """Every value that EASSE itself gave on the published outputs. The file lies beside the data."""
 
+import csv
 import json
 from collections import Counter
 from functools import cache
@@ -7,6 +8,7 @@ from functools import cache
 import pytest
 from sacrebleu.tokenizers.tokenizer_intl import TokenizerV14International
 
+import harness
 from harness.config.scoring import Scoring
 from harness.corpora.catalogue import find_split
 from harness.corpora.data_files import DataFiles
@@ -141,3 +143,16 @@ def test_russian(file, monkeypatch):
     assert (len(rows), len(grouped.sources)) == (expected["rows"], expected["sources"])
     counts = Counter(str(len(texts)) for texts in grouped.references)
     assert counts == expected["refs_per_source"]
+
+
+@pytest.mark.parametrize(("test_set", "prefix"), [("asset_test", "asset"), ("medeasi_test", "med")])
+def test_sari_of_the_files_that_bless_publishes(test_set, prefix):
+    files = sorted(DATA.glob(f"bless/*/{prefix}*.jsonl*"))
+    # The human row on ASSET was scored against the other nine references.
+    files = [path for path in files if (path.parent.name, prefix) != ("ground_truth", "asset")]
+    assert len(files) >= 8
+    found = harness.compare(files, test_set=test_set, metrics="sari", resamples=10, data_dir=DATA)
+    for path, row in zip(files, found["rows"], strict=False):
+        published = path.with_name(path.name.partition(".jsonl")[0] + ".eval").read_text()
+        (wanted,) = csv.DictReader(published.splitlines(), delimiter=";")
+        assert row["metrics"]["sari"]["value"] == pytest.approx(float(wanted["sari"]), abs=0.005)

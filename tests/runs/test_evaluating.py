@@ -97,3 +97,28 @@ def test_n_best_lists_have_scores_and_incidents(cli):
         "lstm", [first["source"]], {"decode.length_penalty": "none"}, n_best=7
     )
     assert [candidate.score for candidate in line.candidates] == pytest.approx(scores)
+
+
+def test_compare_decodes_what_is_missing_once(cli):
+    command = ["compare", "lstm", "Mine=controlled", "--test-set", "demo_valid", "--json"]
+    first, again = cli(*command), cli(*command)
+    assert first.err.count("Decoding demo_valid") == 2 and "Decoding" not in again.err
+    assert first.json == again.json == harness.compare(command[1:3], test_set="demo_valid")
+    alone = harness.evaluate("controlled", test_set="demo_valid").metrics["sari"]
+    row = first.json["rows"][1]
+    assert (row["system"], row["metrics"]["sari"]["value"]) == ("Mine", pytest.approx(alone))
+    assert cli("compare", "lstm", "controlled").status == 0
+    other_way = cli("compare", "lstm", "--test-set", "demo_test", "--direction", "simplify")
+    assert "has the direction 'embellish'" in other_way.refusal
+
+
+def test_two_evaluations_of_a_run_stand_side_by_side():
+    short = harness.evaluate("lstm", {"decode.max_length": 3}, test_set="test", name="short")
+    systems = ["lstm", "lstm@short"]
+    rows = harness.compare(systems, metrics="sari")["rows"]
+    assert [row["system"] for row in rows[:2]] == systems
+    values = [row["metrics"]["sari"]["value"] for row in rows[:2]]
+    assert values[0] != values[1] == pytest.approx(short.metrics["sari"])
+    assert "lstm@short" in harness.write_report(systems, metrics="sari").read_text()
+    with pytest.raises(harness.UserError, match="Did you mean 'short'"):
+        harness.compare(["lstm", "lstm@shirt"])

@@ -4,6 +4,7 @@ Its own commands drop unknown options in silence. `options.json` is a snapshot o
 `python -m tools.snapshot_onmt_options` writes it.
 """
 
+import logging
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,8 @@ from pydantic import TypeAdapter, ValidationError
 from harness.config.schema import Decoding
 from harness.errors import UserError, suggest
 from harness.files import read_json
+
+log = logging.getLogger(__name__)
 
 SNAPSHOT_FILE = Path(__file__).with_name("options.json")
 
@@ -97,6 +100,9 @@ def check_recipe(recipe: Mapping[str, Any]) -> dict[str, Any]:
     """Gives the recipe's options with their proper types, or raises a UserError."""
     checked = {name: check_option(name, value) for name, value in recipe.items()}
     _check_combination(with_defaults(checked))
+    if checked.get("share_decoder_embeddings") and not _can_tie_output(with_defaults(checked)):
+        log.warning("The output layer is not tied: onmt.word_vec_size differs from hidden_size.")
+        checked["share_decoder_embeddings"] = False
     return checked | _FIXED
 
 
@@ -152,15 +158,20 @@ def _typed(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
     return typed if spec["list"] else typed[0]
 
 
+def _size(options: Mapping[str, Any], of_both_sides: str, of_one_side: str) -> int:
+    return int(options[of_both_sides] if options[of_both_sides] > 0 else options[of_one_side])
+
+
+def _can_tie_output(options: Mapping[str, Any]) -> bool:
+    vectors = _size(options, "word_vec_size", "tgt_word_vec_size")
+    return vectors == _size(options, "hidden_size", "dec_hid_size")
+
+
 def _check_combination(options: Mapping[str, Any]) -> None:
     """Refuses options on which OpenNMT-py would crash, before any data is prepared."""
-
-    def shared_or(shared: str, own: str) -> int:
-        return int(options[shared] if options[shared] > 0 else options[own])
-
-    width = shared_or("hidden_size", "dec_hid_size")
-    vectors = {shared_or("word_vec_size", f"{side}_word_vec_size") for side in ("src", "tgt")}
-    depths = {shared_or("layers", f"{side}_layers") for side in ("enc", "dec")}
+    width = _size(options, "hidden_size", "dec_hid_size")
+    vectors = {_size(options, "word_vec_size", f"{side}_word_vec_size") for side in ("src", "tgt")}
+    depths = {_size(options, "layers", f"{side}_layers") for side in ("enc", "dec")}
     transformer = options["decoder_type"] == "transformer"
     rates = options["dropout"] + options["attention_dropout"]
     sizes = ("batch_size", "valid_batch_size", "report_every", "heads", "learning_rate")
@@ -174,7 +185,8 @@ def _check_combination(options: Mapping[str, Any]) -> None:
             options[name] < 1 and options[name] != -1
             for name in ("layers", "hidden_size", "word_vec_size")
         ),
-        "enc_hid_size must equal dec_hid_size": shared_or("hidden_size", "enc_hid_size") != width,
+        "enc_hid_size must equal dec_hid_size": _size(options, "hidden_size", "enc_hid_size")
+        != width,
         "a Transformer's word_vec_size must equal its hidden_size": transformer
         and vectors != {width},
         "hidden_size must be a multiple of heads": transformer and width % max(options["heads"], 1),

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import torch
 import transformers
-from torch.nn.functional import cross_entropy
 from torch.utils.tensorboard import SummaryWriter
 
 from harness.config.pretrained import Pretrained
@@ -15,7 +14,9 @@ from harness.engines.pretrained.segmenter import PretrainedSegmenter
 from harness.engines.pretrained.tensors import output_limit, padded, source_batch
 from harness.engines.training.batching import Ids, Pair
 from harness.engines.training.checkpoints import Checkpoint
+from harness.engines.training.dropout import use_quick_dropout
 from harness.engines.training.loop import Batches, Statistics
+from harness.engines.training.loss import summed_loss
 from harness.gpus import has_gpu, torch_device
 
 IGNORED = -100
@@ -45,6 +46,8 @@ class PretrainedTrainStep:
             add_controls(self.model, segmenter.controls, self._control_ids)
         self.model.generation_config = self._generation_config()
         self.model.to(torch_device()).train()
+        if not has_gpu():
+            use_quick_dropout(self.model)
         if settings.freeze_embeddings:
             self.model.get_input_embeddings().requires_grad_(False)
             self.model.get_output_embeddings().requires_grad_(False)
@@ -133,20 +136,21 @@ class PretrainedTrainStep:
         labels = padded(targets, IGNORED, model.device)
         start = model.generation_config.decoder_start_token_id
         shifted = [[start, *target[:-1]] for target in targets]
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=self._precision == "bf16"):
+        wanted = labels != IGNORED
+        with (
+            torch.autocast(model.device.type, torch.bfloat16, enabled=self._precision == "bf16"),
+            # The output layer is the largest, so it gets one row for each token and no padding.
+            model.get_output_embeddings().register_forward_pre_hook(lambda _, x: x[0][wanted]),
+        ):
             logits = model(
                 **source_batch([source for source, _ in pairs], segmenter, model),
                 decoder_input_ids=padded(shifted, segmenter.tokeniser.pad_token_id, model.device),
                 use_cache=False,
             ).logits
         # Controls come last in the vocabulary. They are never written, so they take no share.
-        wanted = labels != IGNORED
-        logits = logits[wanted][:, : min(self._control_ids, default=None)].float()
-        labels = labels[wanted]
-        loss = cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
-        return loss, Statistics(
-            loss.item(), len(labels), int((logits.argmax(dim=1) == labels).sum())
-        )
+        vocabulary = min(self._control_ids, default=None)
+        loss, correct = summed_loss(logits, labels[wanted], smoothing, vocabulary)
+        return loss, Statistics(loss.item(), len(logits), int(correct))
 
     def _generation_config(self) -> transformers.GenerationConfig:
         """Replaces the model's own, which may set a minimum length or ban repeated words."""

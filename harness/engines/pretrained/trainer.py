@@ -88,7 +88,7 @@ class PretrainedTrainer:
 
         settings, seed = self._settings, self._experiment.seed
         training = resolve_precision(self._experiment.train, has_gpu(), allow_fp16=False)
-        limit = BatchSize(settings.batch_tokens, settings.batch_sentences)
+        limit = BatchSize(settings.batch_tokens, settings.batch_sentences, sort_both_sides=True)
         steps, validate_every = count_steps(training, folders.prepared, limit, settings.accumulate)
         # Beyond that step the learning rate would be zero.
         steps = min(steps, settings.decay_steps or steps)

@@ -22,6 +22,8 @@ SHARE_OF_SHORT_SPANS = 0.75
 class BatchSize(NamedTuple):
     tokens: int | None = None
     sentences: int | None = None
+    # Whether pairs are grouped by both their lengths, for a model that computes on padding too.
+    sort_both_sides: bool = False
 
     def rows(self, width: int) -> int:
         """How many pairs of this padded width fit."""
@@ -43,18 +45,23 @@ def group(widths: Sequence[int], order: Sequence[int], limit: BatchSize) -> list
     return batches
 
 
+def _group_pairs(pairs: Sequence[Pair], order: Sequence[int], limit: BatchSize) -> list[list[int]]:
+    if limit.sort_both_sides:
+        order = sorted(order, key=lambda n: len(pairs[n][0]) - len(pairs[n][1]))
+    return group([width(len(source), len(target)) for source, target in pairs], order, limit)
+
+
 def in_order(pairs: Sequence[Pair], limit: BatchSize) -> list[list[Pair]]:
-    batches = group(_widths(pairs), range(len(pairs)), limit)
+    batches = _group_pairs(pairs, range(len(pairs)), limit)
     return [[pairs[position] for position in batch] for batch in batches]
 
 
 def shuffled(pairs: Sequence[Pair], limit: BatchSize, seed: int, skip: int) -> Iterator[list[Pair]]:
     """Yields shuffled batches, epoch after epoch, and leaves out the first `skip`."""
-    widths = _widths(pairs)
-    first_epoch, skip = divmod(skip, len(group(widths, range(len(pairs)), limit)))
+    first_epoch, skip = divmod(skip, len(_group_pairs(pairs, range(len(pairs)), limit)))
     for epoch in count(first_epoch):
         rng = random.Random(f"{seed} epoch {epoch}")
-        batches = group(widths, rng.sample(range(len(pairs)), len(pairs)), limit)
+        batches = _group_pairs(pairs, rng.sample(range(len(pairs)), len(pairs)), limit)
         rng.shuffle(batches)
         for batch in islice(batches, skip, None):
             yield [pairs[position] for position in batch]
@@ -100,7 +107,3 @@ def by_length(
     )
     found = dict(zip(order, chain.from_iterable(apply(work, batches)), strict=True))
     return [found[position] for position in range(len(lines))]
-
-
-def _widths(pairs: Sequence[Pair]) -> list[int]:
-    return [width(len(source), len(target)) for source, target in pairs]

@@ -4,11 +4,15 @@ Both training and beam search use it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
+
+# Takes a weight matrix, and gives the function that multiplies by it.
+ProductFactory = Callable[[Tensor], Callable[[Tensor], Tensor]]
 
 
 class Memory(NamedTuple):
@@ -30,6 +34,10 @@ class State(NamedTuple):
     output: Tensor
 
 
+def plain_product(weights: Tensor) -> Callable[[Tensor], Tensor]:
+    return partial(linear, weight=weights)
+
+
 def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     input_gate, forget_gate, new, output_gate = gates.chunk(4, dim=1)
     cell = torch.addcmul(forget_gate.sigmoid() * cell, input_gate.sigmoid(), new.tanh())
@@ -46,7 +54,7 @@ def encode(model: Any, sources: Tensor, lengths: Tensor) -> tuple[Tensor, State]
 
 
 class LstmStep:
-    def __init__(self, decoder: Any) -> None:
+    def __init__(self, decoder: Any, product_by: ProductFactory = plain_product) -> None:
         self._decoder = decoder
         # With input feeding OpenNMT-py stacks cells, and without it takes torch's whole LSTM.
         self._feeds_input = hasattr(decoder.rnn, "layers")
@@ -58,10 +66,11 @@ class LstmStep:
         width = decoder.embeddings.embedding_size
         self._word_weights = layers[0][0][:, :width]
         self._biases = [first + second for _, _, first, second in layers]
-        self._layer_weights = [
-            torch.cat([inward[:, width if depth == 0 else 0 :], recurrent], dim=1)
+        self._layer_products = [
+            product_by(torch.cat([inward[:, width if depth == 0 else 0 :], recurrent], dim=1))
             for depth, (inward, recurrent, _, _) in enumerate(layers)
         ]
+        self._output_product = product_by(decoder.attn.linear_out.weight)
 
     def word_gates(self, embeddings: Tensor) -> Tensor:
         """The input word's part of the first layer's gates, which depends on no earlier step."""
@@ -79,18 +88,16 @@ class LstmStep:
     ) -> State:
         hidden: list[Tensor] = []
         cells = []
-        for depth, weights in enumerate(self._layer_weights):
+        for depth, product in enumerate(self._layer_products):
             if depth:
                 below = [self._decoder.dropout(hidden[-1])]
             else:
                 below = [state.output] if self._feeds_input else []
-            gates = linear(torch.cat([*below, state.hidden[depth]], dim=1), weights)
+            gates = product(torch.cat([*below, state.hidden[depth]], dim=1))
             top, cell = lstm_cell(
                 gates + (self._biases[depth] if depth else word_gates), state.cells[depth]
             )
             hidden.append(top)
             cells.append(cell)
-        output = self._decoder.attn.linear_out(
-            torch.cat([attend(hidden[-1]), hidden[-1]], dim=1)
-        ).tanh()
+        output = self._output_product(torch.cat([attend(hidden[-1]), hidden[-1]], dim=1)).tanh()
         return State(hidden, cells, self._decoder.dropout(output))

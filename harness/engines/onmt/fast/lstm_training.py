@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
+from harness.engines.onmt.fast.deferred_gradient import deferred_product
 from harness.engines.onmt.fast.lstm_step import LstmStep, Memory, State, encode
 from harness.engines.onmt.tensors import Batch
 
@@ -27,7 +28,7 @@ def forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
 def _decode(
     decoder: Any, inputs: PackedSequence, encoded: Tensor, lengths: Tensor, state: State
 ) -> Tensor:
-    step = LstmStep(decoder)
+    step = LstmStep(decoder, deferred_product)
     memory, outputs = step.attention_memory(encoded, lengths), []
     word_gates = step.word_gates(decoder.embeddings(inputs.data[None])[0])
     for gates in word_gates.split(inputs.batch_sizes.tolist()):

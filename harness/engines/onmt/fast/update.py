@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from harness.engines.onmt.fast import lstm_training, supported, transformer_training
 from harness.engines.onmt.tensors import Batch, Layout
+from harness.engines.training.dropout import use_quick_dropout
 from harness.engines.training.loop import Statistics
+from harness.engines.training.loss import summed_loss
 
 Forward = Callable[[Any, Batch], tuple[Tensor, Tensor]]
 
@@ -44,6 +45,11 @@ class FastUpdate:
         self._forward = choose_forward(options, self._device)
         if self._device.type == "cuda":
             torch.backends.cuda.matmul.allow_tf32 = True
+        else:
+            use_quick_dropout(stock.model)
+        if options.optim == "adam" and (self._device.type == "cuda" or torch.__version__ >= "2.4"):
+            for group in stock.optim._optimizer.param_groups:
+                group["fused"] = True
 
     def __call__(self, batches: Sequence[Batch], normalisation: int) -> Statistics:
         self._optimiser.zero_grad(set_to_none=True)
@@ -52,23 +58,15 @@ class FastUpdate:
             try:
                 with torch.autocast(self._device.type, self._dtype, enabled=bool(self._dtype)):
                     outputs, labels = self._forward(self._model, batch)
-                    scores = self._model.generator(outputs).float()
-                loss = cross_entropy(
-                    scores, labels, reduction="sum", label_smoothing=self._smoothing
-                )
+                    logits = self._model.generator(outputs)
+                loss, correct = summed_loss(logits, labels, self._smoothing)
                 self._optimiser.backward(loss / normalisation)
             except torch.cuda.OutOfMemoryError:
                 statistics.batches_out_of_memory += 1
                 continue
             statistics.tokens += len(labels)
-            sums += torch.stack([loss.detach(), _count_correct(scores.detach(), labels)])
+            sums += torch.stack([loss.detach(), correct])
         if statistics.tokens:
             self._optimiser.step()
-        statistics.loss, correct = sums.tolist()
-        statistics.correct = int(correct)
+        statistics.loss, statistics.correct = float(sums[0]), int(sums[1])
         return statistics
-
-
-def _count_correct(scores: Tensor, labels: Tensor) -> Tensor:
-    # On the CPU, amax is vectorised and argmax is not.
-    return (scores.gather(1, labels[:, None])[:, 0] == scores.amax(dim=1)).sum()

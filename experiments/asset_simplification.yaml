@@ -1,0 +1,16 @@
+# The published systems never train on ASSET, so this one's scores do not compare with theirs.
+extends: controlled_simplification
+description: English simplification with control tokens, trained on ASSET's validation references
+data: &data
+  corpus: asset_references
+  valid: asset_tune
+  filters: {drop_copies: true, drop_new_entities: rules, max_subwords: 100}
+
+profiles:
+  paper:
+    data: *data
+  cpu:
+    data: *data
+    controls:
+      tokens: [NbChars, LevSim, WordRank]
+    train: {epochs: 1, validate_every: epoch}

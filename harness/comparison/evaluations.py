@@ -1,0 +1,77 @@
+"""Choosing the evaluation that stands for each run in a comparison, and decoding a missing one."""
+
+import logging
+from collections.abc import Sequence
+
+from harness.corpora.data_files import DataFiles
+from harness.errors import UserError
+from harness.execution.evaluating import evaluate_run
+from harness.metrics.scoring import TestSet
+from harness.runs.run import Run
+
+log = logging.getLogger(__name__)
+
+
+def choose_evaluations(
+    runs: Sequence[Run], evaluation: str | None, test_set: TestSet | None
+) -> dict[Run, str]:
+    """A run's own choice, as in RUN@EVALUATION, comes before `evaluation` and the test set."""
+    chosen = {run: name for run in runs if (name := run.chosen_evaluation or evaluation)}
+    if len(chosen) == len(runs):
+        return chosen
+    if chosen and not test_set:
+        first, name = next(iter(chosen.items()))
+        test_set = first.test_set(str(first.evaluation(name).name))
+    if not test_set:
+        return dict.fromkeys(runs, _only_shared_evaluation(runs))
+    return {run: chosen.get(run) or _required_evaluation_on(run, test_set) for run in runs}
+
+
+def evaluated_on(run: Run, test_sets: Sequence[TestSet], data_files: DataFiles) -> Run:
+    """Gives the run once it has outputs on each of these named test sets."""
+    for test_set in test_sets:
+        if run.chosen_evaluation or _evaluation_on(run, test_set):
+            continue
+        if test_set.direction and run.experiment.direction != test_set.direction:
+            raise UserError(
+                f"{run.id} has the direction '{run.experiment.direction}', and {test_set.name} is "
+                f"read with '{test_set.direction}'. Compare systems of one direction, and name it "
+                "with --direction."
+            )
+        log.info("Decoding %s with %s.", test_set.name, run.id)
+        run = Run(evaluate_run(run, test_set.name, None, {}, data_files).run_dir, run.swept)
+    return run
+
+
+def _evaluation_on(run: Run, test_set: TestSet) -> str | None:
+    """The one named after the test set, or else the first of the experiment's own that reads it.
+
+    One that was added under another name has other settings, and would not be the run as it is.
+    """
+    own = (name for name in run.provenance.evaluations if run.evaluation(name).controls != "oracle")
+    names = [name for name in (test_set.name, *own) if name in run.evaluations]
+    return next((n for n in names if run.test_set(n).fingerprint == test_set.fingerprint), None)
+
+
+def _required_evaluation_on(run: Run, test_set: TestSet) -> str:
+    same = (n for n in run.evaluations if run.test_set(n).fingerprint == test_set.fingerprint)
+    if name := _evaluation_on(run, test_set) or next(same, None):
+        return name
+    raise UserError(
+        f"The sentences of {run.id} are not those of {test_set.name}, so their scores do not "
+        f"compare. Decode them first, with `harness evaluate {run.id}`."
+    )
+
+
+def _only_shared_evaluation(runs: Sequence[Run]) -> str:
+    shared = [name for name in runs[0].evaluations if all(name in r.evaluations for r in runs)]
+    # An evaluation that was added later must not make a command ambiguous that worked before.
+    shared = [name for name in shared if name in runs[0].provenance.evaluations] or shared
+    if not shared:
+        listed = "".join(f"\n  {run.id}: {', '.join(run.evaluations)}" for run in runs)
+        raise UserError(
+            f"These runs share no test set. Name one with --test-set, to decode it:{listed}"
+        )
+    if len(shared) > 1:
+        raise UserError(f"Choose one with --evaluation: {', '.join(shared)}.")
+    return shared[0]
