@@ -75,5 +75,5 @@ def _sha256(path: Path) -> str:
 
 @lru_cache(maxsize=4096)
 def _remembered_sha256(path: Path, inode: int, changed: int) -> str:
-    """The runs of a sweep share stages. Writing to a file changes the last two arguments."""
+    """Cached, as a sweep's runs share stages. The last two arguments invalidate the cache."""
     return _sha256(path)

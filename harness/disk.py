@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 
 
 class _Records:
-    """Reading moves no file position, so forked processes can share it."""
+    """A temporary file read by offset, so that forked processes can share it."""
 
     def __init__(self, items: Iterable[Any]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -89,7 +89,7 @@ class DiskDict(Mapping[str, Item]):
 
 
 def text_hash(text: str) -> int:
-    """64 bits: among ten million texts, the chance that any two share them is 1 in 370,000."""
+    """A 64-bit hash. Among ten million texts, the chance of any collision is 1 in 370,000."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 

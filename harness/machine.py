@@ -24,7 +24,7 @@ def usable_cores() -> list[int]:
 
 
 def has_bf16() -> bool:
-    """Whether the processor computes in it. Emulated, it is many times slower than fp32."""
+    """Whether the processor has native bf16. Emulated bf16 is far slower than fp32."""
     info = Path("/proc/cpuinfo")
     return info.is_file() and bool({b"avx512_bf16", b"amx_bf16"} & set(info.read_bytes().split()))
 

@@ -112,7 +112,7 @@ def _in_turn(receivers: Sequence[Connection], count: int) -> Iterator[Any]:
 
 @contextmanager
 def _spawned(work: Callable[[Item], Any], share: Sequence[Item], threads: int) -> Iterator[Any]:
-    """Not with multiprocessing, which would run the user's script again in the new process."""
+    """Starts a worker without multiprocessing, which would run the user's script again in it."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], str(threads))
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)

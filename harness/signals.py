@@ -14,7 +14,7 @@ STOPPING = (signal.SIGINT, signal.SIGTERM, WARNING)
 
 
 class StopRequest:
-    """Notes a signal, and leaves it to the work to stop where it can go on from."""
+    """Records a signal, so that the work can stop at a point from which it can resume."""
 
     def __init__(self) -> None:
         self.signal: int | None = None

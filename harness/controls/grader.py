@@ -37,7 +37,7 @@ def features(line: str, language: str) -> dict[str, float]:
     words = WORD.findall(line.replace("\u0301", ""))
     if not words:
         return {}
-    # A name is rare without being hard.
+    # Names are left out, as they are rare but do not make a text harder.
     common = [word for n, word in enumerate(words) if n == 0 or word.islower()]
     zipfs = sorted(zipf_frequency(word, language) for word in common)
     return {

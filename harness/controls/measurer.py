@@ -19,7 +19,7 @@ from harness.plugin_loading import load_plugin, short_name
 from harness.text.parsers import Parser, load_parser, tree_depth
 from harness.text.pruning import optional_spans
 
-# What is worked out for a single sentence, and can be cached.
+# The property of a single sentence behind each control, which can be cached.
 Property = Literal["grade", "depth", "word_rank", "optional_spans"]
 Column = list[float | None]
 

@@ -79,5 +79,5 @@ def _bucket(name: str, value: float, measurer: ControlMeasurer) -> float:
 
 
 def _round(value: float, low: float, high: float, step: float) -> float:
-    # In just this order of operations: 0.075 goes down and 0.975 up, as in the papers' code.
+    # This order of operations rounds 0.075 down and 0.975 up, as the papers' code does.
     return round(round(min(max(float(value), low), high) / step) * step, 10)

@@ -54,7 +54,7 @@ class Row:
 
     @cached_property
     def faults(self) -> dict[str, float]:
-        """The shares of empty, cut and copied outputs that are high. A baseline's are meant so."""
+        """Gives any high share of empty, cut or copied outputs. Trivial baselines are exempt."""
         lines = (line for run in self.runs for line in run.lines)
         return {} if self.trivial else frequent_faults(lines)
 
@@ -115,7 +115,7 @@ def compare(
 
     base = _find_baseline(baseline, systems, rows)
     tested = [position for position in range(len(systems)) if position != base]
-    # A lone human reference has no score by the metrics that need references.
+    # With one reference, the human row has nothing to be scored against.
     for name in rows[base].estimates:
         p_values = [
             significance.paired_p_value(

@@ -1,4 +1,4 @@
-"""Getting the counts of several metrics of metrics, on two cores where that is safe."""
+"""Getting the counts of several metrics, on two cores where that is safe."""
 
 import threading
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ LINES_WORTH_A_PROCESS = 1000
 
 
 def count_all(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
-    """The counts of each metric. Matching references, half the work, goes to a forked process."""
+    """Gives each metric's counts. Those that read references run in a forked process."""
     aside = [metric for metric in metrics if _may_go_aside(metric)]
     if not (aside and len(lines) >= LINES_WORTH_A_PROCESS and _can_fork()):
         return _count(metrics, lines)

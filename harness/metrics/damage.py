@@ -1,4 +1,4 @@
-"""What the papers checked by eye: lost or invented names and numbers, and loops."""
+"""Metrics of damage: names and numbers that are lost or invented, and repeated text."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from harness.text.rules import LANGUAGES_THAT_CAPITALISE_NOUNS, find_by_rule
 from harness.text.sentences import split_sentences
 from harness.text.unicode import with_apostrophe
 
-# A source comes up once for each system, in a row, so small caches do.
+# All the systems' lines for one source are scored in a row, so a small cache is enough.
 RECENT = 256
 LONGEST_LOOP = 12
 SCATTERED_PHRASE, SCATTERED_TIMES = 3, 3
@@ -31,7 +31,7 @@ _THOUSANDS = re.compile(r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))")
 # Other languages also group thousands with a full stop, a space or an apostrophe.
 _OTHER_THOUSANDS = re.compile(r"(?<=\d)[. '](?=\d{3}(?!\d))")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
-# A letter five times, a few letters three times, or many twice. Couscous is no loop.
+# One letter five times, a few letters three times, or many twice. 'Couscous' does not match.
 _LOOP_IN_A_WORD = re.compile(r"([^\W\d])\1{4}|([^\W\d]{2,5})\2{2}|([^\W\d]{6,30})\3")
 _RUSSIAN_ENDING = re.compile(r"(?<=..)(?:[аяыи]ми|[ое](?:го|му|м)|[аяыи][мх]|[аеиоуыэюяйь]{1,2})$")
 
@@ -63,7 +63,7 @@ def words_of(text: str) -> list[str]:
 
 
 def stems(text: str, language: str) -> set[str]:
-    """Words, less the case endings of Russian, so that Москве is still Москва."""
+    """Gives the words without Russian case endings, so that Москве matches Москва."""
     if language != "ru":
         return set(words_of(text))
     return {_RUSSIAN_ENDING.sub("", word.replace("ё", "е")) for word in words_of(text)}
@@ -81,7 +81,7 @@ def _entities_and_words(text: str, language: str) -> tuple[set[str], set[str]]:
 
 
 def _count_entities(line: Line, language: str) -> list[int]:
-    """An entity is found on the other side in any letter case, as outputs are often lowered."""
+    """Entities are matched in any letter case, since many systems write in lower case."""
     given, source_words = _entities_and_words(line.source, language)
     written, output_words = _entities_and_words(line.output, language)
     return [len(given & output_words), len(given), len(written - source_words), len(written)]
@@ -103,7 +103,7 @@ def brings_a_non_word(source: str, output: str, language: str) -> bool:
 
 
 def content_words_gained(source: str, output: str, language: str) -> int:
-    """Less those lost, so that a word put in another's place counts for nothing."""
+    """Gives the content words added minus those lost, so replacing a word counts as 0."""
     before, after = (
         sum(is_content_word(word, language) for word in set(words_of(text)))
         for text in (source, output)

@@ -1,4 +1,4 @@
-"""How a text reads to a language model."""
+"""Fluency, measured as a language model's loss on the text."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,11 +1,11 @@
-"""The small words on which a sentence's truth turns, and which its embedding hardly shows."""
+"""Negations and quantifiers, which change a sentence's truth but hardly its embedding."""
 
 import re
 from collections import Counter
 
 from harness.metrics.damage import words_of
 
-# One of a group may take the place of another.
+# The words of one group may replace each other without changing the meaning.
 _GROUPS = {
     "en": {
         "negation": "not no never none nor neither nobody nothing nowhere without cannot",
@@ -47,7 +47,7 @@ _CONTRACTED_NOT = re.compile(r"n['’]t\b", re.IGNORECASE)
 
 
 def flips(source: str, output: str, language: str) -> bool:
-    """Whether a negation or a quantifier has come, gone or become another."""
+    """Whether a negation or a quantifier was added, removed or replaced."""
     group_of = _GROUP_OF[language]
     before, after = (
         Counter(group_of[w] for w in words_of(_CONTRACTED_NOT.sub(" not", text)) if w in group_of)

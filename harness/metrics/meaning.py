@@ -40,7 +40,7 @@ def similarities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) ->
         texts = sorted({text for pair in chunk for text in pair})
         vectors = dict(zip(texts, _embed(texts, model, offline), strict=True))
         for source, output in chunk:
-            # A model gives even no text a direction.
+            # The encoder gives a vector even for empty text, which must score 0.
             one_is_blank = bool(source) != bool(output)
             found.append(0 if one_is_blank else float(vectors[source] @ vectors[output]))
     return found

@@ -38,7 +38,7 @@ class Metric:
     formulas: Mapping[str, Formula]
     signature: Mapping[str, object] = field(default_factory=dict)
     needs_references: bool = False
-    # Why these scores mean nothing in the language at hand.
+    # If the scores do not apply to the test set's language, the reason to tell the user.
     unavailable: str | None = None
     # Whether a line's counts depend on the system's other lines, so that systems cannot share them.
     needs_all_lines: bool = False

@@ -21,7 +21,7 @@ LINES_SHARING_A_TABLE = 32
 
 
 class Split(NamedTuple):
-    """A line, with its texts cut into symbols."""
+    """A source, an output and its references, each split into words or characters."""
 
     source: Symbols
     output: Symbols

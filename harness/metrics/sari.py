@@ -44,7 +44,7 @@ def _count(lines: Sequence[Line], legacy: bool, tokeniser: str) -> Integers:
 
 
 def _operations(found: Occurrences) -> list[Integers]:
-    """For each operation: what is right, what the system did, and what the references did."""
+    """Counts, for adding, keeping and deleting: correct, system and reference n-grams."""
     pooled, k = found.references.sum(axis=0), found.reference_count
     new = found.source == 0
     added, to_add = new & (found.output > 0), new & (pooled > 0)

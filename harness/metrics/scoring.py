@@ -70,7 +70,7 @@ class TestSet:
     # For each source, its references. There may be none, or more for one than for another.
     references: Sequence[tuple[str, ...]]
     synthetic: bool = False
-    # One name serves both ways round, with very different scores.
+    # A test set can be read in either direction under one name, with very different scores.
     direction: Direction | None = None
     # Where the test set has them: each source's id, and the CEFR level that its output should have.
     ids: Sequence[str] = ()
@@ -161,7 +161,7 @@ class Scorer:
         scored = self._score([*own, *baselines.values()])
         trivial = dict(zip(baselines, scored[len(own) :], strict=True))
         if REFERENCES in trivial and self._reference_counts == {1}:
-            # Against itself, a lone reference would be perfect.
+            # A single reference can be scored only against itself, which would be perfect.
             bound = [name for name, metric in self._metrics.items() if metric.needs_references]
             trivial[REFERENCES].values.update(dict.fromkeys(bound))
         return dict(zip(systems, scored[: len(own)], strict=True)), trivial
@@ -179,7 +179,7 @@ class Scorer:
         return scores, scored
 
     def signatures(self, outputs: Sequence[str]) -> dict[str, str]:
-        """For each metric, the recipe of its number. Two numbers compare only if these agree."""
+        """Gives each score's signature. Two scores compare only if their signatures agree."""
         encoded = checks.encoding_of(outputs) or checks.encoding_of(self.test_set.sources)
         counts = self._reference_counts
         signatures = {}
@@ -347,12 +347,12 @@ def cut_to(source: str, length: int) -> str:
 
 
 def _composed(line: Line) -> Line:
-    """Readers do this too, but a model's outputs and a stored run's texts come through none."""
+    """Normalises Unicode. File readers do so too, but outputs and stored runs bypass them."""
     return Line(composed(line.source), composed(line.output), tuple(map(composed, line.references)))
 
 
 def _held_out(line: Line, number: int) -> Line:
-    """One reference as the output, taken in turn, against the others."""
+    """Leave-one-out lines: one reference is the output, and the others are its references."""
     others = list(line.references)
     output = others.pop(number % len(others))
     return Line(line.source, output, tuple(others))

@@ -12,7 +12,7 @@ WEIGHTS_AT_ONCE = 4_000_000
 
 
 def resampling_weights(size: int, resamples: int, seed: int) -> Iterator[Array]:
-    """Blocks of rows, each saying how often a resample drew each of `size` things."""
+    """Yields blocks of resamples. A row counts how often each of `size` items was drawn."""
     rng = np.random.default_rng(seed)
     rows = max(1, WEIGHTS_AT_ONCE // size)
     for start in range(0, resamples, rows):
