@@ -20,8 +20,17 @@ from harness.report.summary import summarise
 from harness.report.sweeps import setting_plots
 from harness.runs.run import Run
 
-SHOWN_METRICS = ("entities_kept", "entities_invented", "repetition", "meaning")
-SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning")
+# Where they were computed, these follow the headline metrics in the table of scores.
+SHOWN_METRICS = (
+    "faithfulness",
+    "coverage",
+    "entities_kept",
+    "entities_invented",
+    "repetition",
+    "meaning",
+)
+# These are shown for each sentence. SARI must be first, since the views Best and Worst sort by it.
+SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning", "faithfulness")
 FILTER_STEPS = {
     "empty": "with an empty side",
     "duplicate": "duplicates",
