@@ -229,6 +229,7 @@ dropout: [0.3, 0.1]
 dropout_steps: [0, 100]
 accum_count: 2
 copy_attn: true
+src_onmttok_kwargs: {mode: aggressive}
 max_generator_batches: 2
 """
 
@@ -243,6 +244,7 @@ def test_a_training_yaml_becomes_an_experiment(cli):
     assert {note.partition(":")[0] for note in imported["not_carried_over"]} == {
         *"data.corpus_1.weight src_vocab world_size gpu_ranks rnn_size dropout copy_attn".split(),
         "max_generator_batches",
+        "src_onmttok_kwargs",
     }
     assert cli("run", imported["path"], "--dry-run", "--json").json["profile"] == "cpu"
     settings = load_experiment(imported["path"], "cpu").plain()
@@ -255,6 +257,8 @@ def test_a_training_yaml_becomes_an_experiment(cli):
     assert [settings["train"][key] for key in ("steps", "validate_every", "patience")] == [4, 2, 3]
     assert (settings["seed"], settings["data"]["filters"]["max_subwords"]) == (7, 40)
     assert "exists already" in cli("import", stock, "-o", "new/mine.yaml").refusal
+    mistyped = write("work/configs/typo.yaml", STOCK_YAML, "encoder_type: BRNN")
+    assert "cannot be 'BRNN'" in cli("import", mistyped, "-o", "typo").refusal
     assert "needs no import" in cli("import", imported["path"], "-o", "again").refusal
     assert "torch" not in modules_imported_by("import", stock, "-o", "light.yaml")
 

@@ -89,6 +89,10 @@ NETWORK_OPTIONS = [
 _FIXED = {"self_attn_type": "scaled-dot"}
 
 
+class UnsupportedOptionError(UserError):
+    """The option is one that `onmt_train` takes, and that a recipe cannot have."""
+
+
 @cache
 def known_options(command: str) -> dict[str, dict[str, Any]]:
     """For `build_vocab`, `train` or `translate`: each option's type, default and choices."""
@@ -112,9 +116,11 @@ def check_option(name: str, value: Any) -> Any:
     typed = _typed(name, value, known[name]) if name in known else value
     allowed = _FIXED.get(name, known.get(name, {}).get("default", False))
     if name in _BROKEN and typed != allowed:
-        raise UserError(f"onmt.{name} is broken in OpenNMT-py 3.5.1: {_BROKEN[name]}. Remove it.")
+        raise UnsupportedOptionError(
+            f"onmt.{name} is broken in OpenNMT-py 3.5.1: {_BROKEN[name]}. Remove it."
+        )
     if name in _SET_ELSEWHERE:
-        raise UserError(f"onmt.{name} cannot be set here. {_SET_ELSEWHERE[name]}.")
+        raise UnsupportedOptionError(f"onmt.{name} cannot be set here. {_SET_ELSEWHERE[name]}.")
     if name not in known:
         raise UserError(f"Unknown key 'onmt.{name}'. {_advice(name)}")
     return typed

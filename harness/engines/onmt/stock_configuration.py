@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.documents import is_stock_training, read_document
-from harness.engines.onmt.options import RENAMED, check_option, check_recipe, known_options
+from harness.engines.onmt.options import (
+    RENAMED,
+    UnsupportedOptionError,
+    check_option,
+    check_recipe,
+    known_options,
+)
 from harness.engines.onmt.stock_paths import find_named_file
 from harness.errors import UserError
 
@@ -161,15 +167,16 @@ class StockConfiguration:
 
 
 def _why_left_out(name: str, value: Any) -> str | None:
+    """A value that `onmt_train` would refuse is an error, since the default is another model."""
     if name in _REASONS:
         return _REASONS[name]
     if name not in known_options("train"):
         return "onmt_train 3.5.1 has no such option, and ignores it"
+    # Whatever else onmt_translate shares is an option of a transform or of several GPUs.
+    if name in known_options("translate").keys() - {"batch_size", "batch_type", "self_attn_type"}:
+        return "it belongs to a transform or a feature that is not used"
     try:
         check_option(name, value)
-    except UserError as refusal:
+    except UnsupportedOptionError as refusal:
         return str(refusal).removeprefix(f"onmt.{name} ").removesuffix(" Remove it.")
-    # The options that onmt_translate has too are those of the transforms and of several GPUs.
-    if name in known_options("translate") and name not in ("batch_size", "batch_type"):
-        return "it belongs to a transform or a feature that is not used"
     return None
