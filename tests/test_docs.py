@@ -126,7 +126,8 @@ def test_the_tutorials_table_for_a_paper(cli, tiny_t5, tiny_encoder, monkeypatch
     assert cli(*prompt, f"prompted.model={tiny_t5}", "prompted.shots=0", *quick).status == 0
     encoder = ["--bertscore-model", tiny_encoder, "--bertscore-layer", 1]
     latex = cli(*compare[:-2], *encoder).out
-    rows = {row[0]: row[1:] for row in (line.split(" & ") for line in latex.splitlines())}
+    cells = (line.split(" & ") for line in latex.splitlines())
+    rows = {re.split(r"[\\$]", name)[0]: values for name, *values in cells}
     assert [len(rows[name]) for name in ("Ours", "Flan-T5", "MUSS", "GPT-3.5")] == [6] * 4
     assert "44.90" in rows["MUSS"][0] and "39.93" in rows["GPT-3.5"][3]
     assert cli(*report, *encoder).status == 0
