@@ -4,7 +4,6 @@ Later layers win: the experiment that it extends, the file itself, its section f
 the user's own data, and the overrides. The recipe lies beneath them all.
 """
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -126,11 +125,6 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
         raise UserError(f"{path} is a sweep. Start it with `harness sweep`.")
     if "exhibits" in own:
         raise UserError(f"{path} is a paper. Start it with `harness reproduce`.")
-    if own.keys() & {"save_data", "save_model", "src_vocab"}:
-        raise UserError(
-            f"{path} is a configuration of OpenNMT-py. Turn it into an experiment with "
-            f"`harness import {shlex.quote(str(path))} -o experiment.yaml`."
-        )
     inherited = {}
     if parent := own.pop("extends", None):
         parent_path = find_document("experiments", str(parent))

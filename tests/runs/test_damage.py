@@ -115,7 +115,9 @@ def test_run_builds_a_damaged_stage_again_and_keeps_the_model(cli, recorded):
     run = find_run(outcome.json["run_dir"], Path("runs"))
     name = next(iter(run.evaluations))
     assert harness.load(run.folder).rewrite(run.test_set(name).sources) == run.outputs(name)
-    assert cli("gc", "--json").json["stages"] == [f"{subwords.parent.name}.discarded"]
+    # The release's scores have been replaced too, since metrics were corrected.
+    freed = [key for key in cli("gc", "--json").json["stages"] if not key.startswith("score-")]
+    assert freed == [f"{subwords.parent.name}.discarded"]
 
 
 def test_a_model_that_is_trained_again_is_also_decoded_again(first_release):

@@ -136,7 +136,7 @@ def test_a_german_corpus_with_three_references(cli):
     assert run.test_set("own_test").sources == [sentences[1], "", sentences[1], long_one]
     assert run.outputs("own_test")[1::2] == ["", long_one]
     assert run.results.signatures["own_test"]["bleu"].startswith("nrefs:3|")
-    assert metrics["sari"] > 0 and metrics["fkgl"] is None and metrics["entities_kept"] is None
+    assert metrics["sari"] > 0 and metrics["fkgl"] is None and metrics["fres"] is not None
     assert "en and ru only" in run.results.unavailable["own_test"]["fkgl"]
     vocabulary = (run.model_folders().vocabulary / "vocab.txt").read_text().splitlines()
     assert 20 < len(vocabulary) < run.experiment.subwords.size
