@@ -29,13 +29,14 @@ decode:
   beam_size: 4
   guard: true
   max_length: 100
-# Stricter than useful_rewrites, which lets one wrong word through in a long sentence.
+# A rewrite is judged by what it states, and not by how near it stays to its input.
 guard:
-  min_meaning: 0.98
-  min_entailment: 0.975
-  max_surprise: 2
-  max_insertions: 0
-  max_words_lost: 1
+  min_faithfulness: 0.9
+  min_coverage: 0.9
+  max_surprise: 0
+  surprise_per_word: 2
+  min_meaning: null
+  skip_rules: [logic]
 score:
   metrics: [default, meaning, useful_rewrites]
 evaluations: [wikilarge_test]

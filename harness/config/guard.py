@@ -3,10 +3,12 @@
 The metric `useful_rewrites` applies the same checks, always with these defaults.
 """
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from typing import Annotated, Literal
 
-from harness.config.records import Record
-from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
+
+from harness.config.records import Record, as_list
+from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL, nli_model_for
 
 LANGUAGE_MODELS = {"en": "distilbert/distilgpt2", "ru": "ai-forever/rugpt3small_based_on_gpt2"}
 
@@ -15,17 +17,33 @@ class Guard(Record):
     min_shift: NonNegativeFloat = 0.5
     """A rewrite must move the Flesch-Kincaid grade level by at least this many grades, in the
     experiment's direction."""
-    min_meaning: float = Field(default=MEANING_LOST_BELOW, ge=-1, le=1)
-    """The lowest cosine similarity between the sentence embeddings of input and rewrite."""
-    max_surprise: float = 3
+    min_meaning: float | None = Field(default=MEANING_LOST_BELOW, ge=-1, le=1)
+    """The lowest cosine similarity between the sentence embeddings of input and rewrite. With
+    `null`, this is not checked."""
+    max_surprise: float | None = 3
     """The fluency check: by how many nats a language model's loss on the whole rewrite may exceed
-    its loss on the input."""
+    its loss on the input. With `null`, this is not checked."""
+    surprise_per_word: NonNegativeFloat = 0
+    """How many more nats the fluency check allows for each word that a rewrite changes, so that a
+    bold rewrite is not held to the limit of a timid one."""
     max_insertions: NonNegativeInt | None = None
     """In how many places a rewrite may insert words without removing any, which is how facts get
     invented. By default there is no limit."""
     max_words_lost: NonNegativeInt | None = None
     """How many fewer distinct content words a rewrite may have than its input. By default there is
     no limit."""
+    skip_rules: Annotated[
+        tuple[Literal["lost_entity", "logic", "doubled_word", "non_word"], ...],
+        BeforeValidator(as_list),
+    ] = ()
+    """The [rules](guard.md#the-checks) that are not applied: any of `lost_entity`, `logic`,
+    `doubled_word` and `non_word`."""
+    min_faithfulness: float | None = Field(default=None, ge=0, le=1)
+    """The lowest [`faithfulness`](metrics.md#faithfulness) of a rewrite. By default this is not
+    checked."""
+    min_coverage: float | None = Field(default=None, ge=0, le=1)
+    """The lowest [`coverage`](metrics.md#faithfulness) of a rewrite. By default this is not
+    checked."""
     min_entailment: float | None = Field(default=None, ge=0, le=1)
     """The lowest probability that the rewrite follows from its input, and the input from it. By
     default this is not checked."""
@@ -37,6 +55,12 @@ class Guard(Record):
     entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
     """The natural language inference model for `min_entailment`: a Hugging Face name or a folder.
     The default knows English only."""
+    faithfulness_model: str | None = None
+    """The natural language inference model for `min_faithfulness` and `min_coverage`: a Hugging
+    Face name or a folder. By default, that of the metric."""
 
     def language_model_for(self, language: str) -> str:
         return self.language_model or LANGUAGE_MODELS[language]
+
+    def faithfulness_model_for(self, language: str) -> str:
+        return self.faithfulness_model or nli_model_for(language)

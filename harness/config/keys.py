@@ -44,6 +44,13 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "seed": 1,
     },
     "Filters": {"keep_if": ()},
+    "Guard": {
+        "surprise_per_word": 0,
+        "skip_rules": (),
+        "min_faithfulness": None,
+        "min_coverage": None,
+        "faithfulness_model": None,
+    },
     "Training": {"criterion_lines": 500},
     "Scoring": {
         "bertscore_model": None,

@@ -1,7 +1,6 @@
 """The guard: a reranker that keeps the first candidate to pass every check, and no other."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.engines.generation import Candidate, Request
@@ -16,16 +15,24 @@ class GuardReranker:
         self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]]
     ) -> list[list[Candidate]]:
         """The neural checks are slow, so each round tries only one more candidate of each line."""
-        sources, checker = [request.source for request in requests], self.checker
+        sources = [request.source for request in requests]
         chosen: list[list[Candidate]] = [[] for _ in requests]
-        waiting = {
-            line: deque(c for c in own if not (c.incident or checker.broken_rule(source, c.text)))
-            for line, (source, own) in enumerate(zip(sources, candidates, strict=True))
-        }
-        while tried := {line: queue.popleft() for line, queue in waiting.items() if queue}:
-            faults = checker.faults([(sources[line], c.text) for line, c in tried.items()])
-            for (line, candidate), fault in zip(tried.items(), faults, strict=True):
+        waiting = dict(enumerate(map(self._keeping_the_rules, sources, candidates)))
+        while tried := {line: c for line, rest in waiting.items() if (c := next(rest, None))}:
+            pairs = [(sources[line], candidate.text) for line, candidate in tried.items()]
+            for line, fault in zip(tried, self.checker.faults_by_models(pairs), strict=True):
                 if not fault:
-                    chosen[line] = [candidate]
+                    chosen[line] = [tried[line]]
                     del waiting[line]
         return chosen
+
+    def _keeping_the_rules(
+        self, source: str, candidates: Sequence[Candidate]
+    ) -> Iterator[Candidate]:
+        """Yields each distinct candidate that passes the checks which need no model."""
+        seen = set()
+        for candidate in candidates:
+            if not (candidate.incident or candidate.text in seen):
+                seen.add(candidate.text)
+                if not self.checker.broken_rule(source, candidate.text):
+                    yield candidate

@@ -87,9 +87,13 @@ def _count_entities(line: Line, language: str) -> list[int]:
     return [len(given & output_words), len(given), len(written - source_words), len(written)]
 
 
-def changes_entities(source: str, output: str, language: str) -> bool:
-    kept, given, invented, _ = _count_entities(Line(source, output, ()), language)
-    return kept < given or invented > 0
+def loses_an_entity(source: str, output: str, language: str) -> bool:
+    kept, given, _, _ = _count_entities(Line(source, output, ()), language)
+    return kept < given
+
+
+def invents_an_entity(source: str, output: str, language: str) -> bool:
+    return loses_an_entity(output, source, language)
 
 
 def doubles_a_word(source: str, output: str, language: str) -> bool:

@@ -9,8 +9,6 @@ from harness.errors import UserError
 from harness.gpus import torch_device
 from harness.metrics import neural
 
-PAIRS_AT_ONCE = 8
-LONGEST = 512
 PAIRS_TOKENISED_AT_ONCE = 1024
 
 
@@ -55,6 +53,13 @@ def probabilities(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -
     return found
 
 
+def truncating(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:
+    """Gives the same probabilities for `guard.min_entailment`, which cuts a long pair short."""
+    tokeniser, classifier = load_nli_model(model, offline)
+    encoded = tokeniser(list(pairs), truncation=True, max_length=neural.MOST_TOKENS)
+    return _classify(encoded, tokeniser, classifier)
+
+
 def _token_limit(tokeniser: Any, classifier: Any) -> int:
     """Some tokenisers state no limit, and RoBERTa keeps two of its positions for padding."""
     positions = getattr(classifier.config, "max_position_embeddings", neural.MOST_TOKENS)
@@ -79,33 +84,11 @@ def _classify(encoded: Any, tokeniser: Any, classifier: Any) -> list[float]:
     label, found = _labels(classifier)["entailment"], [0.0] * len(encoded.input_ids)
     for batch in neural.batches_by_length(list(map(len, encoded.input_ids))):
         rows = {name: [column[row] for row in batch] for name, column in encoded.items()}
-        with torch.inference_mode():
+        with torch.no_grad():
             logits = classifier(**tokeniser.pad(rows, return_tensors="pt").to(device)).logits
         for row, value in zip(batch, logits.float().softmax(dim=1)[:, label].tolist(), strict=True):
             found[row] = value
     return found
-
-
-def mutual(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:
-    """The lower of the two probabilities: one way shows what is added, the other what is lost."""
-    tokeniser, classifier = load_nli_model(model, offline)
-    import torch
-
-    classifier.to(device := torch_device())
-    ordered = sorted(pairs, key=lambda pair: (len(pair[0]), pair))
-    found: dict[tuple[str, str], float] = {}
-    for start in range(0, len(ordered), PAIRS_AT_ONCE):
-        batch = ordered[start : start + PAIRS_AT_ONCE]
-        both_ways = [*batch, *(pair[::-1] for pair in batch)]
-        inputs = tokeniser(
-            both_ways, padding=True, truncation=True, max_length=LONGEST, return_tensors="pt"
-        ).to(device)
-        with torch.inference_mode():
-            follows = classifier(**inputs).logits.softmax(dim=1)[
-                :, _labels(classifier)["entailment"]
-            ]
-        found.update(zip(batch, follows.view(2, -1).amin(dim=0).tolist(), strict=True))
-    return [found[pair] for pair in pairs]
 
 
 def _labels(classifier: Any) -> dict[str, int]:

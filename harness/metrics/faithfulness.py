@@ -9,8 +9,9 @@ from statistics import fmean
 
 from harness.config.scoring import nli_model_for
 from harness.metrics import entailment
-from harness.metrics.metric import Line, Metric, means
-from harness.text.sentences import split_sentences, splitter_for
+from harness.metrics.metric import Line, Metric, means, sentence_recipe
+from harness.text.sentences import split_sentences
+from harness.text.unicode import with_apostrophe
 
 FAITHFULNESS, COVERAGE = NAMES = ("faithfulness", "coverage")
 
@@ -27,7 +28,7 @@ def metrics(model: str | None, language: str, offline: bool) -> list[Metric]:
         )
         signature = {
             "model": model,
-            "split": splitter_for(language),
+            **sentence_recipe(language),
             "lang": language,
             "sentences": over_sentences,
         }
@@ -48,7 +49,8 @@ def coverage(pairs: Pairs, model: str, language: str, offline: bool) -> list[flo
 
 
 def _count(lines: Sequence[Line], score: Callable[[Pairs], list[float]]) -> list[list[float]]:
-    return [[1, value] for value in score([(line.source, line.output) for line in lines])]
+    pairs = [(with_apostrophe(line.source), with_apostrophe(line.output)) for line in lines]
+    return [[1, value] for value in score(pairs)]
 
 
 def _support(pairs: Pairs, model: str, language: str, offline: bool) -> list[list[float]]:

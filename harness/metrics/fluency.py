@@ -1,48 +1,73 @@
-"""Fluency, measured as a language model's loss on the text."""
+"""How much worse a rewrite reads than its input, to a language model."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
+
+from rapidfuzz.distance import Prefix
 
 from harness.gpus import torch_device
 from harness.metrics import neural
 
-BATCH_SIZE = 16
-LONGEST = 512
-IGNORED = -100
-MOST_REMEMBERED = 20_000
-
-# By model and text. The guard, the scores and the report each read the same lines.
-_remembered: dict[tuple[str, str], float] = {}
+# A prediction takes one number for each entry of the vocabulary.
+PREDICTIONS_AT_ONCE = 256
 
 
 def load_language_model(model: str, offline: bool) -> tuple[Any, Any]:
     return neural.load(model, "AutoModelForCausalLM", offline)
 
 
-def negative_log_likelihoods(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
-    """The loss of each whole text, in nats. A mean for each word would favour padding."""
-    if len(_remembered) > MOST_REMEMBERED:
-        _remembered.clear()
-    if new := [text for text in texts if (model, text) not in _remembered]:
-        _remembered.update({(model, t): loss for t, loss in _read(new, model, offline).items()})
-    return {text: _remembered[model, text] for text in texts}
+def loss_rises(pairs: Sequence[tuple[str, str]], model: str, offline: bool) -> list[float]:
+    """Gives by how many nats the loss of each whole rewrite exceeds that of its input.
 
-
-def _read(texts: Sequence[str], model: str, offline: bool) -> dict[str, float]:
+    A mean for each word would favour padding. The words with which both texts begin cost the same
+    in both, so they are not predicted.
+    """
     tokeniser, reader = load_language_model(model, offline)
+    texts = [text for pair in pairs for text in pair]
+    encoded = tokeniser(texts, add_special_tokens=False, split_special_tokens=True).input_ids
+    rows = [[tokeniser.eos_token_id, *ids[: neural.MOST_TOKENS]] for ids in encoded]
+    shared = list(map(Prefix.similarity, rows[::2], rows[1::2]))
+    losses: dict[int, float] = {}
+    for batch in neural.batches_by_length(list(map(len, rows))):
+        found = _losses(reader, [rows[n] for n in batch], [shared[n // 2] for n in batch])
+        losses.update(zip(batch, found, strict=True))
+    return [losses[n + 1] - losses[n] for n in range(0, len(rows), 2)]
+
+
+def _losses(reader: Any, rows: Sequence[list[int]], starts: Sequence[int]) -> list[float]:
+    """Gives the loss of each row of tokens, from its start on."""
     import torch
+    from torch.nn.functional import cross_entropy, linear
     from torch.nn.utils.rnn import pad_sequence
 
     reader.to(device := torch_device())
-    ordered, found = sorted(set(texts), key=lambda text: (len(text), text)), {}
-    for start in range(0, len(ordered), BATCH_SIZE):
-        batch = ordered[start : start + BATCH_SIZE]
-        encoded = tokeniser(batch, add_special_tokens=False, split_special_tokens=True)
-        rows = [torch.tensor([tokeniser.eos_token_id, *ids[:LONGEST]]) for ids in encoded.input_ids]
-        ids = pad_sequence(rows, batch_first=True, padding_value=IGNORED).to(device)
-        with torch.inference_mode():
-            # No word sees a later one, so padding at the end needs no mask.
-            scores = reader(ids[:, :-1].clamp(min=0), use_cache=False).logits
-        for text, own, wanted in zip(batch, scores, ids[:, 1:], strict=True):
-            found[text] = float(torch.nn.functional.cross_entropy(own, wanted, reduction="sum"))
-    return found
+    # No word sees a later one, so padding at the end needs no mask.
+    ids = pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
+    spans = [range(start, len(row)) for row, start in zip(rows, starts, strict=True)]
+    at_row = torch.tensor([n for n, span in enumerate(spans) for _ in span], dtype=torch.long)
+    at_token = torch.tensor([token for span in spans for token in span], dtype=torch.long)
+    with torch.no_grad():
+        if reader.config.model_type == "gpt2":
+            states = reader.base_model(ids, use_cache=False).last_hidden_state[at_row, at_token - 1]
+            weights = _centred_output_weights(reader, device, torch.is_autocast_enabled("cpu"))
+            logits: Any = (linear(own, weights) for own in states.split(PREDICTIONS_AT_ONCE))
+        else:
+            every = reader(ids, use_cache=False).logits
+            logits = every[at_row, at_token - 1].split(PREDICTIONS_AT_ONCE)
+        wanted = ids[at_row, at_token].split(PREDICTIONS_AT_ONCE)
+        losses = torch.cat(
+            [
+                cross_entropy(a.float(), b, reduction="none")
+                for a, b in zip(logits, wanted, strict=True)
+            ]
+        )
+    return [float(own.sum()) for own in losses.split(list(map(len, spans)))]
+
+
+@lru_cache(2)
+def _centred_output_weights(reader: Any, device: Any, in_bf16: bool) -> Any:
+    """GPT-2's logits lie near -100, where bf16 is coarse. Shifting them changes no probability."""
+    weights = reader.get_output_embeddings().weight.detach().to(device)
+    centred = weights - weights.mean(dim=0)
+    return centred.bfloat16() if in_bf16 else centred

@@ -11,7 +11,7 @@ from harness.metrics import neural
 from harness.metrics.metric import MERGES_APOSTROPHES, Array, Line, Metric, means
 from harness.text.unicode import with_apostrophe
 
-BATCH_SIZE = 64
+BATCH_SIZE = 16
 LINES_AT_ONCE = 4096
 
 

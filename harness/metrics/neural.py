@@ -16,6 +16,8 @@ Precision = Literal["auto", "float32", "bfloat16"]
 
 MOST_TOKENS = 512
 TOKENS_IN_A_BATCH = 2048
+# Starting another batch costs about as much as reading this many tokens.
+MOST_PADDING = 96
 
 
 @cache
@@ -42,7 +44,9 @@ def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Yields the positions of the texts in each batch, so that little of a batch is padding."""
     batch: list[int] = []
     for position in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[position] > TOKENS_IN_A_BATCH:
+        padding = sum(lengths[position] - lengths[other] for other in batch)
+        is_full = (len(batch) + 1) * lengths[position] > TOKENS_IN_A_BATCH
+        if batch and (is_full or padding > MOST_PADDING):
             yield batch
             batch = []
         batch.append(position)

@@ -1,20 +1,25 @@
 """The checks of a rewrite, which the guard and `useful_rewrites` share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from harness.config.guard import LANGUAGE_MODELS, Guard
 from harness.config.manifest import Direction
-from harness.metrics import damage, entailment, fluency, logic, meaning
+from harness.metrics import damage, entailment, fluency, logic, meaning, neural
+from harness.metrics.faithfulness import Pairs, coverage, faithfulness
 from harness.metrics.readability import TOLERANCE, fkgl_rise
-from harness.text.edits import insertions
+from harness.text.edits import insertions, words_changed
 from harness.text.unicode import with_apostrophe
 
 LANGUAGES = list(LANGUAGE_MODELS)
 
-# Each an input and its rewrite.
-Pairs = Sequence[tuple[str, str]]
+# About the most by which bf16 moves a cosine, a loss in nats, and the logit of a probability.
+COSINE_ERROR, LOSS_ERROR, LOGIT_ERROR = 0.0005, 0.3, 0.05
+
+# Gives how far each rewrite lies on the right side of a threshold. A negative margin fails.
+Margins = Callable[[Pairs], list[float]]
 
 
 @dataclass(frozen=True)
@@ -25,61 +30,105 @@ class RewriteChecker:
     offline: bool = False
 
     def load(self) -> dict[str, tuple[Any, Any]]:
-        """Each model with its tokeniser, by the key that names it."""
-        limits, offline = self.limits, self.offline
-        models = {
-            "meaning_model": meaning.load_encoder(limits.meaning_model, offline),
-            "language_model": fluency.load_language_model(
-                limits.language_model_for(self.language), offline
-            ),
-        }
+        """Gives each model that the checks need, with its tokeniser, by the key that names it."""
+        limits, offline, models = self.limits, self.offline, {}
+        if limits.min_meaning is not None:
+            models["meaning_model"] = meaning.load_encoder(limits.meaning_model, offline)
+        if limits.max_surprise is not None:
+            name = limits.language_model_for(self.language)
+            models["language_model"] = fluency.load_language_model(name, offline)
         if limits.min_entailment:
             models["entailment_model"] = entailment.load_nli_model(limits.entailment_model, offline)
+        if limits.min_faithfulness or limits.min_coverage:
+            name = limits.faithfulness_model_for(self.language)
+            models["faithfulness_model"] = entailment.load_nli_model(name, offline)
         return models
 
     def faults(self, pairs: Pairs) -> list[str | None]:
-        """The first check that each rewrite fails. Only what has passed so far meets a model."""
-        pairs = [(with_apostrophe(source), with_apostrophe(output)) for source, output in pairs]
+        """Gives the first check that each rewrite fails, or None if it passes them all."""
         found = {pair: self.broken_rule(*pair) for pair in pairs}
-        checks = {"meaning": self._keep_meaning, "fluency": self._read_well}
-        if self.limits.min_entailment:
-            checks["entailment"] = self._entail
-        for name, check in checks.items():
-            if passing := [pair for pair, fault in found.items() if not fault]:
-                verdicts = zip(passing, check(passing), strict=True)
-                found |= {pair: name for pair, passes in verdicts if not passes}
+        passing = [pair for pair, fault in found.items() if not fault]
+        found.update(zip(passing, self.faults_by_models(passing), strict=True))
         return [found[pair] for pair in pairs]
 
     def broken_rule(self, source: str, output: str) -> str | None:
-        limits, texts = self.limits, (source, output, self.language)
+        """Gives the first failed check among those that need no model."""
+        source, output = with_apostrophe(source), with_apostrophe(output)
         if source == output or not (source.strip() and output.strip()):
             return "unmoved"
-        shift = fkgl_rise(*texts) * (1 if self.direction == "embellish" else -1)
-        broken = {
-            "unmoved": shift < limits.min_shift - TOLERANCE,
-            "entity": damage.changes_entities(*texts),
-            "logic": logic.flips(*texts),
-            "repetition": damage.loops(*texts) or damage.doubles_a_word(*texts),
-            "non_word": damage.brings_a_non_word(*texts),
-            "insertion": _is_over(insertions(source, output), limits.max_insertions),
-            "words_lost": _is_over(-damage.content_words_gained(*texts), limits.max_words_lost),
+        limits, texts = self.limits, (source, output, self.language)
+        sign = 1 if self.direction == "embellish" else -1
+        rules = {
+            "unmoved": lambda: sign * fkgl_rise(*texts) < limits.min_shift - TOLERANCE,
+            "invented_entity": lambda: damage.invents_an_entity(*texts),
+            "lost_entity": lambda: damage.loses_an_entity(*texts),
+            "logic": lambda: logic.flips(*texts),
+            "loop": lambda: damage.loops(*texts),
+            "doubled_word": lambda: damage.doubles_a_word(*texts),
+            "non_word": lambda: damage.brings_a_non_word(*texts),
+            "insertion": lambda: _is_over(insertions(source, output), limits.max_insertions),
+            "words_lost": lambda: _is_over(
+                -damage.content_words_gained(*texts), limits.max_words_lost
+            ),
         }
-        return next((name for name, is_broken in broken.items() if is_broken), None)
+        applied = (name for name in rules if name not in limits.skip_rules)
+        return next((name for name in applied if rules[name]()), None)
 
-    def _keep_meaning(self, pairs: Pairs) -> list[bool]:
-        found = meaning.similarities(pairs, self.limits.meaning_model, self.offline)
-        return [similarity >= self.limits.min_meaning for similarity in found]
+    def faults_by_models(self, pairs: Pairs) -> list[str | None]:
+        """Gives the first failed check by a model. Only what has passed so far meets the next."""
+        pairs = [(with_apostrophe(source), with_apostrophe(output)) for source, output in pairs]
+        found: dict[tuple[str, str], str | None] = dict.fromkeys(pairs)
+        for name, measure in self._checks_by_models():
+            if passing := [pair for pair, fault in found.items() if not fault]:
+                margins = zip(passing, measure(passing), strict=True)
+                found |= {pair: name for pair, margin in margins if not margin >= 0}
+        return [found[pair] for pair in pairs]
 
-    def _read_well(self, pairs: Pairs) -> list[bool]:
+    def _checks_by_models(self) -> Iterator[tuple[str, Margins]]:
+        """Yields the checks that are switched on, from the cheapest to the dearest."""
+        limits, offline = self.limits, self.offline
+        if limits.min_meaning is not None:
+            cosines = partial(meaning.similarities, model=limits.meaning_model, offline=offline)
+            yield "meaning", _screened(_above(limits.min_meaning, cosines), COSINE_ERROR)
+        if limits.max_surprise is not None:
+            yield "fluency", _screened(partial(self._fluency, limits.max_surprise), LOSS_ERROR)
+        if least := limits.min_entailment:
+            follows = partial(entailment.truncating, model=limits.entailment_model, offline=offline)
+            forwards = _screened(_above(least, follows), LOGIT_ERROR * least * (1 - least))
+            yield "entailment", forwards
+            yield "entailment", lambda pairs: forwards([(b, a) for a, b in pairs])
+        nli = (limits.faithfulness_model_for(self.language), self.language, offline)
+        if least := limits.min_faithfulness:
+            yield "faithfulness", _above(least, lambda pairs: faithfulness(pairs, *nli))
+        if least := limits.min_coverage:
+            yield "coverage", _above(least, lambda pairs: coverage(pairs, *nli))
+
+    def _fluency(self, most: float, pairs: Pairs) -> list[float]:
         model = self.limits.language_model_for(self.language)
-        loss = fluency.negative_log_likelihoods(
-            [text for pair in pairs for text in pair], model, self.offline
-        )
-        return [loss[output] - loss[source] <= self.limits.max_surprise for source, output in pairs]
+        rises = fluency.loss_rises(pairs, model, self.offline)
+        return [
+            most + self.limits.surprise_per_word * words_changed(*pair) - rise
+            for pair, rise in zip(pairs, rises, strict=True)
+        ]
 
-    def _entail(self, pairs: Pairs) -> list[bool]:
-        found = entailment.mutual(pairs, self.limits.entailment_model, self.offline)
-        return [probability >= (self.limits.min_entailment or 0) for probability in found]
+
+def _above(threshold: float, score: Callable[[Pairs], list[float]]) -> Margins:
+    return lambda pairs: [value - threshold for value in score(pairs)]
+
+
+def _screened(measure: Margins, error: float) -> Margins:
+    """Measures in bf16 where that is quicker, and again in full where a verdict is in doubt."""
+
+    def screen(pairs: Pairs) -> list[float]:
+        import torch
+
+        with torch.autocast("cpu", torch.bfloat16):
+            found = dict(zip(pairs, measure(pairs), strict=True))
+        if doubtful := [pair for pair, margin in found.items() if abs(margin) <= error]:
+            found.update(zip(doubtful, measure(doubtful), strict=True))
+        return [found[pair] for pair in pairs]
+
+    return screen if neural.quickest_precision() == "bfloat16" else measure
 
 
 def _is_over(count: int, limit: int | None) -> bool:

@@ -33,6 +33,11 @@ def insertions(source: str, output: str) -> int:
     )
 
 
+def words_changed(source: str, output: str) -> int:
+    """Counts the words on the longer side of each edit."""
+    return sum(max(len(old.split()), len(new.split())) for old, new in edits(source, output))
+
+
 def edits(source: str, output: str) -> set[tuple[str, str]]:
     """Gives the words taken out and put in at each place, without case or punctuation."""
     before, after = (" ".join(re.findall(r"\w+", text.lower())) for text in (source, output))

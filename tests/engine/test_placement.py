@@ -12,7 +12,7 @@ from harness.engines.onmt import launcher, trainer
 from harness.engines.onmt.fast import update
 from harness.engines.onmt.tensors import Layout
 from harness.engines.training.loop import Loop
-from harness.metrics import fluency, neural
+from harness.metrics import neural
 from harness.metrics.rewrite_checks import RewriteChecker
 from harness.runs.run import Run
 from tests.fake_gpu import NAME, OnCard, fake_gpu
@@ -99,12 +99,11 @@ def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, card,
     assert os.environ["USE_HUB_KERNELS"] == "0" and not torch.backends.cuda.cudnn_sdp_enabled()
 
 
-def test_the_guard_gives_the_same_verdicts_on_the_card(judges, monkeypatch):
+def test_the_guard_gives_the_same_verdicts_on_the_card(judges):
     checker = RewriteChecker(Guard(min_entailment=0.9), "en", "embellish")
     source = "The old town has a big market square."
     pairs = [(source, source.replace("big", word)) for word in ("substantial", "diminutive")]
     expected = checker.faults(pairs)
-    monkeypatch.setattr(fluency, "_remembered", {})
     try:
         with fake_gpu():
             assert checker.faults(pairs) == expected and expected[0] is None is not expected[1]

@@ -2,8 +2,10 @@ import pytest
 
 import harness
 from harness.config.guard import Guard
-from harness.inference.guard import first_sound
-from harness.metrics import fluency, logic
+from harness.config.loading import load_experiment
+from harness.engines.generation import Candidate, Request
+from harness.inference.guard import GuardReranker
+from harness.metrics import fluency, logic, neural
 from harness.metrics.rewrite_checks import RewriteChecker
 from harness.text.edits import edits
 from tests.support import write
@@ -17,12 +19,13 @@ FAULTS = [
     (PLAIN, "unmoved"),
     ("", "unmoved"),
     (PLAIN.replace("people", "folk"), "unmoved"),
-    (RICH.replace("Oslo", "Stavanger"), "entity"),
-    (RICH.replace("90", "91"), "entity"),
+    (RICH.replace("Oslo", "Stavanger"), "invented_entity"),
+    (RICH.replace("Oslo", "the capital"), "lost_entity"),
+    (RICH.replace("90", "91"), "invented_entity"),
     (RICH.replace("did not", "did really"), "logic"),
     (RICH.replace("Some", "Many"), "logic"),
-    (RICH.replace("use", "use use"), "repetition"),
-    (RICH.replace("old", "approximately old"), "repetition"),
+    (RICH.replace("use", "use use"), "loop"),
+    (RICH.replace("old", "approximately old"), "doubled_word"),
     (RICH.replace("use", "utilizinging"), "non_word"),
     (RICH.replace("bridge", "hospital"), "meaning"),
     (RICH.replace("the old", "old the"), "fluency"),
@@ -68,19 +71,65 @@ def test_negations_and_quantifiers(source, output, language, flips):
     assert logic.flips(source, output, language) == flips
 
 
-def test_a_texts_surprise_does_not_depend_on_its_batch():
-    model, texts = Guard().language_model_for("en"), ["A cat.", PLAIN, "<|endoftext|>"]
-    together = fluency._read(texts, model, offline=True)
-    alone = {text: fluency._read([text], model, offline=True)[text] for text in texts}
-    assert together == pytest.approx(alone, abs=1e-3)
+def test_inference_passes_a_bold_rewrite_and_stops_a_timid_wrong_one(nli_model):
+    source = "The bridge was built in 1901. It is very old. Trains still go over it."
+    bold = "Although it dates from 1901 and is very old, the bridge still carries trains."
+    wrong = "The bridge was demolished in 1901. It is very old. Trains still go over it."
+    shorter = "The bridge, constructed in 1901, is very old."
+    guard = load_experiment("controlled_embellishment", "cpu", {"guard.min_shift": 0}).guard
+    guard = guard.model_copy(update={"max_surprise": 9})
+    checker = RewriteChecker(guard, "en", "embellish")
+    faults = checker.faults([(source, output) for output in (bold, wrong, shorter)])
+    assert faults == [None, "faithfulness", "coverage"]
+    assert checker.load().keys() == {"language_model", "faithfulness_model"}
+
+
+def test_the_fluency_check_allows_more_for_each_changed_word():
+    pairs = [(PLAIN, RICH.replace("the old", "old the"))]
+    for allowance, fault in ((0.1, "fluency"), (20, None)):
+        guard = Guard(min_meaning=None, surprise_per_word=allowance)
+        assert RewriteChecker(guard, "en", "embellish").faults(pairs) == [fault]
+
+
+def test_a_simplifier_may_be_allowed_to_drop_a_name_but_never_to_invent_one():
+    guard = Guard(min_meaning=None, max_surprise=None, skip_rules=["lost_entity", "logic"])
+    checker = RewriteChecker(guard, "ru", "simplify")
+    source = "Некоторые путешественники останавливались в Твери по дороге в Москву."
+    pairs = [(source, f"Люди ехали в {city}.") for city in ("Москву", "Казань")]
+    assert checker.faults(pairs) == [None, "invented_entity"] and not checker.load()
+
+
+def test_the_rise_in_loss_is_that_of_the_whole_texts():
+    import torch
+
+    model = Guard().language_model_for("en")
+    tokeniser, reader = fluency.load_language_model(model, offline=True)
+
+    def loss(text):
+        encoded = tokeniser(text, split_special_tokens=True).input_ids
+        ids = torch.tensor([[tokeniser.eos_token_id, *encoded]])
+        with torch.no_grad():
+            return float(reader(ids, labels=ids).loss) * len(encoded)
+
+    pairs = [(PLAIN, RICH), ("A cat", "A cat sat."), ("<|endoftext|>", "A cat"), ("A", "A")]
+    expected = [loss(output) - loss(source) for source, output in pairs]
+    assert fluency.loss_rises(pairs, model, offline=True) == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_verdict_at_the_threshold_is_that_of_full_precision(monkeypatch):
+    monkeypatch.setattr(neural, "quickest_precision", lambda: "bfloat16")
+    (rise,) = fluency.loss_rises([(PLAIN, RICH)], Guard().language_model_for("en"), offline=False)
+    for limit, fault in ((rise + 1e-3, None), (rise - 1e-3, "fluency")):
+        checker = RewriteChecker(Guard(min_meaning=None, max_surprise=limit), "en", "embellish")
+        assert checker.faults([(PLAIN, RICH)]) == [fault]
 
 
 def test_the_guard_takes_the_first_sound_candidate_or_none():
-    junk = [output for output, fault in FAULTS if fault]
-    other = RICH.replace("Some", "Several")
-    candidates = [[*junk, RICH, other], junk, []]
-    chosen = first_sound(RewriteChecker(Guard(), "en", "embellish"), [PLAIN] * 3, candidates)
-    assert chosen == [RICH, None, None]
+    junk = [Candidate(output) for output, fault in FAULTS if fault]
+    sound, other = Candidate(RICH), Candidate(RICH.replace("Some", "Several"))
+    candidates = [[*junk, Candidate(RICH, None, "cut_short"), sound, other], junk, []]
+    guard = GuardReranker(RewriteChecker(Guard(), "en", "embellish"))
+    assert guard([Request(PLAIN)] * 3, candidates) == [[sound], [], []]
 
 
 def test_edits_go_by_words():
