@@ -32,6 +32,13 @@ def in_order_of(test_set: TestSet, stream: Stream) -> Sequence[str]:
     return fit_length(stream.lines, stream.name, len(test_set.sources), test_set.name)
 
 
+def with_missing_as_copies(test_set: TestSet, stream: Stream) -> Stream:
+    """Adds a row for each input that the stream lacks, with that input as its output."""
+    known = {fingerprint(composed(text)) for text in stream.sources}
+    missing = [text for text in test_set.sources if fingerprint(composed(text)) not in known]
+    return stream._replace(lines=[*stream.lines, *missing], sources=[*stream.sources, *missing])
+
+
 def _are_line_numbers(ids: Sequence[str]) -> bool:
     return any(list(ids) == [str(first + n) for n in range(len(ids))] for first in (0, 1))
 

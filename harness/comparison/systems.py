@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from harness.comparison.evaluations import choose_evaluations
 from harness.comparison.inputs import fit_output, read_output
+from harness.comparison.joining import with_missing_as_copies
 from harness.comparison.names import TEST_SET_FIELD, Named
 from harness.corpora.data_files import DataFiles
 from harness.corpora.published_outputs import PublishedSystem
@@ -136,7 +137,10 @@ def _published_system(
 ) -> SystemOutputs:
     _check_published(system, [test_set])
     path = system.files[test_set.name].path(data_files)
-    outputs = fit_output(read_output(path, system.name, "utf-8"), test_set, allow_encoded=False)
+    stream = read_output(path, system.name, "utf-8", system.column)
+    if system.is_incomplete:
+        stream = with_missing_as_copies(test_set, stream)
+    outputs = fit_output(stream, test_set, allow_encoded=False)
     return SystemOutputs(system.label, [outputs], system.credit, (system.name,))
 
 

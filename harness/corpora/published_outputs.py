@@ -19,12 +19,15 @@ SAME_SOURCES = {"turkcorpus_test": "asset_test"}
 
 class _File(Record):
     path: str
+    # Its path in the data folder, if that is another.
+    kept_as: str | None = None
     sha256: str
 
 
 class _System(Record):
     label: str
     origin: str
+    is_incomplete: bool = False
     files: dict[str, _File]
 
 
@@ -33,6 +36,7 @@ class _Collection(Record):
     licence: str
     url: str
     folder: str
+    column: str | None = None
     systems: dict[str, _System]
 
 
@@ -45,6 +49,10 @@ class PublishedSystem:
     licence: str
     # By the name of the test set.
     files: dict[str, CorpusFile]
+    # The column of the outputs, where the usual names would find another.
+    column: str | None
+    # Whether it lacks some inputs, which then count as unchanged.
+    is_incomplete: bool
 
 
 @cache
@@ -78,7 +86,7 @@ def _systems_of(name: str, collection: _Collection) -> list[PublishedSystem]:
     for key, system in collection.systems.items():
         files = {
             test_set: CorpusFile(
-                collection.folder + file.path,
+                collection.folder + (file.kept_as or file.path),
                 Download(url=collection.url + quote(file.path), sha256=file.sha256),
             )
             for test_set, file in system.files.items()
@@ -86,6 +94,14 @@ def _systems_of(name: str, collection: _Collection) -> list[PublishedSystem]:
         files |= {other: files[own] for other, own in SAME_SOURCES.items() if own in files}
         credit = f"{system.origin}; outputs from {collection.credit}"
         systems.append(
-            PublishedSystem(f"{name}:{key}", system.label, credit, collection.licence, files)
+            PublishedSystem(
+                f"{name}:{key}",
+                system.label,
+                credit,
+                collection.licence,
+                files,
+                collection.column,
+                system.is_incomplete,
+            )
         )
     return systems

@@ -297,3 +297,29 @@ tsar2025:
         tsar2025_test:
           path: UoL-UPF/uol-upf_submission3.jsonl
           sha256: 6ff14d43dbf282e8a70655ecfd1ffbb40701c5e174d995d113b9d1eb0bb05797
+
+rsse:
+  credit: Bruches, Bondarenko and Baturova
+  licence: None stated
+  url: https://raw.githubusercontent.com/SibNN/ru_bert_score_research/34488e7d9b10/
+  folder: rsse_llm_outputs/
+  # Their column `output` holds the references.
+  column: pred
+  systems:
+    gigachat:
+      label: GigaChat
+      origin: no examples; its 65 refusals are scored as written
+      files:
+        rsse_public:
+          path: gigachat/ru_simple_sent_eval/public_test_sents.csv
+          kept_as: gigachat/public_test_sents.csv
+          sha256: e5c5cde74d0b1c12186cc886b5098716d436d72e3bb8191c3609da72d51dc6a3
+    yandexgpt:
+      label: YandexGPT
+      origin: no examples, temperature 0.6; the 43 inputs that it lacks count as unchanged
+      is_incomplete: true
+      files:
+        rsse_public:
+          path: yandexgpt/ru_simple_sent_eval/public_test_sents.csv
+          kept_as: yandexgpt/public_test_sents.csv
+          sha256: d0f39769b905d052a3937d03b1bb1a9ee9285270dc8016b61e3ae6af697e0afb
