@@ -124,7 +124,7 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
         return
     rows = [[s.kind, s.subject, s.key, "pending" if s.key in unbuilt else "cached"] for s in stages]
     print(as_text(Grid(["stage", "of", "key", "state"], rows, text_columns=4)))
-    if not plan.train:
+    if not plan.train or plan.experiment.editing:
         return
     if pretrained := plan.experiment.pretrained:
         print(f"\n{dump_yaml({'pretrained': pretrained.plain()})}", end="")

@@ -16,7 +16,7 @@ _DEFAULTS = dict(flatten(Experiment.model_construct().plain()))
 def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str, str]:
     """Gives the reason for each of the `stated` dotted keys that has no effect."""
     is_fine_tuned, controls = bool(experiment.train.start_from), experiment.controls
-    of_training = "onmt pretrained train subwords masking data.filters data.augment"
+    of_training = "onmt pretrained editing train subwords masking data.filters data.augment"
     choices = [controls.values, *(evaluation.controls for evaluation in experiment.evaluations)]
     of_sampling = "decode.temperature decode.top_k decode.top_p"
     is_sampled = any(decoding.sample for decoding in experiment.decodings)
@@ -25,6 +25,11 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
         (not experiment.is_trained, of_training, "this experiment trains no model"),
         (experiment.pretrained, "subwords", "a pretrained model has its own vocabulary"),
         (experiment.pretrained, "train.tuned", "it applies to OpenNMT-py models only"),
+        (
+            experiment.editing,
+            "subwords train.tuned train.precision",
+            "an editing model has no network",
+        ),
         (is_fine_tuned, "subwords", "train.start_from takes over that run's vocabulary"),
         (is_fine_tuned, "train.copy_steps", "a trained model needs no copying phase"),
         (not experiment.train.scores_outputs, "train.criterion_lines", "it is for sari and bleu"),

@@ -16,6 +16,7 @@ ALWAYS_HASHED = {
         harder_source max_level max_words_added max_words_lost min_fkgl_rise drop_new_entities""",
     "Decoding": """beam_size n_best choose guard batch_size max_length length_penalty alpha
         block_ngram_repeat decoder precision""",
+    "Editing": "reword learning_rate weight_decay",
     "Filters": "max_subwords",
     "Guard": """min_shift min_meaning max_surprise max_insertions max_words_lost min_entailment
         meaning_model language_model entailment_model""",

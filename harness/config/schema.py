@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from harness.config.controls import Choice, Controls, ParserName
+from harness.config.editing import Editing
 from harness.config.filters import Filters
 from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
@@ -79,7 +80,7 @@ class Masking(Record):
 
 class Parsing(Record):
     annotator: ParserName | None = None
-    """The dependency parser for `DepTreeDepth` and `data.augment.pruned`. By default,
+    """The dependency parser for `DepTreeDepth`, `data.augment.pruned` and `editing`. By default,
     `masking.annotator`."""
     model: str | None = None
     """The name or folder of spaCy's parser, or Stanza's folder of models. By default,
@@ -283,6 +284,7 @@ class Experiment(Record):
     """Any of OpenNMT-py's training options, as `{layers: 2}`. They replace the recipe's."""
     pretrained: Pretrained | None = None
     prompted: Prompted | None = None
+    editing: Editing | None = None
     train: Training = Training()
     decode: Decoding = Decoding()
     guard: Guard = Guard()
@@ -326,6 +328,10 @@ class Experiment(Record):
                 "'onmt' and 'pretrained' are two engines. To fine-tune a model, name a recipe "
                 "for one, as in recipe=t5_small, and give no 'onmt' options."
             )
+        if self.editing and (self.pretrained or self.onmt):
+            raise ValueError(
+                "'editing' is an engine of its own. Give no recipe or network with it."
+            )
         if self.data.filters.drop_new_entities is True and self.masking.annotator == "none":
             raise ValueError(
                 "data.filters.drop_new_entities: true goes by what masking finds, and masking is "
@@ -333,7 +339,7 @@ class Experiment(Record):
             )
         if self.needs_parser and not self.parser.annotator:
             raise ValueError(
-                "DepTreeDepth and data.augment.pruned need a parser. "
+                "DepTreeDepth, data.augment.pruned and editing need a parser. "
                 "Set parsing.annotator to stanza, spacy or natasha."
             )
         for evaluation in self.evaluations:
@@ -377,7 +383,9 @@ class Experiment(Record):
 
     @property
     def needs_parser(self) -> bool:
-        return "DepTreeDepth" in self.controls.tokens or self.data.augment.pruned > 0
+        return "DepTreeDepth" in self.controls.tokens or bool(
+            self.data.augment.pruned or self.editing
+        )
 
     @property
     def parser(self) -> Parsing:

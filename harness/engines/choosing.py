@@ -1,8 +1,10 @@
-"""Choosing between OpenNMT-py and transformers for an experiment. This imports neither."""
+"""Choosing the engine of an experiment. This imports neither OpenNMT-py nor transformers."""
 
 from collections.abc import Sequence
 
 from harness.config.schema import Experiment
+from harness.engines.editing.editor import EditingLoader
+from harness.engines.editing.trainer import EditingTrainer
 from harness.engines.onmt.loader import ImportedLoader, OnmtLoader
 from harness.engines.onmt.trainer import OnmtTrainer
 from harness.engines.onmt.transforms import TransformChain, Transforms, has_transforms
@@ -14,6 +16,8 @@ from harness.text.chain import Segmenter, TextChain
 def trainer_for(experiment: Experiment, language: str, parent: Parent | None = None) -> Trainer:
     if experiment.pretrained:
         return PretrainedTrainer(experiment, experiment.pretrained, language, parent)
+    if experiment.editing:
+        return EditingTrainer(experiment, experiment.editing, language)
     return OnmtTrainer(experiment, parent)
 
 
@@ -22,6 +26,8 @@ def loader_for(experiment: Experiment, folders: Folders, ensemble: Sequence[Pare
         from harness.engines.pretrained.loader import PretrainedLoader
 
         return PretrainedLoader(folders)
+    if experiment.editing:
+        return EditingLoader(experiment, folders)
     others = [member.folders.trained / "best.pt" for member in ensemble]
     if has_transforms(folders.prepared):
         return ImportedLoader(folders, others)

@@ -23,6 +23,8 @@ MADE_UP_PAIRS = 50
 
 def check_device(plan: Plan, data_files: DataFiles) -> None:
     """Takes one step of the plan's model on made-up pairs, if its preparation will take minutes."""
+    if plan.experiment.editing:  # It trains on the processor, in seconds.
+        return
     unbuilt = {stage.kind for stage in plan.pending()}
     if "train" in unbuilt:
         check_precision(plan.experiment)

@@ -151,7 +151,9 @@ def _shortened(plan: Plan) -> Experiment:
     for decoding in (holder["decode"] for holder in (settings, *settings["evaluations"])):
         if not plan.experiment.prompted:
             decoding["max_length"] = min(decoding["max_length"], OUTPUT_SUBWORDS)
-    if not (plan.experiment.pretrained or plan.experiment.train.start_from):
+    if not (
+        plan.experiment.pretrained or plan.experiment.editing or plan.experiment.train.start_from
+    ):
         # So few pairs give fewer subwords, and the vocabulary is padded to its real size.
         settings["onmt"]["vocab_size_multiple"] = settings["subwords"]["size"] + RESERVED_ENTRIES
     return validate(Experiment, settings, plan.run_id)

@@ -69,6 +69,8 @@ def _write(model: SavedModel, folder: Path, converted: bool) -> None:
         shutil.copytree(language_model, folder / saved.LANGUAGE_MODEL_FOLDER)
     if (annotator := experiment.masking.model) and Path(annotator).is_dir():
         shutil.copytree(annotator, folder / saved.ANNOTATOR_FOLDER)
+    if experiment.editing and (parser := experiment.parser.model) and Path(parser).is_dir():
+        shutil.copytree(parser, folder / saved.PARSER_FOLDER)
     if evaluation.decode.guard:
         checker = RewriteChecker(experiment.guard, system.language, experiment.direction)
         for key, parts in checker.load().items():

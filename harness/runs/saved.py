@@ -25,6 +25,7 @@ EXPORT_FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
 CARD_FILE = "README.md"
 ANNOTATOR_FOLDER = "annotator"
+PARSER_FOLDER = "parser"
 GUARD_FOLDER = "guard"
 LANGUAGE_MODEL_FOLDER = "language_model"
 
@@ -115,6 +116,8 @@ def _open_exported(folder: Path, offline: bool) -> SavedModel:
         stored["experiment"]["masking"]["model"] = str(folder / ANNOTATOR_FOLDER)
     if (folder / LANGUAGE_MODEL_FOLDER).is_dir():
         stored["experiment"]["prompted"]["model"] = str(folder.absolute() / LANGUAGE_MODEL_FOLDER)
+    if (folder / PARSER_FOLDER).is_dir():
+        stored["experiment"]["parsing"]["model"] = str(folder / PARSER_FOLDER)
     for model in (folder / GUARD_FOLDER).glob("*_model"):
         stored["experiment"]["guard"][model.name] = str(model.absolute())
     experiment = validate(Experiment, stored["experiment"], str(folder / MODEL_FILE))

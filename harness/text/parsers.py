@@ -1,7 +1,7 @@
 """Dependency trees, from Stanza, spaCy or natasha."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness.config.controls import ParserName
 from harness.errors import UserError
@@ -13,6 +13,9 @@ class Word(NamedTuple):
     # The position of its head in the sentence, or ROOT.
     head: int
     relation: str
+    # The part of speech and the features, as Universal Dependencies writes them.
+    tag: str = ""
+    features: str = ""
 
 
 Tree = list[Word]
@@ -41,12 +44,20 @@ def tree_depth(tree: Tree) -> int:
 
 
 def load_parser(
-    name: ParserName, language: str, model: str | None, setting: str, on_gpu: bool = False
+    name: ParserName,
+    language: str,
+    model: str | None,
+    setting: str,
+    on_gpu: bool = False,
+    complete: bool = False,
 ) -> Parser:
-    """`setting` is the key or flag that an error tells the user to name a model with."""
+    """`setting` is the key or flag that an error tells the user to name a model with.
+
+    With `complete`, natasha gives true trees and tags their words, as the others always do.
+    """
     toolkits.check_usable(name, language, model)
     if name == "natasha":
-        return _natasha()
+        return _complete_natasha() if complete else _natasha()
     if name == "spacy":
         return _spacy(language, model, setting)
     return _stanza(language, model, setting, on_gpu)
@@ -63,7 +74,10 @@ def download_parser(name: ParserName, language: str, model: str | None) -> None:
 def _stanza(language: str, folder: str | None, setting: str, on_gpu: bool) -> Parser:
     nlp = toolkits.load_stanza(language, folder, setting, on_gpu, processors=STANZA_PROCESSORS)
     return lambda lines: [
-        [[Word(w.text, w.head - 1, w.deprel) for w in s.words] for s in document.sentences]
+        [
+            [Word(w.text, w.head - 1, w.deprel, w.upos, w.feats or "") for w in sentence.words]
+            for sentence in document.sentences
+        ]
         for document in nlp.bulk_process(list(lines))
     ]
 
@@ -73,26 +87,24 @@ def _spacy(language: str, model: str | None, setting: str) -> Parser:
     nlp = toolkits.load_spacy(name, ["ner", "lemmatizer"], setting)
     if not nlp.has_pipe("parser"):
         raise UserError(f"spaCy's model '{name}' has no parser. Name another as {setting}.")
+
+    def word(token: Any, start: int) -> Word:
+        head = ROOT if token.head == token else token.head.i - start
+        return Word(token.text, head, token.dep_, token.pos_, str(token.morph))
+
     return lambda lines: [
-        [
-            [Word(w.text, ROOT if w.head == w else w.head.i - span.start, w.dep_) for w in span]
-            for span in document.sents
-        ]
+        [[word(token, span.start) for token in span] for span in document.sents]
         for document in nlp.pipe(lines)
     ]
 
 
 def _natasha() -> Parser:
     from natasha import NewsEmbedding, NewsSyntaxParser
-    from razdel import sentenize, tokenize
 
     parser = NewsSyntaxParser(NewsEmbedding())
 
     def parse(lines: Sequence[str]) -> list[list[Tree]]:
-        split = [
-            [[w.text for w in tokenize(s.text)] for s in sentenize(line) if s.text]
-            for line in lines
-        ]
+        split = list(map(_russian_words, lines))
         parsed = parser.map([words for sentences in split for words in sentences])
         return [
             [
@@ -103,3 +115,33 @@ def _natasha() -> Parser:
         ]
 
     return parse
+
+
+def _complete_natasha() -> Parser:
+    """natasha gives each word its likeliest head, cycle or not. This takes the likeliest tree."""
+    from natasha import NewsEmbedding, NewsMorphTagger, NewsSyntaxParser
+
+    from harness.text.eisner import best_heads
+
+    embedding = NewsEmbedding()
+    tagger, parser = NewsMorphTagger(embedding), NewsSyntaxParser(embedding).infer
+    network = parser.model
+
+    def parse(words: list[str]) -> Tree:
+        (batch,) = parser.encoder([words])
+        states = network.encoder(network.emb(batch.word_id, batch.shape_id), batch.pad_mask)
+        heads = best_heads(network.head(states)[0])
+        relations = network.rel(states, heads[None] + 1)[0].argmax(axis=-1)
+        names = map(parser.decoder.rels_vocab.decode, relations)
+        return [
+            Word(w.text, int(head), name, w.pos, "|".join(map("=".join, w.feats.items())))
+            for w, head, name in zip(tagger(words).tokens, heads, names, strict=True)
+        ]
+
+    return lambda lines: [list(map(parse, _russian_words(line))) for line in lines]
+
+
+def _russian_words(line: str) -> list[list[str]]:
+    from razdel import sentenize, tokenize
+
+    return [[w.text for w in tokenize(s.text)] for s in sentenize(line) if s.text]

@@ -1,4 +1,4 @@
-"""The training loop of both engines: the order of batches, validation, stopping and checkpoints."""
+"""The training loop of every engine: the order of batches, validation, stopping and checkpoints."""
 
 import math
 import time
