@@ -128,6 +128,18 @@ def test_our_search_finds_what_the_stock_search_does(experiment, changes, search
         assert found.log_probability == pytest.approx(wanted.log_probability, abs=1e-3)
 
 
+def test_an_output_may_be_far_longer_than_its_input():
+    """Left to its defaults, OpenNMT-py stops a few words past 1.25 times the input's length."""
+    long_output = list(range(5, 25))
+    train_step = train_step_of("lstm_baseline", {"layers": 1, "learning_rate": 0.05})
+    for step in range(1, 80):
+        train_step.update([[([4], long_output)]] * 2, step)
+    train_step.save_weights(train_step.checkpoint(), "best")
+    for kind in (FastDecoder, OnmtDecoder):
+        ((found,),) = kind(Path("best.pt"), Decoding())([["4"]])
+        assert len(found[0]) > 15
+
+
 def test_a_sentence_whose_total_keeps_falling_is_searched_three_times():
     tried = []
 

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +8,7 @@ import harness
 from harness.engines.protocol import Hypothesis
 from harness.plugins import Request
 from harness.runs.run import Run
-from tests.support import ROOT, TINY, arguments, awkward_lines, write
+from tests.support import TINY, arguments, awkward_lines, write
 
 PLAIN = "About 12 people found the old boat near Quaxley."
 RICH = "Approximately 12 people discovered the ancient vessel near Quaxley."
@@ -90,14 +89,6 @@ def test_repeated_inputs_are_decoded_once(model):
     generator.decoder = lambda _: lambda lines: sizes.append(len(lines)) or decoder(lines)
     assert model.rewrite([PLAIN, PLAIN.replace("12", "9"), PLAIN])[1] == RICH.replace("12", "9")
     assert sizes == [1]
-
-
-@pytest.mark.parametrize("decoder", ["auto", "stock"])
-def test_an_output_may_be_far_longer_than_its_input(decoder):
-    """This stored model writes a whole sentence of the demo, whatever it is given."""
-    shutil.copytree(ROOT / "tests/stored/release_2bd41ac/runs", "runs")
-    (rewrite,) = harness.load("lstm", {"decode.decoder": decoder}).candidates(["The"])
-    assert len(rewrite.output.split()) > 6 and rewrite.incident is None
 
 
 def test_an_output_that_is_cut_short_is_counted(demo, runs_dir):

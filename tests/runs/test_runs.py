@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.checksums import CHECKSUMS_FILE
 from harness.runs.run import Run
 from harness.store.stage import Stage
 from harness.store.store import Store
@@ -150,7 +151,11 @@ def test_a_run_from_a_later_release_is_refused(cli, moved):
 def test_swapped_subwords_are_refused(cli, moved):
     from harness.engines.onmt.subwords import Subwords
 
-    Subwords.learn([["other", "words"]], [], 100, moved.model_folders().prepared)
+    prepared = moved.model_folders().prepared
+    Subwords.learn([["other", "words"]], [], 100, prepared)
+    assert "is damaged" in cli("rewrite", moved.id).refusal
+    # The first release recorded no checksums, and its runs are checked by their vocabulary.
+    (prepared / CHECKSUMS_FILE).unlink()
     assert "was not trained with the subwords" in cli("rewrite", moved.id).refusal
 
 
