@@ -1,137 +1,53 @@
-"""The harness beside stock OpenNMT-py and Eole. `docs/performance.md` has the method."""
+"""The harness beside its peers, in training and decoding. `docs/performance.md` has the method."""
 
 import argparse
 import json
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-import harness
-from benchmarks import eole, training
-from benchmarks.processes import Measurement, run, take_turns
-from harness.config.documents import dump_yaml
-from harness.config.schema import Decoding, Training
-from harness.corpora.catalogue import find_split
-from harness.corpora.data_files import DataFiles
-from harness.engines.generation import Request
-from harness.engines.onmt import configuration
-from harness.engines.onmt.child import KEEP_MEMORY
+from benchmarks.options import Options
+from benchmarks.processes import Row
+from benchmarks.product_rate import product_rate
+from benchmarks.rows import decode_onmt, decode_t5, finetune_t5, guarded_rewrite, train_onmt
+from benchmarks.table import as_table
+from harness.config.schema import Training
 from harness.engines.training.precision import resolve_precision
-from harness.files import stored_lines, write_json, write_lines, write_text
+from harness.errors import UserError
 from harness.gpus import has_gpu
-from harness.inference.trained import TrainedGenerator
 from harness.machine import has_bf16
-from harness.report.tables import Grid, as_text
-from harness.runs.finding import find_run, runs_folder
-from harness.runs.run import Run
 
-MODELS = ("lstm", "transformer")
-FLOPS_FOR_EACH_WEIGHT_AND_TOKEN = 6
-
-Row = dict[str, Any]
-
-
-def product_rate(device: str, precision: str) -> float:
-    """The operations a second of a large matrix product."""
-    size = 8192 if device == "cuda" else 2048
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    matrix, rates = torch.randn(size, size, device=device, dtype=dtype), []
-    for _ in range(5):
-        started = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        rates.append(2 * size**3 / (time.perf_counter() - started))
-    return max(rates)
+# Each is given an empty folder. The first contestant of its row is the peer.
+ROWS: dict[str, Callable[[Options, Path], Row]] = {
+    "train_lstm": partial(train_onmt.training_row, "lstm"),
+    "train_transformer": partial(train_onmt.training_row, "transformer"),
+    "finetune_t5": finetune_t5.training_row,
+    "decode_lstm": partial(decode_onmt.decoding_row, "lstm"),
+    "decode_transformer": partial(decode_onmt.decoding_row, "transformer"),
+    "decode_t5": partial(decode_t5.decoding_row, False),
+    "decode_t5_line": partial(decode_t5.decoding_row, True),
+    "guarded_rewrite": guarded_rewrite.guarded_row,
+}
+MODELS = {
+    "lstm": "a run of lstm_baseline, or its export [default: the demo's]",
+    "transformer": "a run of transformer_baseline, or its export [default: the demo's]",
+    "t5": "a fine-tuned model, for decode_t5 and decode_t5_line [default: one of a few steps]",
+    "embellisher": "a run of controlled_embellishment, or its export [default: as for --t5]",
+}
 
 
-def training_row(model: str, data: Run, options: argparse.Namespace, folder: Path) -> Row:
-    steps = (training.GPU_STEPS if options.device == "cuda" else training.CPU_STEPS)[model]
-    onmt = training.paper_size(model, data, steps)
-    weights = []
-
-    def train(tuned: bool) -> Measurement:
-        precision = options.precision if tuned else "fp32"
-        settings = {"steps": steps, "tuned": tuned, "precision": precision}
-        write_json(folder / "setup.json", {"configuration": onmt, "settings": settings})
-        command = [sys.executable, "-m", "benchmarks.training", "setup.json"]
-        done = run(command, folder, KEEP_MEMORY if tuned else {})
-        result = json.loads(done.said.splitlines()[-1])
-        weights.append(result["weights"])
-        return Measurement(result["speed"], done.peak_megabytes)
-
-    contestants: dict[str, Callable[[], Measurement]] = {
-        "stock": partial(train, False),
-        "harness": partial(train, True),
-    }
-    if options.eole:
-        contestants["eole"] = partial(eole.train, options.eole.absolute(), onmt, steps, folder)
-    row = take_turns(f"train_{model}", contestants, options.rounds)
-    rates = {kind: product_rate(options.device, kind) for kind in {"fp32", options.precision}}
-    for name, found in row.items():
-        operations = found["median"] * FLOPS_FOR_EACH_WEIGHT_AND_TOKEN * weights[0]
-        found["share_of_limit"] = (
-            operations / rates[options.precision if name == "harness" else "fp32"]
-        )
-    return row
-
-
-def decoding_row(model: str, trained: Run, options: argparse.Namespace, folder: Path) -> Row:
-    """Stock reads and writes segmented text. The harness also masks, segments and restores."""
-    examples = find_split("turkcorpus_valid").read(DataFiles.open()).examples
-    lines = list(dict.fromkeys(example.references[0] for example in examples))
-    generator = TrainedGenerator(trained.experiment, "en", trained.model_folders(), "best")
-    generator.decoder(Decoding())  # This converts the model, which is done only once.
-    encoded = generator.encode([Request(line) for line in lines])
-    write_lines(folder / "plain.txt", lines)
-    write_lines(folder / "segmented.txt", (" ".join(pieces) for pieces, _ in encoded))
-    checkpoint = str(trained.model_folders().trained / "best.pt")
-    stock = configuration.for_translate(checkpoint, "segmented.txt", "stock.txt", Decoding())
-    write_text(folder / "translate.yaml", dump_yaml(stock))
-
-    def decode(*arguments: object) -> Measurement:
-        done = run(
-            [sys.executable, "-m", *arguments], folder, {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-        )
-        return Measurement(len(lines) / done.seconds, done.peak_megabytes)
-
-    contestants = {
-        "stock": partial(decode, "onmt.bin.translate", "-config", "translate.yaml"),
-        "harness": partial(
-            decode, "harness", "rewrite", trained.folder, "-i", "plain.txt", "-o", "ours.txt"
-        ),
-    }
-    row = take_turns(f"decode_{model}", contestants, options.rounds)
-    segmented, ours = (list(stored_lines(folder / name)) for name in ("stock.txt", "ours.txt"))
-    theirs = [
-        generator.chain.decode(pieces.split(), restore_map) or line
-        for pieces, (_, restore_map), line in zip(segmented, encoded, lines, strict=True)
-    ]
-    row["harness"]["same_lines"] = sum(map(str.__eq__, ours, theirs)) / len(lines)
-    return row
-
-
-def measure(options: argparse.Namespace) -> dict[str, Any]:
-    trained = {
-        model: find_run(name, runs_folder())
-        if (name := getattr(options, model))
-        else Run(harness.run(f"{model}_baseline", profile="cpu").run_dir)
-        for model in MODELS
-    }
+def measure(keys: Sequence[str], options: Options) -> dict[str, Any]:
     rows = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        # The generated YAML names its data from two folders below a runs folder.
-        folder = Path(scratch, "benchmark", "onmt")
-        folder.mkdir(parents=True)
-        Path(scratch, "store").symlink_to(trained["lstm"].folder.parent / "store")
-        for model in MODELS:
-            rows[f"train_{model}"] = training_row(model, trained["lstm"], options, folder)
-            rows[f"decode_{model}"] = decoding_row(model, trained[model], options, folder)
+    for key in keys:
+        print(key, file=sys.stderr)
+        with tempfile.TemporaryDirectory() as scratch:
+            rows[key] = ROWS[key](options, Path(scratch))
     return {
         "bf16": has_bf16(),
         "device": options.device,
@@ -140,49 +56,43 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         "threads": torch.get_num_threads(),
         "gflops": product_rate(options.device, options.precision) / 1e9,
         "ratios": {
-            key: row["harness"]["median"] / row["stock"]["median"] for key, row in rows.items()
+            key: row["harness"]["median"] / next(iter(row.values()))["median"]
+            for key, row in rows.items()
         },
         "rows": rows,
     }
 
 
-def as_table(result: dict[str, Any]) -> str:
-    header = ["", "", "a second", "range", "over stock", "of the limit", "peak MB"]
-    cells = [
-        [
-            *(
-                key,
-                name,
-                f"{found['median']:,.0f}",
-                f"{found['lowest']:,.0f}-{found['highest']:,.0f}",
-            ),
-            f"{found['median'] / row['stock']['median']:.2f}",
-            f"{found['share_of_limit']:.0%}" if "share_of_limit" in found else "",
-            f"{found['peak_megabytes']:,.0f}",
-        ]
-        for key, row in result["rows"].items()
-        for name, found in row.items()
-    ]
-    note = f"A matrix product: {result['gflops']:,.0f} GFLOP/s in {result['precision']}."
-    return as_text(Grid(header, cells, [note], text_columns=2))
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
 
 
-def main() -> None:
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--eole", type=Path, help="the python of an environment that has Eole")
-    for model in MODELS:
-        parser.add_argument(f"--{model}", help=f"a run of {model}_baseline [default: train one]")
-    options = parser.parse_args()
-    if options.device == "cpu":
+    add = parser.add_argument
+    add("--only", nargs="+", action="extend", choices=ROWS, help="the rows [default: all]")
+    add("--json", action="store_true")
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add("--rounds", type=positive, default=3)
+    add("--lines", type=positive, help="how many lines to decode [default: the row's own number]")
+    add("--decoder", choices=["auto", "guided", "ctranslate2", "stock"], default="auto")
+    add("--eole", type=Path, help="the python of an environment that has Eole")
+    for name, description in MODELS.items():
+        add(f"--{name}", metavar="RUN", help=description)
+    asked = vars(parser.parse_args(argv))
+    keys, as_json = asked.pop("only") or list(ROWS), asked.pop("json")
+    if asked["device"] == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     elif not has_gpu():
         parser.error("there is no GPU here")
-    options.precision = resolve_precision(Training(steps=1), has_gpu(), allow_fp16=False).precision
-    result = measure(options)
-    print(json.dumps(result, indent=2) if options.json else as_table(result))
+    precision = resolve_precision(Training(steps=1), has_gpu(), allow_fp16=False).precision
+    try:
+        result = measure(keys, Options(precision=precision, **asked))
+    except UserError as error:
+        parser.error(str(error))
+    print(json.dumps(result, indent=2) if as_json else as_table(result))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,10 @@ from statistics import median
 from threading import Thread
 from typing import Any, NamedTuple
 
+from benchmarks.contestants.timing import RESULT_FILE, SETUP_FILE
+from harness.files import read_json, write_json
+
+ROOT = Path(__file__).parents[1]
 SECONDS_BETWEEN_SAMPLES = 0.5
 
 
@@ -25,16 +29,34 @@ class Measurement(NamedTuple):
     # Tokens or sentences a second.
     speed: float
     peak_megabytes: float
+    # Whatever else the contestant found.
+    details: Mapping[str, Any] = {}
+
+
+Contestants = dict[str, Callable[[], Measurement]]
+# Each contestant's figures, by its name.
+Row = dict[str, dict[str, Any]]
+
+
+def measure(
+    contestant: str, setup: Mapping[str, Any], folder: Path, environment: Mapping[str, str] = {}
+) -> Measurement:
+    """Runs a module of `contestants`, whose `main` is given the setup as its arguments."""
+    write_json(folder / SETUP_FILE, setup)
+    done = run([sys.executable, "-m", f"benchmarks.contestants.{contestant}"], folder, environment)
+    result = read_json(folder / RESULT_FILE)
+    if "timed_seconds" in result:
+        result["untimed_seconds"] = done.seconds - result.pop("timed_seconds")
+    return Measurement(result.pop("speed"), done.peak_megabytes, result)
 
 
 def run(command: Sequence[object], folder: Path, environment: Mapping[str, str] = {}) -> Finished:
-    root = str(Path(__file__).parents[1])
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         started = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
             cwd=folder,
-            env={**os.environ, "PYTHONPATH": root, **environment},
+            env={**os.environ, "PYTHONPATH": str(ROOT), **environment},
             stdout=output,
             stderr=output,
         )
@@ -61,20 +83,20 @@ def _kilobytes(pid: int) -> int:
     return own + sum(_kilobytes(int(child)) for child in children)
 
 
-def take_turns(
-    row: str, contestants: Mapping[str, Callable[[], Measurement]], rounds: int
-) -> dict[str, dict[str, Any]]:
+def take_turns(contestants: Contestants, rounds: int) -> Row:
+    """Gives each contestant's speeds and memory, and a list of each of its details by round."""
     measured: dict[str, list[Measurement]] = {name: [] for name in contestants}
     for _ in range(rounds):
-        for name, measure in contestants.items():
-            measured[name].append(measure())
-            print(f"{row}, {name}: {measured[name][-1].speed:,.1f} a second", file=sys.stderr)
+        for name, contestant in contestants.items():
+            measured[name].append(contestant())
+            print(f"  {name}: {measured[name][-1].speed:,.1f} a second", file=sys.stderr)
     return {
         name: {
             "median": median(speeds := [one.speed for one in found]),
             "lowest": min(speeds),
             "highest": max(speeds),
             "peak_megabytes": max(one.peak_megabytes for one in found),
+            **{key: [one.details[key] for one in found] for key in found[0].details},
         }
         for name, found in measured.items()
     }

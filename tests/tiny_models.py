@@ -1,16 +1,34 @@
 """Fixtures of real models of other libraries, small enough to be made on the spot."""
 
 import json
+import shutil
 from itertools import islice
 
 import pytest
 
 import harness
 from harness.corpora import demo
-from tests.support import write
+from harness.engines.choosing import loader_for
+from harness.runs.saved import open_model
+from tests.support import ROOT, write
 
 FEW = list(islice(demo.generate("demo_ru", "train"), 12))
 PEOPLE, PLACES, FIRMS = ["Mira Holt", "Tomas", "Ada"], ["Oslo", "New Delhi"], ["Acme", "Globex"]
+
+
+def stored_transformer():
+    """Gives the loader of a small Transformer, whose weak outputs vary in length, and lines."""
+    folder = shutil.copytree(ROOT / "tests/stored/release_2bd41ac/exported", "model")
+    system = open_model(folder, None, None, offline=True).system
+    loader = loader_for(system.experiment, system.folders)
+    rows = next(
+        (ROOT / "tests/stored/release_2bd41ac/runs").glob("controlled-*/outputs/own_test.txt")
+    )
+    words = [
+        line.replace(".", "").replace(",", "").split()[:8] for line in rows.read_text().splitlines()
+    ]
+    lines = [["<NbChars_1.2>", *loader.segmenter().segment(line)] for line in words]
+    return loader, lines
 
 
 def train_sentencepiece(path, **ids):

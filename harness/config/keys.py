@@ -35,6 +35,7 @@ ALWAYS_HASHED = {
 }
 ADDED_LATER: dict[str, dict[str, Any]] = {
     "Decoding": {
+        "beam_margin": 3,
         "mbr_metric": "chrf",
         "rerankers": (),
         "ensemble": (),

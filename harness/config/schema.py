@@ -161,6 +161,9 @@ class Training(Record):
 class Decoding(Record):
     beam_size: PositiveInt = 5
     """The number of hypotheses that beam search keeps at each step. 1 is greedy decoding."""
+    beam_margin: PositiveFloat | None = 3
+    """When only the best output is wanted, [the guided decoder](performance.md#decoding) drops a
+    hypothesis whose log-probability is this far below the likeliest one's. `null` drops none."""
     n_best: PositiveInt = 1
     """The number of candidates kept for each input. One that invents a name or number is skipped.
     If it is 1, `mbr`, the guard and your own rerankers get `beam_size` candidates."""
@@ -201,9 +204,10 @@ class Decoding(Record):
     """The exponent of the length penalty. A higher one favours longer outputs."""
     block_ngram_repeat: NonNegativeInt = 0
     """Forbid an output to repeat any sequence of this many subwords. 0 forbids nothing."""
-    decoder: Literal["auto", "ctranslate2", "stock"] = "auto"
+    decoder: Literal["auto", "guided", "ctranslate2", "stock"] = "auto"
     """The implementation of the search. `auto` takes [the fastest that fits the
-    model](performance.md#decoding), and `stock` is OpenNMT-py's or transformers' own."""
+    model](performance.md#decoding), `guided` takes the input as a draft of the output, and `stock`
+    is OpenNMT-py's or transformers' own."""
     precision: Literal["fp32", "int8"] = "fp32"
     """The number format of the weights while decoding. `int8` needs CTranslate2."""
 
@@ -222,7 +226,7 @@ class Decoding(Record):
             raise ValueError("choose: obedient needs candidates to choose from. Raise n_best.")
         if self.choose == "mbr" and self.without_rerankers().n_best < 3:
             raise ValueError("choose: mbr needs at least 3 candidates. Raise n_best and beam_size.")
-        if self.precision == "int8" and self.decoder == "stock":
+        if self.precision == "int8" and self.decoder in ("guided", "stock"):
             raise ValueError("only CTranslate2 decodes in int8. Leave 'decoder' at auto.")
         return self
 

@@ -1,26 +1,12 @@
-import shutil
-
 import pytest
 
 from harness.config.schema import Decoding
-from harness.engines.choosing import loader_for
-from harness.runs.saved import open_model
-from tests.support import ROOT
+from tests.tiny_models import stored_transformer
 
 
 @pytest.fixture
 def decode():
-    """Decodes with a small stored Transformer, whose weak outputs vary in length."""
-    folder = shutil.copytree(ROOT / "tests/stored/release_2bd41ac/exported", "model")
-    system = open_model(folder, None, None, offline=True).system
-    loader = loader_for(system.experiment, system.folders)
-    rows = next(
-        (ROOT / "tests/stored/release_2bd41ac/runs").glob("controlled-*/outputs/own_test.txt")
-    )
-    words = [
-        line.replace(".", "").replace(",", "").split()[:8] for line in rows.read_text().splitlines()
-    ]
-    lines = [["<NbChars_1.2>", *loader.segmenter().segment(line)] for line in words]
+    loader, lines = stored_transformer()
     return lambda **settings: loader.decoder("best", Decoding(max_length=60, **settings))(lines)
 
 

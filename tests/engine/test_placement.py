@@ -8,9 +8,9 @@ import torch
 
 import harness
 from harness.config.guard import Guard
+from harness.engines.layout import Layout
 from harness.engines.onmt import launcher, trainer
 from harness.engines.onmt.fast import update
-from harness.engines.onmt.tensors import Layout
 from harness.engines.training.loop import Loop
 from harness.metrics import neural
 from harness.metrics.rewrite_checks import RewriteChecker

@@ -36,17 +36,19 @@ def t5():
         pytest.skip(str(error))
 
 
-def assert_both_decoders_agree(run, lines):
+def assert_all_decoders_agree(run, lines):
     generator = TrainedGenerator(
         run.experiment, run.provenance.language, run.model_folders(), "best"
     )
     requests = [Request(line, run.controls["values"]) for line in lines]
-    stock, converted = (Decoding(beam_size=1, max_length=60, decoder=d) for d in ("stock", "auto"))
-    assert generator.decoder(converted).name == "ctranslate2"
-    found = (generator.generate(requests, decoding) for decoding in (stock, converted))
-    for (theirs,), (ours,) in zip(*found, strict=True):
-        assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
-        assert ours.incident or ours.score == pytest.approx(theirs.score, abs=0.05)
+    stock, *others = (
+        generator.generate(requests, Decoding(beam_size=1, max_length=60, decoder=name))
+        for name in ("stock", "guided", "ctranslate2")
+    )
+    for found in others:
+        for (theirs,), (ours,) in zip(stock, found, strict=True):
+            assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
+            assert ours.incident or ours.score == pytest.approx(theirs.score, abs=0.05)
 
 
 def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
@@ -66,10 +68,11 @@ def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
     outputs = [ours.rewrite([s], values)[0] for s, values in zip(sources, asked, strict=True)]
     assert sum(map(str.__eq__, outputs, targets)) >= 10
 
-    assert_both_decoders_agree(Run(result.run_dir), sources)
+    assert_all_decoders_agree(Run(result.run_dir), sources)
     assert cli("export", result.run_dir, "-o", "model", "--format", "ctranslate2").status == 0
     assert not list(Path("model").rglob("*.safetensors"))
-    assert harness.load("model").rewrite(sources[:1], asked[0]) == outputs[:1]
+    for overrides in (None, {"decode.decoder": "auto"}):
+        assert harness.load("model", overrides).rewrite(sources[:1], asked[0]) == outputs[:1]
 
     folder = Run(result.run_dir).model_folders().trained / "best"
     tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
@@ -173,7 +176,7 @@ def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
     assert not torch.equal(before, after)
     rewritten = cli("rewrite", name, "-i", write("f", "The cat sat.", ""), "--control", "NbChars=1")
     assert rewritten.status == 0 and len(rewritten.out.splitlines()) == 2
-    assert_both_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:6]])
+    assert_all_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:6]])
 
 
 def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.config.schema import Decoding
 from harness.engines import ctranslate2
+from harness.engines.guided import choice
 from harness.engines.onmt.fast import supported
 from harness.engines.onmt.options import check_recipe, with_defaults
 from harness.engines.onmt.subwords import NOT_TEXT, Subwords
@@ -33,6 +34,15 @@ class OnmtLoader:
         return Subwords(self.folders.prepared)
 
     def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
+        model = self.folders.trained / f"{checkpoint}.pt"
+        obstacle = supported.why_unguided(self.recipe) if model.is_file() else choice.ONLY_CONVERTED
+        # With a small model, the time to import torch outweighs what it gains over CTranslate2.
+        if choice.is_wanted(decoding, obstacle, is_faster=False):
+            from harness.engines.onmt.guided import guided_decoder
+
+            guided, pieces = guided_decoder(model, decoding)
+            self._check_vocabulary(pieces, model)
+            return guided
         if ctranslate2.is_wanted(decoding, supported.why_unconvertible(self.recipe)):
             folder = self._converted(checkpoint)
             self._check_vocabulary(read_json(folder / "shared_vocabulary.json"), folder)
@@ -41,7 +51,6 @@ class OnmtLoader:
         # This imports torch, which a converted model does without.
         from harness.engines.onmt.fast.decoder import FastDecoder
 
-        model = self.folders.trained / f"{checkpoint}.pt"
         is_fast = decoding.decoder == "auto" and supported.has_fast_search(self.recipe, decoding)
         decoder = (
             FastDecoder(model, decoding)
@@ -89,6 +98,7 @@ class ImportedLoader:
         return _stock_decoder(model, decoding, self.ensemble, is_imported=True)
 
     def weight_files(self, checkpoint: str, decoding: Decoding) -> list[Path]:
+        choice.is_wanted(decoding, supported.IMPORTED)
         ctranslate2.is_wanted(decoding, supported.IMPORTED)
         return [self.folders.trained / f"{checkpoint}.pt"]
 

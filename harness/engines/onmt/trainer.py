@@ -8,6 +8,7 @@ from harness.config.documents import dump_yaml
 from harness.config.keys import key_settings
 from harness.config.schema import Evaluation, Experiment
 from harness.engines import ctranslate2
+from harness.engines.guided import choice
 from harness.engines.onmt import configuration
 from harness.engines.onmt.child import launch
 from harness.engines.onmt.fast import supported
@@ -30,10 +31,11 @@ class OnmtTrainer:
         self._recipe = check_recipe(experiment.onmt)
         self._parent = parent
         self._is_imported = bool(parent and has_transforms(parent.folders.prepared))
-        obstacle = supported.why_unconvertible(self._recipe)
+        imported = supported.IMPORTED if self._is_imported else None
         # A decoder that cannot work is to be refused now, not after the training.
         for decoding in experiment.decodings:
-            ctranslate2.is_wanted(decoding, supported.IMPORTED if self._is_imported else obstacle)
+            choice.is_wanted(decoding, imported or supported.why_unguided(self._recipe))
+            ctranslate2.is_wanted(decoding, imported or supported.why_unconvertible(self._recipe))
         if parent:
             check_same_network(self._recipe, parent.experiment.onmt, parent.run_id)
 

@@ -38,7 +38,7 @@ class PretrainedDecoder:
                 **source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model),
                 num_beams=decoding.beam_size,
                 num_return_sequences=decoding.n_best,
-                max_new_tokens=output_limit(model, decoding.max_length),
+                max_new_tokens=output_limit(model.config, decoding.max_length),
                 no_repeat_ngram_size=decoding.block_ngram_repeat,
                 **options,
             )

@@ -1,11 +1,12 @@
-"""Opening a fine-tuned model, with CTranslate2 where it fits and otherwise with transformers."""
+"""Opening a fine-tuned model, with the fastest decoder that fits it."""
 
 from functools import partial
 from pathlib import Path
 
 from harness.config.schema import Decoding
 from harness.engines import ctranslate2
-from harness.engines.pretrained import conversion
+from harness.engines.guided import choice
+from harness.engines.pretrained import conversion, guided
 from harness.engines.pretrained.decoder import PretrainedDecoder
 from harness.engines.pretrained.sampling import SamplingDecoder
 from harness.engines.pretrained.segmenter import PretrainedSegmenter
@@ -23,6 +24,8 @@ class PretrainedLoader:
     def decoder(self, checkpoint: str, decoding: Decoding) -> Decoder:
         folder = self._trained / checkpoint
         self._segmenter.check_trained_with(folder)
+        if choice.is_wanted(decoding, guided.why_unguided(folder)):
+            return guided.guided_decoder(folder, self._segmenter, decoding)
         if not ctranslate2.is_wanted(decoding, conversion.why_unconvertible(folder)):
             decoder = SamplingDecoder if decoding.sample else PretrainedDecoder
             return decoder(folder, self._segmenter, decoding)

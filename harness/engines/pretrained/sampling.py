@@ -25,7 +25,7 @@ class SamplingDecoder(PretrainedDecoder):
         sources = [self._segmenter.ids(line) for line in lines for _ in range(decoding.n_best)]
         found = model.generate(
             **source_batch(sources, self._segmenter, model),
-            max_new_tokens=output_limit(model, decoding.max_length),
+            max_new_tokens=output_limit(model.config, decoding.max_length),
             no_repeat_ngram_size=decoding.block_ngram_repeat,
             logits_processor=transformers.LogitsProcessorList([only_the_drawn_token]),
         )

@@ -1,5 +1,6 @@
 """A pretrained model's own tokeniser, as the text chain's segmenter."""
 
+import filecmp
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -34,7 +35,8 @@ class Frame(NamedTuple):
 
 class PretrainedSegmenter:
     def __init__(self, folder: Path) -> None:
-        self.tokeniser = hub.load_tokeniser(folder / TOKENISER_FOLDER)
+        self._folder = folder / TOKENISER_FOLDER
+        self.tokeniser = hub.load_tokeniser(self._folder)
         stored = read_json(folder / FRAMES_FILE)
         self.source_frame, self.target_frame = (Frame(*stored[side]) for side in ("src", "tgt"))
         self.controls: list[str] = stored["controls"]
@@ -59,6 +61,9 @@ class PretrainedSegmenter:
         return pieces
 
     def check_trained_with(self, checkpoint: Path) -> None:
+        # Comparing the files is quicker than loading a second tokeniser, and mostly settles it.
+        if filecmp.cmpfiles(checkpoint, self._folder, ["tokenizer.json"], shallow=False)[0]:
+            return
         if hub.load_tokeniser(checkpoint).get_vocab() != self.tokeniser.get_vocab():
             raise UserError(
                 f"{checkpoint} was not trained with its run's tokeniser. "

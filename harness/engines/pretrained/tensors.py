@@ -22,32 +22,33 @@ def source_batch(
     sources: Sequence[Ids], segmenter: PretrainedSegmenter, model: Any
 ) -> dict[str, torch.Tensor]:
     framed = list(map(segmenter.source_frame.around, sources))
-    _check_positions(max(map(len, framed)), model)
+    check_positions(max(map(len, framed)), model.config)
     return {
         "input_ids": padded(framed, segmenter.tokeniser.pad_token_id, model.device),
         "attention_mask": padded([[1] * len(row) for row in framed], 0, model.device),
     }
 
 
-def position_limit(model: Any) -> int | None:
+def position_limit(config: Any) -> int | None:
     """The most tokens that the model reads, or None if its positions are relative, as in T5."""
-    return getattr(model.config, "max_position_embeddings", None)
+    return getattr(config, "max_position_embeddings", None)
 
 
-def output_limit(model: Any, max_length: int) -> int:
+def output_limit(config: Any, max_length: int) -> int:
     """The most tokens that an output may have. The decoder's start token takes one position."""
-    return min(max_length, (position_limit(model) or max_length + 1) - 1)
+    return min(max_length, (position_limit(config) or max_length + 1) - 1)
 
 
 def check_lengths(prepared: Path, segmenter: PretrainedSegmenter, model: Any) -> None:
     """Refuses a line that is too long for the model before any training is spent."""
     for side, frame in {"src": segmenter.source_frame, "tgt": segmenter.target_frame}.items():
         lines = (line for path in prepared.glob(f"*.{side}") for line in stored_lines(path))
-        _check_positions(len(frame.around([])) + max(line.count(" ") + 1 for line in lines), model)
+        longest = max(line.count(" ") + 1 for line in lines)
+        check_positions(len(frame.around([])) + longest, model.config)
 
 
-def _check_positions(length: int, model: Any) -> None:
-    if length > (limit := position_limit(model) or length):
+def check_positions(length: int, config: Any) -> None:
+    if length > (limit := position_limit(config) or length):
         raise UserError(
             f"A line has {length} subwords, and the model reads at most {limit}. "
             "Lower data.filters.max_subwords, and split any such line of the validation set."

@@ -106,7 +106,7 @@ class PretrainedTrainStep:
         model, tokeniser = self.model, self._segmenter.tokeniser
         sources = source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model)
         model.eval()
-        found = model.generate(**sources, max_new_tokens=output_limit(model, max_length))
+        found = model.generate(**sources, max_new_tokens=output_limit(model.config, max_length))
         model.train()
         not_text = set(tokeniser.all_special_ids)
         return [

@@ -11,6 +11,7 @@ from harness.config.keys import key_settings
 from harness.config.pretrained import Pretrained
 from harness.config.schema import Evaluation, Experiment
 from harness.engines import ctranslate2
+from harness.engines.guided import choice
 from harness.engines.protocol import Folders, Mode, Parent, Script
 from harness.engines.training.batching import BatchSize
 from harness.engines.training.schedule import TrainingSchedule, count_steps, show_training
@@ -40,8 +41,9 @@ class PretrainedTrainer:
             raise UserError("T5 and its kin overflow in fp16. Set train.precision to auto or bf16.")
         if any(decoding.length_penalty == "wu" for decoding in experiment.decodings):
             raise UserError("transformers has no length penalty 'wu'. Set it to avg or none.")
-        # Sampling with CTranslate2 is to be refused now, not after the training.
+        # A decoder that cannot sample is to be refused now, not after the training.
         for decoding in experiment.decodings:
+            choice.is_wanted(decoding, obstacle=None)
             ctranslate2.is_wanted(decoding, obstacle=None)
 
     def segmenter_settings(self) -> dict[str, Any]:

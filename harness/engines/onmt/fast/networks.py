@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+from harness.engines.layout import Layout
 from harness.engines.onmt.fast import lstm_step, transformer_training
 from harness.engines.onmt.fast.lstm_step import LstmStep, Memory, State
-from harness.engines.onmt.tensors import Batch, Layout
+from harness.engines.onmt.tensors import Batch
 
 
 class Lstm:

@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 
 from harness.config.schema import Decoding
-from harness.engines.onmt.tensors import Batch, Layout, ScoredIds
+from harness.engines.layout import Layout
+from harness.engines.onmt.tensors import Batch, ScoredIds
 
 # The same path scores a little differently in another batch.
 ROUNDING = 1e-3

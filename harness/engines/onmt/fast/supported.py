@@ -27,8 +27,16 @@ def why_unconvertible(recipe: Mapping[str, Any]) -> str | None:
     return None if options["position_encoding"] else "it needs onmt.position_encoding"
 
 
+def why_unguided(recipe: Mapping[str, Any]) -> str | None:
+    """The reason why the guided decoder cannot run this network, or None if it can."""
+    if obstacle := why_unconvertible(recipe):
+        return obstacle
+    name = _first_set(with_defaults(recipe), _OTHER_DECODERS)
+    return f"it does not follow onmt.{name}" if name else None
+
+
 def is_plain_transformer(recipe: Mapping[str, Any]) -> bool:
-    return not (why_unconvertible(recipe) or _first_set(with_defaults(recipe), _OTHER_DECODERS))
+    return not why_unguided(recipe)
 
 
 def has_fast_search(recipe: Mapping[str, Any], decoding: Decoding) -> bool:

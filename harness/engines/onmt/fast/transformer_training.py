@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from harness.engines.onmt.tensors import Batch, Layout
+from harness.engines.layout import Layout
+from harness.engines.onmt.tensors import Batch
 
 
 def encode(model: Any, batch: Batch) -> tuple[Tensor, Layout]:

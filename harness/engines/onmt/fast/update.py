@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from harness.engines.layout import Layout
 from harness.engines.onmt.fast import lstm_training, supported, transformer_training
-from harness.engines.onmt.tensors import Batch, Layout
+from harness.engines.onmt.tensors import Batch
 from harness.engines.training.dropout import use_quick_dropout
 from harness.engines.training.loop import Statistics
 from harness.engines.training.loss import summed_loss

@@ -1,10 +1,5 @@
-"""One contestant's training speed, in a process of its own. Prints target tokens a second.
+"""A few training steps of an OpenNMT-py model, tuned or stock."""
 
-python -m benchmarks.training SETUP.json
-"""
-
-import json
-import sys
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -13,26 +8,26 @@ from typing import Any
 
 import torch
 
+from benchmarks.contestants.timing import serve, training_speed
 from harness.config.loading import load_experiment
 from harness.config.schema import Training
 from harness.engines.onmt.configuration import for_train
 from harness.engines.onmt.options import check_recipe
 from harness.engines.onmt.stock import parse_options
 from harness.engines.onmt.train_step import OnmtTrainStep
+from harness.engines.protocol import Folders
 from harness.engines.training.batching import BatchSize, Pair, shuffled
-from harness.files import read_json, stored_lines
-from harness.runs.run import Run
+from harness.files import stored_lines
 
 BATCH_TOKENS = 2048
-WARM_UP_STEPS = 1
 CPU_STEPS = {"lstm": 10, "transformer": 3}
 GPU_STEPS = {"lstm": 60, "transformer": 60}
 
 
-def paper_size(model: str, data: Run, steps: int) -> dict[str, Any]:
+def paper_size(model: str, data: Folders, steps: int) -> dict[str, Any]:
     recipe = check_recipe(load_experiment(f"{model}_baseline", "paper").onmt)
     recipe |= {"batch_size": BATCH_TOKENS, "accum_count": [1]}
-    return for_train(data.model_folders(), recipe, 1, steps, steps)
+    return for_train(data, recipe, 1, steps, steps)
 
 
 def build_train_step(configuration: dict[str, Any], settings: Training) -> OnmtTrainStep:
@@ -48,22 +43,17 @@ def batches(train_step: OnmtTrainStep, configuration: dict[str, Any]) -> Iterato
     return shuffled(pairs, BatchSize(configuration["batch_size"]), seed=1, skip=0)
 
 
-def main(setup_file: str) -> None:
-    setup = read_json(Path(setup_file))
-    configuration, settings = setup["configuration"], Training(**setup["settings"])
-    train_step = build_train_step(configuration, settings)
-    stream = batches(train_step, configuration)
-    tokens, started = 0, time.perf_counter()
-    for step, batch in enumerate(islice(stream, WARM_UP_STEPS + (settings.steps or 0)), 1):
-        tokens += train_step.update([batch], step).tokens
-        if step == WARM_UP_STEPS:
-            tokens, started = 0, time.perf_counter()
-    seconds = time.perf_counter() - started
+def main(configuration: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    train_step = build_train_step(configuration, Training(**settings))
+    tokens, ends = [], []
+    for step, batch in enumerate(islice(batches(train_step, configuration), 1 + settings["steps"])):
+        tokens.append(train_step.update([batch], step + 1).tokens)
+        ends.append(time.perf_counter())
     # An embedding is looked up and not multiplied, unless the generator shares it.
     layers = (m for m in train_step.model.modules() if not isinstance(m, torch.nn.Embedding))
     weights = sum(p.numel() for layer in layers for p in layer.parameters(recurse=False))
-    print(json.dumps({"speed": tokens / seconds, "weights": weights}))
+    return {"speed": training_speed(tokens, ends), "weights": weights}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    serve(main)

@@ -1,0 +1,1 @@
+"""What the rows measure, each in a process of its own: see `processes.measure`."""

@@ -1,0 +1,38 @@
+"""The harness's own fine-tuning, with a look at the clock after each step."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.contestants.timing import serve, training_speed
+from harness.config.schema import Experiment
+from harness.engines.choosing import trainer_for
+from harness.engines.pretrained.train_step import PretrainedTrainStep
+from harness.engines.protocol import Folders
+from harness.engines.records import HISTORY_FILE, History
+
+
+def main(experiment: dict[str, Any], prepared: str) -> dict[str, Any]:
+    update, tokens, ends = PretrainedTrainStep.update, [], []
+
+    def timed_update(*arguments: Any) -> Any:
+        statistics = update(*arguments)
+        tokens.append(statistics.tokens)
+        ends.append(time.perf_counter())
+        return statistics
+
+    trainer = trainer_for(Experiment.model_validate(experiment), "en")
+    with (
+        tempfile.TemporaryDirectory(dir=".") as scratch,
+        patch.object(PretrainedTrainStep, "update", timed_update),
+    ):
+        folders = Folders(Path(prepared), Path(prepared), Path(scratch))
+        trainer.train(folders, folders.trained, lambda: False, "full")
+        loss = History.load(folders.trained / HISTORY_FILE).validation[-1].loss
+    return {"speed": training_speed(tokens, ends), "validation_loss": loss}
+
+
+if __name__ == "__main__":
+    serve(main)

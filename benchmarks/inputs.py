@@ -1,0 +1,39 @@
+"""Sentences for a model, as text for the harness and as subwords for its peers."""
+
+from collections.abc import Iterable, Sequence
+
+from benchmarks.models import sentences
+from harness.engines.generation import Request
+from harness.inference.trained import TrainedGenerator
+from harness.runs.saved import SavedModel
+
+
+class Inputs:
+    def __init__(self, model: SavedModel, count: int) -> None:
+        system, self.lines = model.system, sentences(model, count)
+        assert system.folders
+        checkpoint = model.evaluation.checkpoint
+        self.folders = system.folders
+        self.generator = TrainedGenerator(
+            system.experiment, system.language, system.folders, checkpoint
+        )
+        controls = system.control_vocabulary().resolve(model.controls, {})
+        self._encoded = self.generator.encode([Request(line, controls) for line in self.lines])
+        self.subwords = [pieces for pieces, _ in self._encoded]
+
+    def as_text(self, outputs: Iterable[Sequence[str]]) -> list[str]:
+        """Restores a peer's outputs for the first so many lines, as the harness does its own."""
+        return [
+            self.generator.chain.decode(pieces, restore_map) or line
+            for pieces, (_, restore_map), line in zip(
+                outputs, self._encoded, self.lines, strict=False
+            )
+        ]
+
+
+def compare_outputs(lines: list[str], outputs: list[str], peers: list[str]) -> dict[str, float]:
+    """Gives the shares of the outputs that are the peer's, and that are not the input."""
+    return {
+        "same_lines": sum(map(str.__eq__, outputs, peers)) / len(outputs),
+        "changed_lines": sum(map(str.__ne__, outputs, lines)) / len(outputs),
+    }

@@ -1,0 +1,1 @@
+"""The rows of `python -m benchmarks`, each a comparison of the harness with a peer."""

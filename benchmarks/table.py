@@ -1,0 +1,40 @@
+"""The benchmark's result as a table for the terminal."""
+
+from statistics import median
+from typing import Any
+
+from harness.report.tables import Grid, as_text
+
+HEADER = ["", "", "a second", "range", "over the first", "peak MB", ""]
+
+
+def as_table(result: dict[str, Any]) -> str:
+    cells = [
+        [
+            key,
+            name,
+            f"{found['median']:,.1f}",
+            f"{found['lowest']:,.1f}-{found['highest']:,.1f}",
+            f"{found['median'] / next(iter(row.values()))['median']:.2f}",
+            f"{found['peak_megabytes']:,.0f}",
+            _remarks(found),
+        ]
+        for key, row in result["rows"].items()
+        for name, found in row.items()
+    ]
+    note = f"A matrix product: {result['gflops']:,.0f} GFLOP/s in {result['precision']}."
+    return as_text(Grid(HEADER, cells, [note], text_columns=2))
+
+
+def _remarks(found: dict[str, Any]) -> str:
+    shares = {
+        "share_of_limit": "of the limit",
+        "same_lines": "the same",
+        "changed_lines": "changed",
+    }
+    remarks = [f"{found[key]:.1%} {words}" for key, words in shares.items() if key in found]
+    if losses := found.get("validation_loss"):
+        remarks.append("validation loss " + ", ".join(f"{loss:.3f}" for loss in losses))
+    if others := found.get("untimed_seconds"):
+        remarks.append(f"{median(others):.1f} s to start and end")
+    return "; ".join(remarks)

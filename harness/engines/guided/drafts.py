@@ -1,0 +1,34 @@
+"""Following an output along its input, to guess how it will go on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# A longer match says no more about where in the input the output stands.
+LONGEST_MATCH = 3
+
+
+class Alignment(NamedTuple):
+    # The position of the input's token that the output is expected to copy next.
+    place: int = 0
+    # How many tokens it has copied since its last edit.
+    copied: int = 0
+
+
+def follow(alignment: Alignment, source: Sequence[int], output: Sequence[int]) -> Alignment:
+    """Gives the alignment after the last token of `output`, from the one before that token."""
+    place, token = alignment.place, output[-1]
+    if place < len(source) and source[place] == token:
+        return Alignment(place + 1, alignment.copied + 1)
+    if token not in source:
+        # The first new token of an edit is taken to replace one of the input's.
+        return Alignment(place + (alignment.copied > 0), 0)
+
+    def fit(end: int) -> tuple[int, bool, int]:
+        matched = 1
+        longest = min(LONGEST_MATCH, end, len(output))
+        while matched < longest and source[end - matched - 1] == output[-matched - 1]:
+            matched += 1
+        return matched, end >= place, -abs(end - place)
+
+    ends = (position + 1 for position, other in enumerate(source) if other == token)
+    return Alignment(max(ends, key=fit), 1)

@@ -1,0 +1,136 @@
+"""The guided decoder beside each toolkit's own, on the CPU and on a stand-in for a card."""
+
+from contextlib import nullcontext
+
+import pytest
+import torch
+import transformers
+
+from harness import UserError
+from harness.config.pretrained import Pretrained
+from harness.config.schema import Decoding
+from harness.engines.guided import choice
+from harness.engines.pretrained.loader import PretrainedLoader
+from harness.engines.pretrained.segmenter import PretrainedSegmenter
+from harness.engines.protocol import Folders
+from tests.fake_gpu import fake_gpu
+from tests.tiny_models import FEW, stored_transformer
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(cuDNN|CUDA)")
+T5_SIZES = {"d_model": 24, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
+SHORT_SIGHT = {"relative_attention_num_buckets": 8, "relative_attention_max_distance": 10}
+
+
+def random_model(kind, tokeniser):
+    """Large weights make every part of a random model matter to its outputs."""
+    torch.manual_seed(1)
+    if kind == "mbart":
+        sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 32}
+        sides = {f"{s}_{key}": n for s in ("encoder", "decoder") for key, n in sizes.items()}
+        config = transformers.MBartConfig(
+            vocab_size=len(tokeniser), d_model=24, max_position_embeddings=64, **sides
+        )
+        config.scale_embedding = True
+    else:
+        flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+        own = T5_SIZES | SHORT_SIGHT | (flan if kind == "flan" else {})
+        config = transformers.T5Config(vocab_size=len(tokeniser), **own)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).requires_grad_(False)
+    for tensor in model.state_dict().values():
+        tensor.add_(torch.randn_like(tensor) * 0.3)
+    if kind == "flan":
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))
+    model.generation_config = transformers.GenerationConfig(
+        decoder_start_token_id=tokeniser.pad_token_id,
+        eos_token_id=tokeniser.eos_token_id,
+        pad_token_id=tokeniser.pad_token_id,
+    )
+    return model
+
+
+@pytest.fixture(scope="module")
+def pretrained(tiny_t5, tiny_mbart, tmp_path_factory):
+    """Gives a loader and some segmented lines for each kind of model."""
+    found = {}
+    for kind, base in {"t5": tiny_t5, "flan": tiny_t5, "mbart": tiny_mbart}.items():
+        folder = tmp_path_factory.mktemp(kind)
+        segmenter = PretrainedSegmenter.adopt([], [], Pretrained(model=str(base)), "ru", folder)
+        random_model(kind, segmenter.tokeniser).save_pretrained(folder / "best")
+        segmenter.tokeniser.save_pretrained(folder / "best")
+        lines = [segmenter.segment(e.source.split()[: 2 + 3 * n]) for n, e in enumerate(FEW[:4])]
+        found[kind] = PretrainedLoader(Folders(folder, folder, folder)), lines
+    return found
+
+
+def assert_same(ours, theirs):
+    assert [[one[:2] for one in beam] for beam in ours] == [
+        [one[:2] for one in beam] for beam in theirs
+    ]
+    assert [one.log_probability for beam in ours for one in beam] == pytest.approx(
+        [one.log_probability for beam in theirs for one in beam], rel=0.005, abs=0.02
+    )
+
+
+def beside_stock(loader, lines, device, **settings):
+    stock = loader.decoder("best", Decoding(decoder="stock", **settings))(lines)
+    with device():
+        decoder = loader.decoder("best", Decoding(decoder="guided", **settings))
+        assert decoder.name == "guided"
+        return decoder(lines), stock
+
+
+@pytest.mark.parametrize("kind", ["t5", "flan", "mbart"])
+@pytest.mark.parametrize("beam", [1, 3])
+def test_it_finds_what_generate_does(pretrained, kind, beam):
+    settings = {"beam_size": beam, "n_best": beam, "max_length": 14, "batch_size": 3}
+    assert_same(*beside_stock(*pretrained[kind], nullcontext, **settings))
+
+
+@pytest.mark.parametrize("kind", ["t5", "mbart"])
+def test_a_pretrained_model_decodes_on_a_card(pretrained, kind):
+    assert_same(*beside_stock(*pretrained[kind], fake_gpu, beam_size=1, max_length=3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("device", "beam"), [(nullcontext, 1), (nullcontext, 5), (fake_gpu, 1)])
+def test_it_finds_what_opennmt_does(device, beam):
+    loader, lines = stored_transformer()
+    ours, stock = beside_stock(
+        loader, lines, device, beam_size=beam, beam_margin=None, max_length=60
+    )
+    assert_same(ours, stock)
+    assert len({len(beam[0].pieces) for beam in ours}) > 1
+
+
+@pytest.mark.slow
+def test_a_line_is_the_same_alone_and_in_batches_on_two_cores(monkeypatch):
+    loader, lines = stored_transformer()
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    decode = loader.decoder("best", Decoding(decoder="guided", batch_size=3, max_length=60))
+    assert_same(decode(lines), [decode([line])[0] for line in lines])
+    assert decode([]) == []
+
+
+def test_a_line_beyond_mbarts_positions_is_refused(pretrained):
+    loader, (line, *_) = pretrained["mbart"]
+    decode = loader.decoder("best", Decoding(decoder="guided", beam_size=1))
+    with pytest.raises(UserError, match="reads at most 64"):
+        decode([line * 64])
+    ((endless,),) = decode([line])
+    assert endless.cut_short and len(endless.pieces) <= 63
+
+
+def test_auto_takes_it_only_where_it_was_measured(pretrained, monkeypatch):
+    loader, _ = pretrained["t5"]
+    monkeypatch.setattr(choice.platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(choice, "installed_version", lambda _: "2.13.0+cpu")
+    assert loader.decoder("best", Decoding()).name == "guided"
+    assert stored_transformer()[0].decoder("best", Decoding()).name == "ctranslate2"
+    with fake_gpu():
+        assert not choice.is_wanted(Decoding(), None)
+    for settings in ({"precision": "int8"}, {"block_ngram_repeat": 3}, {"sample": True}):
+        assert not choice.is_wanted(Decoding(**settings), None)
+    with pytest.raises(UserError, match=r"does not follow decode\.sample"):
+        loader.decoder("best", Decoding(decoder="guided", sample=True))
+    monkeypatch.setattr(choice, "installed_version", lambda _: "2.2.2")
+    assert not choice.is_wanted(Decoding(), None)
