@@ -23,6 +23,7 @@ def t5_experiment(pairs: int, valid_pairs: int) -> dict[str, Any]:
     splits = {"train": [{"include": "wiki_pairs_train", "first": pairs}], "valid": valid}
     return {
         "name": "benchmark_t5",
+        "recipe": "t5_small",
         "data": {
             "corpus": {"language": "en", "splits": splits | {"test": valid}},
             "valid": "valid",

@@ -4,13 +4,11 @@ description: English simplification with control tokens, trained on ASSET's vali
 data: &data
   corpus: asset_references
   valid: asset_tune
-  filters: {drop_copies: true, drop_new_entities: rules, max_subwords: 100}
+  filters: {drop_copies: true, drop_new_entities: rules, max_subwords: 80}
 
 profiles:
   paper:
     data: *data
   cpu:
     data: *data
-    controls:
-      tokens: [NbChars, LevSim, WordRank]
-    train: {epochs: 1, validate_every: epoch}
+    train: {steps: 300, validate_every: 300}

@@ -1,15 +1,15 @@
 description: Makes English sentences richer, under control tokens and a guard of their meaning
 direction: embellish
-recipe: t5_small
-data: &data
-  corpus: en_large
-  # WikiLarge's own validation pairs often add a fact, and would reward invention.
-  valid: turkcorpus_valid
+recipe: bart
+data:
+  # People wrote these to keep the meaning. Turned round, Wikipedia's pairs often add a fact.
+  corpus: asset_references
+  valid: asset_tune
   # Pairs that say the same in harder words.
   filters:
     min_tokens: 5
     drop_copies: true
-    min_similarity: 0.6
+    min_similarity: 0.5
     max_words_added: 1
     max_words_lost: 1
     min_fkgl_rise: 0.2
@@ -19,7 +19,11 @@ masking:
   annotator: none           # A pretrained model copies names well.
 controls:
   tokens: [NbChars, LevSim, WordRank]
-  values: {NbChars: 1.1, LevSim: 0.9, WordRank: 1.1}
+  values: &medium {NbChars: 1.1, LevSim: 0.8, WordRank: 1.1}
+  strengths:
+    light: {NbChars: 1.05, LevSim: 0.9, WordRank: 1.05}
+    medium: *medium
+    bold: {NbChars: 1.15, LevSim: 0.7, WordRank: 1.15}
   curve_lines: 0
 train:
   epochs: 5
@@ -43,8 +47,7 @@ evaluations: [wikilarge_test]
 
 profiles:
   cpu:
-    data: {<<: *data, corpus: en_pairs}
-    train: {steps: 700, validate_every: 700}
+    train: {steps: 260, validate_every: 260}
   demo:
     recipe: transformer
     data: {corpus: demo}

@@ -1,6 +1,6 @@
 description: English simplification with control tokens, after ACCESS
 direction: simplify
-recipe: t5_small
+recipe: bart
 data:
   corpus: wikilarge
   valid: asset_valid
@@ -20,22 +20,19 @@ evaluations: [asset_test, turkcorpus_test]
 profiles:
   cpu:
     data:
-      corpus: en_pairs
+      corpus: en_rewrites
       filters:
         min_tokens: 5
         drop_copies: true
-        min_similarity: 0.4
+        min_similarity: 0.45
+        max_words_added: 2
         drop_new_entities: rules
-        max_subwords: 100
+        max_subwords: 80
     controls:
-      # Cutting a sentence also lowers its LevSim. So briefly trained, a model meets a low LevSim
-      # by cutting, whatever NbChars asks for.
-      tokens: [NbChars, WordRank]
-      search: {trials: 12, lines: 200}
-      curve_lines: 150
-    train: {steps: 600, validate_every: 600}
-    # Left to itself it writes a tenth longer than asked, and a length penalty adds to that.
-    decode: {beam_size: 5, n_best: 5, choose: obedient, length_penalty: none, max_length: 128}
+      search: {trials: 10, lines: 100}
+      curve_lines: 50
+    train: {steps: 260, validate_every: 260}
+    decode: {beam_size: 1, max_length: 128}
   demo:
     recipe: transformer
     data: {corpus: demo}

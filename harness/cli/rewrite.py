@@ -39,6 +39,10 @@ def rewrite(
     output_file: Annotated[
         Path | None, Option("--output", "-o", help="The file to write. [default: stdout]")
     ] = None,
+    strength: Annotated[
+        str | None,
+        Option(help="How much to change, such as light, medium or bold, if the model names them."),
+    ] = None,
     control: Annotated[
         list[str] | None,
         Option(help="A control value, as in NbChars=0.8. [default: those the run chose]"),
@@ -90,6 +94,7 @@ def rewrite(
         offline=offline,
         allow_plugins=allow_plugins,
     )
+    controls = {**model.strength(strength), **controls} if strength else controls
     lines = read_input(input_file, encoding)
     lines = unwrap(lines) if paragraphs else lines
     # A copy that is never read would hold the whole input.
@@ -144,8 +149,8 @@ def _showing_changes(sources: Iterable[str], outputs: Iterable[str]) -> Iterator
         yield output
 
 
-def _parse_controls(arguments: list[str]) -> dict[str, str]:
-    controls = {}
+def _parse_controls(arguments: list[str]) -> dict[str, float | str]:
+    controls: dict[str, float | str] = {}
     for argument in arguments:
         name, equals, value = argument.partition("=")
         if not equals:

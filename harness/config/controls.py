@@ -44,6 +44,10 @@ def parse_values(given: Mapping[str, Any]) -> AskedValues:
     return values
 
 
+def _as_values(value: object) -> object:
+    return parse_values(value) if isinstance(value, Mapping) else value
+
+
 def _as_choice(value: object) -> object:
     if isinstance(value, Mapping):
         return parse_values(value)
@@ -97,6 +101,9 @@ class Controls(Record):
     values: Choice = "mean"
     """The control values to decode with: `mean` (of the validation pairs), `search` (for the best
     validation SARI), `oracle` (each test line's own reference), or a value for each token."""
+    strengths: dict[str, Annotated[AskedValues, BeforeValidator(_as_values)]] = {}
+    """[Named sets of control values](controls.md#strengths) for `rewrite --strength`, as
+    `{bold: {LevSim: 0.7}}`."""
     search: Search = Search()
     curve_lines: NonNegativeInt = 200
     """How many validation lines are decoded for each control's slope and plot of achieved against
@@ -108,7 +115,24 @@ class Controls(Record):
             self.check(self.values)
             if missing := [name for name in self.names if name not in self.values]:
                 raise ValueError(f"'values' lacks {missing[0]}. Give each token its value.")
+        for values in self.strengths.values():
+            for name in sorted(values.keys() - {*ATTRIBUTES, *self.names}):
+                raise ValueError(f"'{name}' is no control. {suggest(name, ATTRIBUTES)}")
+            self.check(self._of_own_tokens(values))
         return self
+
+    def strength(self, name: str) -> AskedValues:
+        """Gives the values of a named strength, or raises a ValueError that lists the names."""
+        named = {known.lower(): values for known, values in self.strengths.items()}
+        if not (named and self.tokens):
+            raise ValueError("this model has no strengths. Name some in controls.strengths.")
+        if name.lower() not in named:
+            raise ValueError(f"'{name}' is no strength. Choose from {', '.join(self.strengths)}.")
+        return self._of_own_tokens(named[name.lower()])
+
+    def _of_own_tokens(self, values: AskedValues) -> AskedValues:
+        """An experiment may inherit strengths from one that has more tokens."""
+        return {name: value for name, value in values.items() if name in self.names}
 
     @property
     def names(self) -> list[str]:

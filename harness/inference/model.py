@@ -56,6 +56,13 @@ class Model:
         """Yields each line's output with its incident, and `decode.n_best` scored candidates."""
         return self._stream(checked_lines(lines, "The input"), self._values(controls))
 
+    def strength(self, name: str) -> Values:
+        """Gives the control values of a named strength, such as "bold", to pass as `controls`."""
+        try:
+            return self._values(self._system.experiment.controls.strength(name))
+        except ValueError as error:
+            raise UserError(f"Strength: {error}") from None
+
     def _values(self, controls: Asked) -> Values:
         if not isinstance(controls, Mapping | None):
             raise UserError('Give the controls as a mapping, as in {"NbChars": 0.8}.')

@@ -21,7 +21,7 @@ EXPERIMENTS = [
 def test_every_shipped_experiment_plans_with_no_data(cli, name, profile):
     outcome = cli("run", name, "--profile", profile, "--dry-run", "--json")
     assert set(outcome.json["stages"].values()) == {"pending"}
-    if name.startswith("ru_"):
+    if name.startswith(("ru_mbart", "ru_t5")):
         assert ("a small OpenNMT-py model in place of" in outcome.err) == (profile != "paper")
     assert not Path("runs").exists()
 

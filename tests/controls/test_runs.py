@@ -50,6 +50,26 @@ def test_rewrite_takes_the_searched_values_unless_told_otherwise(cli, russian):
     assert "NbChars=0.8" in rewrite("NbChars").refusal
 
 
+def test_a_strength_stands_for_its_values(cli, russian, runs_dir):
+    strengths = {"light": {"NbChars": 1, "LevSim": 1}, "Bold": {"NbChars": 0.4, "levsim": 0.4}}
+    # The model lacks this token, as when strengths are inherited.
+    strengths["light"]["WordRank"] = 1
+    settings = {"name": "dial", "controls.strengths": strengths}
+    result = harness.run(NAME, settings, profile="demo", runs_dir=runs_dir)
+    assert "ran" not in result.stages.values()
+    assert harness.load(result).strength("bold") == {"NbChars": 0.4, "LevSim": 0.4}
+
+    def rewrite(run, *flags):
+        return cli("rewrite", run, "-i", write("f", LINE), "--strength", *flags)
+
+    assert len(rewrite(result.run_dir, "bold").out) < 0.6 * len(LINE)
+    overlaid = rewrite(result.run_dir, "bold", "--control", "nbchars=1", "--control", "LevSim=1")
+    assert overlaid.out == rewrite(result.run_dir, "light").out == f"{LINE}\n"
+    assert "Choose from light, Bold" in rewrite(result.run_dir, "wild").refusal
+    assert "no strengths" in rewrite(russian.folder, "bold").refusal
+    assert "no control" in cli("run", NAME, "controls.strengths.bold.Length=1").refusal
+
+
 def test_other_values_train_nothing(russian, runs_dir):
     settings = {"controls.values": {"NbChars": 0.8, "LevSim": 0.7}, "controls.curve_lines": 0}
     settings |= {"name": "fixed", "evaluations": ["test"]}

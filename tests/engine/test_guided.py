@@ -24,11 +24,11 @@ SHORT_SIGHT = {"relative_attention_num_buckets": 8, "relative_attention_max_dist
 def random_model(kind, tokeniser):
     """Large weights make every part of a random model matter to its outputs."""
     torch.manual_seed(1)
-    if kind == "mbart":
+    if kind in ("bart", "mbart"):
         sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 32}
         sides = {f"{s}_{key}": n for s in ("encoder", "decoder") for key, n in sizes.items()}
-        config = transformers.MBartConfig(
-            vocab_size=len(tokeniser), d_model=24, max_position_embeddings=64, **sides
+        config = transformers.AutoConfig.for_model(
+            kind, vocab_size=len(tokeniser), d_model=24, max_position_embeddings=64, **sides
         )
         config.scale_embedding = True
     else:
@@ -52,7 +52,8 @@ def random_model(kind, tokeniser):
 def pretrained(tiny_t5, tiny_mbart, tmp_path_factory):
     """Gives a loader and some segmented lines for each kind of model."""
     found = {}
-    for kind, base in {"t5": tiny_t5, "flan": tiny_t5, "mbart": tiny_mbart}.items():
+    bases = {"t5": tiny_t5, "flan": tiny_t5, "bart": tiny_mbart, "mbart": tiny_mbart}
+    for kind, base in bases.items():
         folder = tmp_path_factory.mktemp(kind)
         segmenter = PretrainedSegmenter.adopt([], [], Pretrained(model=str(base)), "ru", folder)
         random_model(kind, segmenter.tokeniser).save_pretrained(folder / "best")
@@ -79,7 +80,7 @@ def beside_stock(loader, lines, device, **settings):
         return decoder(lines), stock
 
 
-@pytest.mark.parametrize("kind", ["t5", "flan", "mbart"])
+@pytest.mark.parametrize("kind", ["t5", "flan", "bart", "mbart"])
 @pytest.mark.parametrize("beam", [1, 3])
 def test_it_finds_what_generate_does(pretrained, kind, beam):
     settings = {"beam_size": beam, "n_best": beam, "max_length": 14, "batch_size": 3}

@@ -88,7 +88,7 @@ def test_a_job_runs_what_was_submitted_or_refuses(sweep_file, monkeypatch, chang
             write("pairs.tsv", "source\ttarget", "a\tb")
         finish(executor, wait)
 
-    monkeypatch.setattr(LocalExecutor, "carry_on", after_an_edit)
+    monkeypatch.setattr(LocalExecutor, "finish", after_an_edit)
     data_files = DataFiles.open()
     planned = launching.plan_sweep(
         load_sweep(str(sweep_file()), None, None, False), data_files, runs_folder()

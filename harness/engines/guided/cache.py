@@ -53,12 +53,14 @@ class CachedDecoder:
         for layer, cache, source in zip(decoder.layers, self._cache, self._source, strict=True):
             own, feed_forward, cross = layer
             assert cross
-            normed = own.norm(rows)
+            given = model.input_of(own, rows)
             for part, project in zip(cache, (own.key, own.value), strict=True):
-                part[sentences, :, slots] = project(normed).view(len(rows), model.heads, -1)
-            rows += model.attend(own, normed, layout, [part[:, :, :used] for part in cache], mask)
-            rows += model.attend(cross, cross.norm(rows), layout, source, self._source_mask)
-            rows += feed_forward(rows)
+                part[sentences, :, slots] = project(given).view(len(rows), model.heads, -1)
+            earlier = [part[:, :, :used] for part in cache]
+            rows = model.added(own, rows, model.attend(own, given, layout, earlier, mask))
+            given = model.input_of(cross, rows)
+            attended = model.attend(cross, given, layout, source, self._source_mask)
+            rows = model.feed(feed_forward, model.added(cross, rows, attended))
         return decoder.final_norm(rows)
 
     def _make_room(self, slots: int) -> None:

@@ -1,4 +1,4 @@
-"""A Transformer that normalises before each sublayer, as OpenNMT-py's, T5 and mBART all do.
+"""A Transformer for decoding, which can be OpenNMT-py's, T5, BART or mBART.
 
 It has a row for each real token, and only attention sees any padding.
 """
@@ -33,9 +33,8 @@ class FeedForward(NamedTuple):
     gated: Function | None
 
     def __call__(self, rows: Tensor) -> Tensor:
-        normed = self.norm(rows)
-        inner = self.activation(self.first(normed))
-        return self.second(inner * self.gated(normed) if self.gated else inner)
+        inner = self.activation(self.first(rows))
+        return self.second(inner * self.gated(rows) if self.gated else inner)
 
 
 class Layer(NamedTuple):
@@ -70,6 +69,19 @@ class Transformer(NamedTuple):
     # What multiplies the scores of attention.
     attention_scale: float
     device: torch.device
+    # BART normalises the sum after each sublayer. The others normalise the sublayer's input.
+    normalises_after: bool = False
+
+    def input_of(self, sublayer: Attention | FeedForward, rows: Tensor) -> Tensor:
+        return rows if self.normalises_after else sublayer.norm(rows)
+
+    def added(self, sublayer: Attention | FeedForward, rows: Tensor, output: Tensor) -> Tensor:
+        """Adds a sublayer's output to the rows, in place where it can."""
+        rows += output
+        return sublayer.norm(rows) if self.normalises_after else rows
+
+    def feed(self, sublayer: FeedForward, rows: Tensor) -> Tensor:
+        return self.added(sublayer, rows, sublayer(self.input_of(sublayer, rows)))
 
     def encode(self, sources: Sequence[Sequence[int]]) -> tuple[Tensor, Layout]:
         lengths = list(map(len, sources))
@@ -79,10 +91,10 @@ class Transformer(NamedTuple):
         positions = torch.arange(max(lengths), device=self.device)
         mask = self.encoder.mask(positions[None, :, None] - positions, ~layout.visible[:, 0])
         for attention, feed_forward, _ in self.encoder.layers:
-            normed = attention.norm(rows)
-            memory = self.memory(attention, normed, layout)
-            rows += self.attend(attention, normed, layout, memory, mask)
-            rows += feed_forward(rows)
+            given = self.input_of(attention, rows)
+            memory = self.memory(attention, given, layout)
+            rows = self.added(attention, rows, self.attend(attention, given, layout, memory, mask))
+            rows = self.feed(feed_forward, rows)
         return self.encoder.final_norm(rows), layout
 
     def memory(self, attention: Attention, rows: Tensor, layout: Layout) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""T5 and mBART for input-guided decoding, read from their weights.
+"""T5, BART and mBART for input-guided decoding, read from their weights.
 
 Importing transformers' own classes for them would add two seconds to every start.
 """
@@ -28,17 +28,17 @@ from harness.files import read_json
 from harness.gpus import torch_device
 
 WEIGHTS_FILES = "*.safetensors"
-MBART_NORM_EPSILON = 1e-5
-# mBART's table of positions begins with two rows that are never used.
-MBART_FIRST_POSITION = 2
+BART_NORM_EPSILON = 1e-5
+# BART's table of positions begins with two rows that are never used.
+BART_FIRST_POSITION = 2
 
 
 def why_unguided(checkpoint: Path) -> str | None:
     """Gives the reason why the guided decoder cannot run this model, or None if it can."""
     config = read_json(checkpoint / "config.json")
     activation = config.get("dense_act_fn") or config.get("activation_function")
-    if config["model_type"] not in ("t5", "mbart"):
-        return "of the pretrained models it takes only T5 and mBART"
+    if config["model_type"] not in ("t5", "bart", "mbart"):
+        return "of the pretrained models it takes only T5, BART and mBART"
     if activation not in ACTIVATIONS:
         return f"it lacks the activation {activation}"
     if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
@@ -56,7 +56,7 @@ def guided_decoder(
         for path in checkpoint.glob(WEIGHTS_FILES)
         for name, tensor in load_file(path).items()
     }
-    epsilon = getattr(config, "layer_norm_epsilon", MBART_NORM_EPSILON)
+    epsilon = getattr(config, "layer_norm_epsilon", BART_NORM_EPSILON)
     weights = Weights(stored, torch_device(), epsilon)
     bias = weights.optional("final_logits_bias")
     output_layer = OutputLayer(
@@ -76,7 +76,7 @@ def guided_decoder(
     # It stops and ranks as our decoder through CTranslate2 does, so that the two agree.
     needed = BEAMS_OF_HYPOTHESES * decoding.beam_size if decoding.beam_size > 1 else 1
     return GuidedDecoder(
-        (_t5 if config.model_type == "t5" else _mbart)(weights, config),
+        (_t5 if config.model_type == "t5" else _bart)(weights, config),
         output_layer,
         Vocabulary(to_ids, tokeniser.convert_ids_to_tokens, not_text),
         Rules(decoding, start, tokeniser.eos_token_id, needed, uncounted=0),
@@ -130,7 +130,9 @@ def _distance_bias(buckets: Tensor, farthest: int, looks_ahead: bool) -> Callabl
     return lambda found: torch.embedding(table, found.clamp(-farthest, farthest) + farthest)
 
 
-def _mbart(weights: Weights, config: Any) -> Transformer:
+def _bart(weights: Weights, config: Any) -> Transformer:
+    normalises_after = config.model_type == "bart"
+
     def layer(name: str, is_decoder: bool) -> Layer:
         attention = partial(weights.attention, projections="q_proj k_proj v_proj out_proj")
         own = attention(f"{name}.self_attn_layer_norm", f"{name}.self_attn")
@@ -144,15 +146,16 @@ def _mbart(weights: Weights, config: Any) -> Transformer:
 
     def stack(side: str, depth: int) -> Stack:
         words = weights.tensor(f"{side}.embed_tokens.weight", "shared.weight")
-        places = weights.tensor(f"{side}.embed_positions.weight")[MBART_FIRST_POSITION:]
+        places = weights.tensor(f"{side}.embed_positions.weight")[BART_FIRST_POSITION:]
         norm = weights.norm(f"{side}.layernorm_embedding")
         scale = math.sqrt(config.d_model) if config.scale_embedding else 1
         return Stack(
             lambda tokens, positions: norm(words[tokens] * scale + places[positions]),
             [layer(f"{side}.layers.{number}", side == "decoder") for number in range(depth)],
-            weights.norm(f"{side}.layer_norm"),
+            torch.nn.Identity() if normalises_after else weights.norm(f"{side}.layer_norm"),
         )
 
     stacks = stack("encoder", config.encoder_layers), stack("decoder", config.decoder_layers)
     heads = config.decoder_attention_heads
-    return Transformer(*stacks, heads, (config.d_model // heads) ** -0.5, weights.device)
+    attention_scale = (config.d_model // heads) ** -0.5
+    return Transformer(*stacks, heads, attention_scale, weights.device, normalises_after)
