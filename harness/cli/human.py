@@ -18,9 +18,13 @@ def export(
     systems: Annotated[list[str], Argument(help="Runs, and files of outputs.")],
     output: Annotated[Path, Option("--output", "-o", help="A new folder.")] = Path("human_study"),
     items: Annotated[int, Option(min=1, help="How many inputs to sample.")] = 90,
-    groups: Annotated[int, Option(min=1, help="Each group rates its own share of them.")] = 3,
+    groups: Annotated[
+        int, Option(min=1, help="The number of rater groups, which divide the inputs among them.")
+    ] = 3,
     group_size: Annotated[int, Option(min=1, max=1000, help="Raters in each group.")] = 4,
-    raters: Annotated[list[str] | None, Option(help="Their names, in place of a size.")] = None,
+    raters: Annotated[
+        list[str] | None, Option(help="The raters' names, in place of --group-size.")
+    ] = None,
     rubric: Annotated[
         Literal["embellish", "simplify"] | None,
         Option(help="Which questions to ask. [default: the test set's direction, or embellish]"),
@@ -85,7 +89,8 @@ def score(
     files: Annotated[list[Path], Argument(help="The returned CSV or XLSX files.")],
     key: Annotated[Path | None, Option(help="The study's key.csv.")] = None,
     merge: Annotated[
-        Literal["pool", "majority"], Option(help="Count every rating, or each output's commonest.")
+        Literal["pool", "majority"],
+        Option(help="pool counts every rating, and majority each output's most frequent one."),
     ] = "pool",
     figures: Annotated[
         Path | None, Option(help="Save the results as PDF figures in this folder.")

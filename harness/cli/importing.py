@@ -29,7 +29,7 @@ def import_(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a model of a stock OpenNMT-py checkpoint, or an experiment of its training YAML."""
+    """Convert an OpenNMT-py checkpoint to a model folder, or its training YAML to an experiment."""
     from harness.api import importing
 
     imported = importing.import_(

@@ -59,7 +59,11 @@ def rewrite(
     ] = None,
     form: Annotated[
         Literal["text", "jsonl"],
-        Option("--format", help="jsonl gives each line's source, output, incident and candidates."),
+        Option(
+            "--format",
+            help="jsonl gives each line's source, output and candidates, and as `incident` "
+            "any problem with it, such as being too long.",
+        ),
     ] = "text",
     overwrite: Overwrite = False,
     evaluation: EvaluationName = None,

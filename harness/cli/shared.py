@@ -28,7 +28,10 @@ ProfileName = Annotated[
     str | None,
     Option(help="The size to run at: demo (a minute), cpu (two cores) or paper (a GPU)."),
 ]
-EvaluationName = Annotated[str | None, Option(help="The name of one of the run's evaluations.")]
+EvaluationName = Annotated[
+    str | None,
+    Option(help="Use the checkpoint, decoding and control values of this evaluation of the run."),
+]
 Seed = Annotated[int, Option(min=0, help="The seed of the random draws.")]
 Resamples = Annotated[int, Option(min=10, max=1_000_000, help="The number of bootstrap resamples.")]
 
@@ -81,8 +84,8 @@ Systems = Annotated[
     list[str],
     Argument(
         help="Runs, sweeps, files of outputs, and published outputs such as bless:muss. "
-        "RUN@NAME takes one of a run's evaluations. Name=... names the row, and files of one "
-        "name are seeds of one system."
+        "RUN@NAME takes one of a run's evaluations. LABEL=FILE labels a row, and files with "
+        "the same label count as one system trained with different seeds."
     ),
 ]
 Baseline = Annotated[str | None, Option(help="The row to test against. [default: the first]")]

@@ -86,7 +86,7 @@ class Search(Record):
     max_repetition: float = Field(default=0.02, ge=0, le=1)
     """The highest acceptable share of outputs that repeat themselves."""
     min_compression_ratio: float = Field(default=0.5, ge=0)
-    """The lowest acceptable mean length of an output over its input, in characters."""
+    """The lowest acceptable mean ratio of output length to input length, in characters."""
 
 
 class Controls(Record):
@@ -97,7 +97,8 @@ class Controls(Record):
     """With `reserved`, each control token is one entry of the vocabulary. With `text`, it is split
     into subwords like any text."""
     granularity: Annotated[Granularity, BeforeValidator(str)] = "6"
-    """The scale of `CEFRgrade`: six levels (0 to 5), eight (1 to 8), or steps of 0.1."""
+    """The scale of `CEFRgrade`: `6` has 0 to 5 for A1 to C2. `8` has the whole numbers from 1 to 8
+    of Textometr's scale of difficulty, and `0.1` has that scale in tenths, from 0.7 to 8.5."""
     values: Choice = "mean"
     """The control values to decode with: `mean` (of the validation pairs), `search` (for the best
     validation SARI), `oracle` (each test line's own reference), or a value for each token."""
@@ -106,8 +107,8 @@ class Controls(Record):
     `{bold: {LevSim: 0.7}}`."""
     search: Search = Search()
     curve_lines: NonNegativeInt = 200
-    """How many validation lines are decoded for each control's slope and plot of achieved against
-    requested values. 0 leaves both out."""
+    """The number of validation lines decoded to plot each control's achieved value against the
+    requested one, and to fit that plot's slope. 0 leaves both out."""
 
     @model_validator(mode="after")
     def _values_fit_the_tokens(self) -> Self:

@@ -32,15 +32,15 @@ class Cleaning(Record):
     harder_source: bool = False
     """Swap source and target where the target has the higher CEFR grade, rounded to 0.1."""
     max_level: Annotated[Level | None, BeforeValidator(_upper)] = None
-    """Drop a pair whose target is above this CEFR level. `C2` is of use with the corpus's own
-    grades, which can lie beyond it. By default there is no limit."""
+    """Drop a pair whose target is above this CEFR level. `C2` drops pairs only if the corpus has
+    its own numeric grades, which can lie above C2. By default there is no limit."""
     max_words_added: NonNegativeInt | None = None
     """Drop a pair whose target has over this many more distinct words than its source, not counting
     the language's 100 commonest. Replacing a word adds none, and a new fact adds several. By
     default there is no limit."""
     max_words_lost: NonNegativeInt | None = None
-    """Drop a pair whose target has over this many fewer such words. By default there is no
-    limit."""
+    """Drop a pair if its source has more distinct words than its target, by more than this number.
+    Words are counted as for `max_words_added`. By default there is no limit."""
     min_fkgl_rise: float | None = None
     """Drop a pair unless the target's Flesch-Kincaid grade level (FKGL) exceeds the source's by at
     least this many grades. By default there is no limit."""

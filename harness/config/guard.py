@@ -24,8 +24,7 @@ class Guard(Record):
     """The fluency check: by how many nats a language model's loss on the whole rewrite may exceed
     its loss on the input. With `null`, this is not checked."""
     surprise_per_word: NonNegativeFloat = 0
-    """How many more nats the fluency check allows for each word that a rewrite changes, so that a
-    bold rewrite is not held to the limit of a timid one."""
+    """For each word that a rewrite changes, `max_surprise` rises by this many nats."""
     max_insertions: NonNegativeInt | None = None
     """In how many places a rewrite may insert words without removing any, which is how facts get
     invented. By default there is no limit."""

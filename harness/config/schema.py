@@ -165,11 +165,12 @@ class Decoding(Record):
     """When only the best output is wanted, [the guided decoder](performance.md#decoding) drops a
     hypothesis whose log-probability is this far below the likeliest one's. `null` drops none."""
     n_best: PositiveInt = 1
-    """The number of candidates kept for each input. One that invents a name or number is skipped.
-    If it is 1, `mbr`, the guard and your own rerankers get `beam_size` candidates."""
+    """The number of candidates kept for each input. A candidate that invents a name or number is
+    skipped. With `n_best: 1`, minimum Bayes risk, the guard and your own rerankers still choose
+    among `beam_size` candidates."""
     choose: Literal["likeliest", "obedient", "mbr"] = "likeliest"
-    """How the candidates are ordered: by the model's score, with `obedient` by how near they come
-    to the requested control values, or by [minimum Bayes risk](decoding.md#minimum-bayes-risk)."""
+    """`likeliest` ranks the candidates by the model's score, `obedient` by their closeness to the
+    requested control values, and `mbr` by [minimum Bayes risk](decoding.md#minimum-bayes-risk)."""
     mbr_metric: Literal["chrf", "bleu", "sari"] = "chrf"
     """With `choose: mbr`, the metric that scores each candidate against the others."""
     rerankers: Plugins = ()

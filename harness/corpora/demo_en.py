@@ -59,7 +59,7 @@ _SYLLABLES = "ba dor el fen ga hal im jo kar lu mir no or pel ri sa tam ul ve wy
 
 
 def examples(rng: random.Random) -> Iterator[Example[str]]:
-    """No two differ by names and numbers alone, so masking cannot make a test sentence known."""
+    """No two differ only in names and numbers, so no masked test sentence is a training one."""
     seen = set()
     while True:
         plain, rich = rng.choice(_FORMS)

@@ -79,7 +79,7 @@ def _records(
         lines = DiskList(islice(read_lines(path, encoding), FIRST_LINES if only_header else None))
         if looks_like_json(lines):
             return json_records(read_lines(path, encoding) if only_header else lines, str(path))
-        # The last of the first lines may end inside a cell, so no row of them is parsed.
+        # The lines read may end inside a cell of several lines, so only the header is parsed.
         if only_header and len(lines) == FIRST_LINES and (header := find_header(lines, is_header)):
             lines = lines[: header.last_line]
         table = parse_table(lines, str(path), is_header) or _headless(path, lines, columns)
@@ -162,7 +162,9 @@ def _read_onestopenglish(path: Path, encoding: str) -> Examples:
         pair = [line.translate(_LOW_BYTES) for line in group]
         if not is_rule:
             if len(pair) != 2:
-                raise UserError(f"{path}: expected two lines between rules, at '{pair[0][:60]}'.")
+                raise UserError(
+                    f"{path}: expected two lines between rows of asterisks, at '{pair[0][:60]}'."
+                )
             yield Example(pair[0], (pair[1],))
 
 

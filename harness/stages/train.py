@@ -59,7 +59,7 @@ class Train(Stage):
 
     def build(self, workspace: Path) -> None:
         check_precision(self.prepare.experiment)
-        # If it was killed while it tidied up, a training is complete and has nothing to resume.
+        # If the summary exists, the training had finished and only its clean-up was interrupted.
         if not (workspace / TRAINING_FILE).is_file():
             self._validation_set().save(workspace / VALIDATION_FILE)
             with signals.postponed() as must_stop:

@@ -131,7 +131,7 @@ def test_auto_takes_it_only_where_it_was_measured(pretrained, monkeypatch):
         assert not choice.is_wanted(Decoding(), None)
     for settings in ({"precision": "int8"}, {"block_ngram_repeat": 3}, {"sample": True}):
         assert not choice.is_wanted(Decoding(**settings), None)
-    with pytest.raises(UserError, match=r"does not follow decode\.sample"):
+    with pytest.raises(UserError, match=r"does not support decode\.sample"):
         loader.decoder("best", Decoding(decoder="guided", sample=True))
     monkeypatch.setattr(choice, "installed_version", lambda _: "2.2.2")
     assert not choice.is_wanted(Decoding(), None)

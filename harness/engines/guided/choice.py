@@ -1,4 +1,7 @@
-"""Whether to decode guided by the input. This imports no torch."""
+"""Decides whether to use the guided decoder: speculative decoding with the input as the draft.
+
+This module imports no torch.
+"""
 
 import platform
 
@@ -9,15 +12,19 @@ from harness.machine import installed_version
 
 NAME = "guided"
 ONLY_CONVERTED = "it was exported for CTranslate2"
-# Its products call private functions of torch, which were tested from this version on.
+# The guided decoder's matrix products call private torch functions, tested from this version on.
 OLDEST_TESTED_TORCH = (2, 13)
 
 
 def is_wanted(decoding: Decoding, obstacle: str | None, is_faster: bool = True) -> bool:
-    """`obstacle` is why it cannot run the model, if so. `auto` takes it only if it `is_faster`."""
+    """Says whether to use the guided decoder.
+
+    `obstacle` is the reason why that decoder cannot run this model, or None. With
+    `decode.decoder=auto`, it is used only if `is_faster` is true.
+    """
     for key in ("sample", "ensemble", "block_ngram_repeat"):
         if getattr(decoding, key):
-            obstacle = obstacle or f"it does not follow decode.{key}"
+            obstacle = obstacle or f"it does not support decode.{key}"
     if decoding.decoder == NAME:
         if obstacle:
             raise UserError(
@@ -25,9 +32,9 @@ def is_wanted(decoding: Decoding, obstacle: str | None, is_faster: bool = True) 
                 "Leave decode.decoder at auto."
             )
         return True
-    # It has not been timed on a card.
-    is_open = decoding.decoder == "auto" and decoding.precision == "fp32"
-    return is_open and is_faster and not obstacle and _is_tested_here() and not has_gpu()
+    # The guided decoder has not been timed on a GPU, so `auto` selects it only on the CPU.
+    may_choose = decoding.decoder == "auto" and decoding.precision == "fp32"
+    return may_choose and is_faster and not obstacle and _is_tested_here() and not has_gpu()
 
 
 def _is_tested_here() -> bool:

@@ -34,7 +34,7 @@ class OnmtTrainStep:
         self._vocabs = vocabs
         self._device = next(stock.model.parameters()).device
         self._unreported = onmt.utils.Statistics()
-        # Label smoothing would count against a confident model, and this is to be a perplexity.
+        # Without label smoothing, the validation loss is the cross-entropy that perplexity needs.
         stock.valid_loss.criterion.label_smoothing = 0.0
         stock._start_report_manager()
         is_tuned = settings.tuned and supported.has_plain_loss(vars(options))

@@ -26,7 +26,7 @@ class PromptedGenerator:
     examples: Sequence[PromptExample]
     # The experiment's seed.
     seed: int
-    # Where answers are kept as they arrive, for one way of decoding. None keeps them nowhere.
+    # Saves the answers for one set of decoding settings as they arrive. With None, none is saved.
     journal: Journal | None = None
 
     def lines_at_once(self, decoding: Decoding) -> int:

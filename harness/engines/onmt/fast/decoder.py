@@ -13,6 +13,7 @@ from harness.engines.protocol import Hypothesis
 
 
 class FastDecoder(OnmtDecoder):
+    # Stored scores name it so. It means tuned for speed, as in `train.tuned`.
     name = "tuned"
 
     def __init__(self, model: Path, decoding: Decoding) -> None:
@@ -23,7 +24,7 @@ class FastDecoder(OnmtDecoder):
             network(loaded), loaded.generator, self._vocabulary, decoding
         )
         if decoding.n_best == 1:
-            # Most sentences then keep one hypothesis, so more of them fit the same memory.
+            # The search then prunes most sentences to one hypothesis, so a larger batch fits.
             self._batch_size *= decoding.beam_size
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:

@@ -23,7 +23,7 @@ def why_unconvertible(recipe: Mapping[str, Any]) -> str | None:
     if {options["encoder_type"], options["decoder_type"]} != {"transformer"}:
         return "it takes only Transformers"
     if name := _first_set(options, _NOT_CONVERTED):
-        return f"it does not follow onmt.{name}"
+        return f"it does not support onmt.{name}"
     return None if options["position_encoding"] else "it needs onmt.position_encoding"
 
 
@@ -32,7 +32,7 @@ def why_unguided(recipe: Mapping[str, Any]) -> str | None:
     if obstacle := why_unconvertible(recipe):
         return obstacle
     name = _first_set(with_defaults(recipe), _OTHER_DECODERS)
-    return f"it does not follow onmt.{name}" if name else None
+    return f"it does not support onmt.{name}" if name else None
 
 
 def is_plain_transformer(recipe: Mapping[str, Any]) -> bool:
