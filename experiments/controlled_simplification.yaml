@@ -31,7 +31,7 @@ profiles:
     controls:
       search: {trials: 10, lines: 100}
       curve_lines: 50
-    train: {steps: 260, validate_every: 260}
+    train: {steps: 420, validate_every: 420}
     decode: {beam_size: 1, max_length: 128}
   demo:
     recipe: transformer

@@ -1,12 +1,18 @@
 """This machine's cores, processor features and installed packages, without importing torch."""
 
+import ctypes
 import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 # Importing and scoring make many objects and few cycles, which Python looks for after every 700.
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+# Two parameters of glibc's mallopt, by their numbers in malloc.h.
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
 @cache
@@ -33,6 +39,24 @@ def usable_threads() -> int:
     """As many as there are cores, unless OMP_NUM_THREADS says how many."""
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return int(asked) if asked.isdecimal() and int(asked) else len(usable_cores())
+
+
+@contextmanager
+def keeping_freed_memory() -> Iterator[None]:
+    """Stops glibc from returning large blocks, which each training step would fault in again."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_MAX, 0)
+    libc.mallopt(_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:
+        # glibc's own default, and the highest threshold that it would have set by itself.
+        libc.mallopt(_MMAP_MAX, 65536)
+        libc.mallopt(_TRIM_THRESHOLD, 64 * 2**20)
+        libc.malloc_trim(0)
 
 
 def cache_folder() -> Path:

@@ -3,6 +3,7 @@ import json
 import logging
 import os
 import shutil
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 import pytest
@@ -62,6 +63,24 @@ def own_folder(tmp_path, monkeypatch):
     yield
     notes = logging.getLogger("harness")
     notes.handlers, notes.propagate = [], True
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Runs OpenNMT-py's commands in this process, which saves importing torch for each."""
+    from harness.engines.onmt import launcher, trainer
+
+    def launch(command, workspace, *arguments, must_stop=None, **_):
+        with (
+            chdir(workspace),
+            open(f"{command}.log", "a", encoding="utf-8") as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
+            launcher.main(must_stop, command, *arguments)
+        logging.getLogger().handlers.clear()
+
+    monkeypatch.setattr(trainer, "launch", launch)
 
 
 class Outcome(NamedTuple):

@@ -14,6 +14,8 @@ import harness
 from harness.runs.run import Run
 from tests.support import ROOT, TINY, arguments, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PAGE = (ROOT / "docs" / "extending.md").read_text()
 PLAIN = "The doctor found the old boat. The boat was big."
 

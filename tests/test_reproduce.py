@@ -9,6 +9,8 @@ from harness.papers.reproducing import find_paper
 from harness.runs.run import Run
 from tests.support import TINY, arguments, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def cut_down(name, experiment, *conditions):
     """The shipped paper, less every cell that needs another experiment or condition."""

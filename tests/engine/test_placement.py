@@ -1,7 +1,6 @@
 """Both engines and the guard on a stand-in for a card, which refuses a misplaced tensor."""
 
 import os
-from contextlib import chdir
 
 import pytest
 import torch
@@ -9,7 +8,6 @@ import torch
 import harness
 from harness.config.guard import Guard
 from harness.engines.layout import Layout
-from harness.engines.onmt import launcher, trainer
 from harness.engines.onmt.fast import update
 from harness.engines.training.loop import Loop
 from harness.metrics import neural
@@ -36,15 +34,8 @@ PAPERS_LSTM = {"onmt.encoder_type": "rnn", "onmt.input_feed": 1, "onmt.layers": 
 
 
 @pytest.fixture
-def card(monkeypatch):
-    """OpenNMT-py trains in this process, where the stand-in is."""
-
-    def launch(command, workspace, *arguments, must_stop=None, **_):
-        (workspace / f"{command}.log").touch()
-        with chdir(workspace):
-            launcher.main(must_stop, command, *arguments)
-
-    monkeypatch.setattr(trainer, "launch", launch)
+def card(in_process):
+    """OpenNMT-py must train in this process, where the stand-in is."""
     with fake_gpu():
         yield
 

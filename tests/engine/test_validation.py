@@ -33,7 +33,7 @@ def test_every_validation_logs_three_outputs(demo):
 def test_sari_picks_the_checkpoint_and_is_what_an_evaluation_gives(demo, runs_dir):
     # At this rate the trained model gets worse, so the checkpoints differ.
     settings = {"train.start_from": demo.run_dir.name, "train.steps": 6, "train.validate_every": 2}
-    settings |= {"train.criterion": "sari", "onmt.learning_rate": 0.004, "name": "by_sari"}
+    settings |= {"train.criterion": "sari", "onmt.learning_rate": 0.02, "name": "by_sari"}
     settings |= GREEDY | {"evaluations": ["valid", "test"], "score.metrics": "sari,bleu"}
     run = Run(harness.run("lstm_baseline", settings, profile="demo", runs_dir=runs_dir).run_dir)
     best = max(run.history.validation, key=lambda point: (point.sari, -point.perplexity))

@@ -15,6 +15,8 @@ from harness.metrics.scoring import Scorer, TestSet
 from harness.metrics.significance import holm
 from tests.support import write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 RNG = random.Random(0)
 WORDS = [f"w{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
 SOURCES, TARGETS = ([" ".join(RNG.choices(WORDS, k=12)) for _ in range(200)] for _ in range(2))
@@ -126,7 +128,7 @@ def test_rows_that_do_not_compare_are_refused(cli, tiny):
     elsewhere = tiny(evaluations=[{"test_set": "valid", "name": "demo_test"}]).run_dir
     assert "are not those of demo_test" in cli("compare", plain, elsewhere).refusal
     legacy = tiny(score__sari="legacy", name="legacy").run_dir
-    assert "signatures differ in score.sari" in cli("compare", plain, legacy).refusal
+    assert "differ in score.sari (easse and legacy)" in cli("compare", plain, legacy).refusal
     assert cli("compare", plain, legacy, "--sari", "paper").status == 0
     masked = write("masked", *["NAME@1"] * 200)
     assert "text:masked" in cli("compare", plain, masked, "--allow-encoded").refusal

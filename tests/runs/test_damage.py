@@ -17,6 +17,8 @@ from harness.files import atomic, write_text
 from harness.runs.finding import find_run
 from tests.support import ROOT, TINY, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 def cut_short(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])

@@ -11,6 +11,8 @@ from harness.corpora import demo
 from harness.runs.run import Run
 from tests.support import ROOT, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture(autouse=True)
 def stored(own_folder):

@@ -9,6 +9,8 @@ from harness.runs.finding import find_run
 from harness.runs.run import Run
 from tests.support import ROOT, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture
 def fine_tune_stored():

@@ -10,6 +10,8 @@ from harness.runs.run import Run
 from harness.stages import train
 from tests.support import ROOT, TINY, arguments, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 @pytest.fixture
 def pairs():

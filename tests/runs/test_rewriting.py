@@ -10,6 +10,8 @@ from harness.plugins import Request
 from harness.runs.run import Run
 from tests.support import TINY, arguments, awkward_lines, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 PLAIN = "About 12 people found the old boat near Quaxley."
 RICH = "Approximately 12 people discovered the ancient vessel near Quaxley."
 
@@ -51,7 +53,8 @@ def test_any_line_gets_one_line_with_nothing_of_ours_in_it(model):
 
 
 def test_a_file_can_be_rewritten_in_place(cli, demo):
-    assert cli("rewrite", demo.run_dir, "-i", write("f", PLAIN), "-o", "f").status == 0
+    files = ("-i", write("f", PLAIN), "-o", "f", "--overwrite")
+    assert cli("rewrite", demo.run_dir, *files).status == 0
     assert Path("f").read_text() == RICH + "\n"
 
 

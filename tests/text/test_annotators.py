@@ -92,9 +92,9 @@ def test_annotation_that_is_killed_goes_on_and_ends_the_same(stanza_models):
     def annotated(folder):
         plan = make_plan(experiment, Store(Path(folder).absolute()), DataFiles.open())
         stage = next(stage for stage in plan.stages() if stage.kind == "annotate")
-        for needed in (*stage.inputs, stage):
-            plan.store.ensure(needed)
-        return (plan.store.folder(stage) / "examples.jsonl").read_text()
+        for needed in (*stage.inputs(), stage):
+            needed.ensure()
+        return (stage.folder / "examples.jsonl").read_text()
 
     resumed = annotated("runs")
     assert resumed.count("LEFT") == 1 and resumed.replace("LEFT", "left") == annotated("unbroken")

@@ -48,6 +48,9 @@ class PretrainedTrainStep:
         self.model.to(torch_device()).train()
         if not has_gpu():
             use_quick_dropout(self.model)
+            if precision == "bf16":
+                # On sentences, the CPU's fused attention is slow to give bf16 gradients.
+                self.model.set_attn_implementation("eager")
         if settings.freeze_embeddings:
             self.model.get_input_embeddings().requires_grad_(False)
             self.model.get_output_embeddings().requires_grad_(False)

@@ -17,6 +17,7 @@ from harness.engines.training.batching import BatchSize
 from harness.engines.training.schedule import TrainingSchedule, count_steps, show_training
 from harness.errors import UserError
 from harness.gpus import has_gpu
+from harness.machine import keeping_freed_memory
 from harness.text.chain import Segmenter
 
 REPORT_EVERY = 25
@@ -108,7 +109,7 @@ class PretrainedTrainer:
         torch.manual_seed(seed)
         segmenter = PretrainedSegmenter(folders.prepared)
         train_step = PretrainedTrainStep(settings, segmenter, steps, training.precision, workspace)
-        with closing(train_step), show_training(steps) as show:
+        with closing(train_step), keeping_freed_memory(), show_training(steps) as show:
             check_lengths(folders.prepared, segmenter, train_step.model)
             loop = LOOPS[mode](
                 train_step, segmenter, training, schedule, folders.prepared, workspace, show
