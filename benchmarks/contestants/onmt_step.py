@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from harness.engines.onmt.train_step import OnmtTrainStep
 from harness.engines.protocol import Folders
 from harness.engines.training.batching import BatchSize, Pair, shuffled
 from harness.files import stored_lines
+from harness.machine import keeping_freed_memory
 
 BATCH_TOKENS = 2048
 CPU_STEPS = {"lstm": 10, "transformer": 3}
@@ -28,6 +30,13 @@ def paper_size(model: str, data: Folders, steps: int) -> dict[str, Any]:
     recipe = check_recipe(load_experiment(f"{model}_baseline", "paper").onmt)
     recipe |= {"batch_size": BATCH_TOKENS, "accum_count": [1]}
     return for_train(data, recipe, 1, steps, steps)
+
+
+def working_folder(scratch: Path, data: Folders) -> Path:
+    """Makes the folder from which the generated YAML names its data: two below a runs folder."""
+    (folder := scratch / "benchmark" / "onmt").mkdir(parents=True)
+    (scratch / "store").symlink_to(data.prepared.parent)
+    return folder
 
 
 def build_train_step(configuration: dict[str, Any], settings: Training) -> OnmtTrainStep:
@@ -46,9 +55,11 @@ def batches(train_step: OnmtTrainStep, configuration: dict[str, Any]) -> Iterato
 def main(configuration: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     train_step = build_train_step(configuration, Training(**settings))
     tokens, ends = [], []
-    for step, batch in enumerate(islice(batches(train_step, configuration), 1 + settings["steps"])):
-        tokens.append(train_step.update([batch], step + 1).tokens)
-        ends.append(time.perf_counter())
+    taken = islice(batches(train_step, configuration), 1 + settings["steps"])
+    with keeping_freed_memory() if settings["tuned"] else nullcontext():
+        for step, batch in enumerate(taken, start=1):
+            tokens.append(train_step.update([batch], step).tokens)
+            ends.append(time.perf_counter())
     # An embedding is looked up and not multiplied, unless the generator shares it.
     layers = (m for m in train_step.model.modules() if not isinstance(m, torch.nn.Embedding))
     weights = sum(p.numel() for layer in layers for p in layer.parameters(recurse=False))

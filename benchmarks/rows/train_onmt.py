@@ -8,7 +8,7 @@ from benchmarks.contestants import eole, onmt_step
 from benchmarks.options import Options
 from benchmarks.processes import Contestants, Measurement, Row, measure, take_turns
 from benchmarks.product_rate import product_rate
-from harness.engines.onmt.child import KEEP_MEMORY
+from harness.engines.onmt.child import SMALL_CACHES
 
 FLOPS_FOR_EACH_WEIGHT_AND_TOKEN = 6
 
@@ -17,16 +17,14 @@ def training_row(kind: str, options: Options, scratch: Path) -> Row:
     steps = (onmt_step.GPU_STEPS if options.device == "cuda" else onmt_step.CPU_STEPS)[kind]
     data = models.wiki_pairs()
     onmt = onmt_step.paper_size(kind, data, steps)
-    # The generated YAML names its data from two folders below a runs folder.
-    (folder := scratch / "benchmark" / "onmt").mkdir(parents=True)
-    (scratch / "store").symlink_to(data.prepared.parent)
+    folder = onmt_step.working_folder(scratch, data)
     weights = []
 
     def train(tuned: bool) -> Measurement:
         precision = options.precision if tuned else "fp32"
         settings = {"steps": steps, "tuned": tuned, "precision": precision}
         setup = {"configuration": onmt, "settings": settings}
-        found = measure("onmt_step", setup, folder, KEEP_MEMORY if tuned else {})
+        found = measure("onmt_step", setup, folder, SMALL_CACHES if tuned else {})
         weights.append(found.details["weights"])
         return found
 

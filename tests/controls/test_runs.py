@@ -8,6 +8,8 @@ from harness.corpora import demo
 from harness.runs.run import Run
 from tests.support import TINY, arguments, write
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 NAME = "ru_mbart_nbchars_levsim"
 LINE = "В 1903 году медик, утомлённый путешествием, приобрёл старинный особняк за 15 дней."
 QUICK = TINY | {"controls.search.trials": 2, "controls.search.lines": 5, "controls.curve_lines": 5}

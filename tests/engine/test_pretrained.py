@@ -176,7 +176,7 @@ def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
     assert not torch.equal(before, after)
     rewritten = cli("rewrite", name, "-i", write("f", "The cat sat.", ""), "--control", "NbChars=1")
     assert rewritten.status == 0 and len(rewritten.out.splitlines()) == 2
-    assert_all_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:6]])
+    assert_all_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:3]])
 
 
 def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune):

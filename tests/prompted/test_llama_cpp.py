@@ -63,7 +63,7 @@ def test_a_killed_run_repeats_no_answered_request(cli, experiment, llama_server)
     experiment(server=llama_server, shots=1, concurrency=1)
     write("test.hard", *(f"The vessel {n} departed." for n in range(LINES - 1)), "word " * 600)
     write("test.easy", *["The boat left."] * LINES)
-    command = ["run", "asked.yaml", "decode.max_length=12", "--json"]
+    command = ["run", "asked.yaml", "decode.max_length=6", "--json"]
     with subprocess.Popen([sys.executable, "-m", "harness", *command]) as first:
         wait_until(lambda: len(kept_answers()) >= LINES // 2 or first.poll() is not None)
         first.kill()

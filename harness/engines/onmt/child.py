@@ -13,8 +13,8 @@ from harness.config.shipped import search_path
 from harness.errors import RunError
 
 LOG_LINES_SHOWN = 8
-# glibc hands large blocks back to the system, and each step would fault them in again.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+# In bf16, oneDNN and torch would each keep the code of 1,024 shapes of product, in 300 MB or more.
+SMALL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "32"}
 
 
 def launch(
@@ -31,7 +31,7 @@ def launch(
         subprocess.Popen(
             [sys.executable, "-m", "harness.engines.onmt", command, *arguments],
             cwd=workspace,
-            env=KEEP_MEMORY | os.environ | {"PYTHONPATH": search_path(), "PYTHONUTF8": "1"},
+            env=SMALL_CACHES | os.environ | {"PYTHONPATH": search_path(), "PYTHONUTF8": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -27,6 +27,7 @@ from harness.engines.training.smoke_loops import LOOPS
 from harness.errors import RunError, explaining_a_full_disk
 from harness.files import write_text
 from harness.gpus import torch_device
+from harness.machine import keeping_freed_memory
 from harness.workarounds import with_threads_for_a_pool
 
 
@@ -50,7 +51,7 @@ def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None
     if newest := Checkpoints(Path()).newest_intact():
         options.train_from = str(newest[0])
     onmt.utils.logging.init_logger(options.log_file)
-    with closing(OnmtTrainStep(options, settings)) as train_step:
+    with closing(OnmtTrainStep(options, settings)) as train_step, keeping_freed_memory():
         prepared = Path(configuration["data"]["train"]["path_src"]).parent
         segmenter = Transforms(prepared) if has_transforms(prepared) else Subwords(prepared)
         loop = LOOPS[mode](

@@ -3,7 +3,7 @@
 Both training and beam search use it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -44,13 +44,12 @@ def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
     return output_gate.sigmoid() * cell.tanh(), cell
 
 
-def encode(model: Any, sources: Tensor, lengths: Tensor) -> tuple[Tensor, State]:
-    """OpenNMT-py's own encoder, and the state that its decoder starts from."""
-    encoded, final, _ = model.encoder(sources, lengths)
-    if model.decoder.bidirectional_encoder:
+def first_state(decoder: Any, final: Sequence[Tensor]) -> State:
+    """The state that the decoder starts from, given the encoder's last hidden and cell states."""
+    if decoder.bidirectional_encoder:
         final = [torch.cat([part[0::2], part[1::2]], dim=2) for part in final]
     hidden, cells = map(list, final)
-    return encoded, State(hidden, cells, torch.zeros_like(hidden[0]))
+    return State(hidden, cells, torch.zeros_like(hidden[0]))
 
 
 class LstmStep:

@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 from harness.engines.onmt.fast.deferred_gradient import deferred_product
-from harness.engines.onmt.fast.lstm_step import LstmStep, Memory, State, encode
+from harness.engines.onmt.fast.lstm_encoder import encode
+from harness.engines.onmt.fast.lstm_step import LstmStep, Memory, State, first_state
 from harness.engines.onmt.tensors import Batch
 
 
@@ -21,7 +22,8 @@ def forward(model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
         pack_padded_sequence(words, target_lengths, batch_first=True)
         for words in (targets[:, :-1], targets[:, 1:, 0])
     )
-    encoded, state = encode(model, sources, lengths)
+    encoded, final = encode(model.encoder, sources, lengths)
+    state = first_state(model.decoder, final)
     return _decode(model.decoder, inputs, encoded, lengths, state), labels.data
 
 

@@ -23,7 +23,8 @@ class Lstm:
         self._word_gates = self._step.word_gates(model.decoder.embeddings.word_lut.weight)
 
     def start(self, batch: Batch) -> tuple[list[Tensor], list[Tensor]]:
-        encoded, state = lstm_step.encode(self._model, batch["src"], batch["srclen"])
+        encoded, final, _ = self._model.encoder(batch["src"], batch["srclen"])
+        state = lstm_step.first_state(self._model.decoder, final)
         memory = self._step.attention_memory(encoded, batch["srclen"])
         return list(memory), [state.output, *state.hidden, *state.cells]
 
