@@ -80,9 +80,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=steps, default=list(steps))
     asked, data = parser.parse_args(), models.wiki_pairs()
-    with tempfile.TemporaryDirectory() as scratch, keeping_freed_memory():
-        with chdir(onmt_step.working_folder(Path(scratch), data)):
-            found = {m: gains(m, onmt_step.paper_size(m, data, steps[m])) for m in asked.models}
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        chdir(onmt_step.working_folder(Path(scratch), data)),
+        keeping_freed_memory(),
+    ):
+        found = {m: gains(m, onmt_step.paper_size(m, data, steps[m])) for m in asked.models}
     print(json.dumps(found, indent=2))
 
 
