@@ -29,10 +29,11 @@ profiles:
         drop_new_entities: rules
         max_subwords: 80
     controls:
-      search: {trials: 10, lines: 100}
-      curve_lines: 50
+      search: {trials: 8, lines: 100}
+      curve_lines: 40
     train: {steps: 420, validate_every: 420}
-    decode: {beam_size: 1, max_length: 128}
+    # So briefly trained, it follows its tokens loosely, and choosing among its candidates helps.
+    decode: {beam_size: 4, n_best: 4, choose: obedient, max_length: 128}
   demo:
     recipe: transformer
     data: {corpus: demo}
