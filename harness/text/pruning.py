@@ -43,7 +43,7 @@ def prune(line: str, spans: Sequence[Span]) -> str:
     text = "".join(character for at, character in enumerate(line) if at not in dropped)
     for pattern, replacement in _TIDYING:
         text = pattern.sub(replacement, text).strip()
-    return text[:1].upper() + text[1:] if line[:1].isupper() else text
+    return text if line[:1].islower() else text[:1].upper() + text[1:]
 
 
 def _modifiers(tree: Tree) -> Iterator[tuple[int, int]]:

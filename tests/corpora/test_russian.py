@@ -151,6 +151,7 @@ def test_only_modifiers_are_optional():
     optional = ["Старый", ", живший в Твери,", "в Твери", "(дорогой)"]
     assert [line[start:end] for start, end in spans] == optional
     assert prune(line, spans) == "Врач не купил дом соседа."
+    assert prune("5 мая врач купил дом.", [(0, 5)]) == "Врач купил дом."
 
 
 def test_pruning_only_takes_words_away():
