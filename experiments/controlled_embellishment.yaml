@@ -19,18 +19,18 @@ masking:
   annotator: none           # A pretrained model copies names well.
 controls:
   tokens: [NbChars, LevSim, WordRank]
-  values: &medium {NbChars: 1.1, LevSim: 0.8, WordRank: 1.1}
+  values: &medium {NbChars: 1.0, LevSim: 0.75, WordRank: 1.1}
   strengths:
-    light: {NbChars: 1.05, LevSim: 0.9, WordRank: 1.05}
+    light: {NbChars: 1.05, LevSim: 0.85, WordRank: 1.05}
     medium: *medium
-    bold: {NbChars: 1.15, LevSim: 0.7, WordRank: 1.15}
+    bold: {NbChars: 1.15, LevSim: 0.65, WordRank: 1.15}
   curve_lines: 0
 train:
   epochs: 5
   validate_every: epoch
 decode:
-  # Further down the beam, candidates pass the checks and still change the sense.
-  beam_size: 4
+  # The guard rejects most candidates, so it needs many.
+  beam_size: 8
   guard: true
   max_length: 100
 # A rewrite is judged by what it states, and not by how near it stays to its input.
