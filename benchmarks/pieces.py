@@ -43,7 +43,6 @@ def removals(model: str, fast: Any) -> dict[str, list[Any]]:
         "forward pass": [patch.object(fast, "_forward", update._stock_forward)],
         "dropout": [patch.object(QuickDropout, "forward", torch.nn.Dropout.forward)],
         "loss": [patch.object(update, "summed_loss", stock_loss)],
-        "fused Adam": [patch.dict(g, fused=False) for g in fast._optimiser._optimizer.param_groups],
     }
     if model == "lstm":
         found["encoder"] = [patch.object(lstm_training, "encode", stock_encode)]

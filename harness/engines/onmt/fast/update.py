@@ -48,7 +48,7 @@ class FastUpdate:
             torch.backends.cuda.matmul.allow_tf32 = True
         else:
             use_quick_dropout(stock.model)
-        if options.optim == "adam" and (self._device.type == "cuda" or torch.__version__ >= "2.4"):
+        if options.optim == "adam" and self._device.type == "cuda":
             for group in stock.optim._optimizer.param_groups:
                 group["fused"] = True
 
