@@ -12,7 +12,15 @@ from harness.engines.choosing import trainer_for
 from harness.engines.pretrained.train_step import PretrainedTrainStep
 from harness.engines.protocol import Folders
 from harness.engines.records import HISTORY_FILE, History
-from harness.engines.training.outputs import VALIDATION_FILE, ValidationSet
+from harness.engines.training.outputs import VALIDATION_FILE, ValidationLine, ValidationSet
+
+# Training decodes a sample when it validates, which is after the last timed step.
+SAMPLE = ValidationSet(
+    lines=[ValidationLine("It rains.", [], [], ("It rains.",))],
+    language="en",
+    controls_as_text=False,
+    max_subwords=10,
+)
 
 
 def main(experiment: dict[str, Any], prepared: str) -> dict[str, Any]:
@@ -30,9 +38,7 @@ def main(experiment: dict[str, Any], prepared: str) -> dict[str, Any]:
         patch.object(PretrainedTrainStep, "update", timed_update),
     ):
         folders = Folders(Path(prepared), Path(prepared), Path(scratch))
-        # The peer decodes no samples when it validates, so neither does this.
-        no_lines = ValidationSet(lines=[], language="en", controls_as_text=False, max_subwords=1)
-        no_lines.save(folders.trained / VALIDATION_FILE)
+        SAMPLE.save(folders.trained / VALIDATION_FILE)
         trainer.train(folders, folders.trained, lambda: False, "full")
         loss = History.load(folders.trained / HISTORY_FILE).validation[-1].loss
     return {"speed": training_speed(tokens, ends), "validation_loss": loss}
