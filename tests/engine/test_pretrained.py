@@ -48,7 +48,7 @@ def assert_all_decoders_agree(run, lines):
     for found in others:
         for (theirs,), (ours,) in zip(stock, found, strict=True):
             assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
-            assert ours.incident or ours.score == pytest.approx(theirs.score, 0.03, abs=0.05)
+            assert ours.incident or ours.score == pytest.approx(theirs.score, 0.01, abs=0.05)
 
 
 def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):

@@ -53,6 +53,8 @@ class PretrainedDecoder:
             [self._segmenter.ids(line)] * len(beam), self._segmenter, self._model
         )
         logits = self._model(**sources, decoder_input_ids=beam[:, :-1], use_cache=False).logits
+        # As in the other decoders, tokens that are never written take no share of the probability.
+        logits[..., self._model.generation_config.suppress_tokens or []] = -torch.inf
         scores = logits.log_softmax(dim=2).gather(2, beam[:, 1:, None])[..., 0]
         for ids, own in zip(beam[:, 1:].tolist(), scores.tolist(), strict=True):
             has_ended = tokeniser.eos_token_id in ids
