@@ -43,10 +43,15 @@ def pytest_collection_modifyitems(items):
         if item.path.stem in SLOW_FILES or SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
     # The longest files go first, so that no worker is left alone with one at the end.
-    longest = """test_smoke test_slurm test_training test_runs test_placement test_pretrained
-        test_survival test_docs test_export test_plugins test_local test_guard test_llama_cpp
-        test_reproduce test_releases test_published test_page""".split()
-    items.sort(key=lambda item: [*longest, item.path.stem].index(item.path.stem))
+    longest = (
+        "test_slurm",
+        "test_survival",
+        "test_runs",
+        "test_local",
+        "test_training",
+        "test_reproduce",
+    )
+    items.sort(key=lambda item: item.path.stem not in longest)
 
 
 @pytest.fixture(autouse=True)
