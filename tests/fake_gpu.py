@@ -144,6 +144,8 @@ def fake_gpu():
         patch.setattr(gpus, "_survey", lambda _: gpus.Survey((card,)))
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
+        # The stand-in has no cuDNN, which an LSTM would ask to lay out its weights.
+        patch.setattr(torch.nn.RNNBase, "flatten_parameters", lambda _: None)
         # So that a weight which two layers share stays shared when the model moves.
         patch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
         yield

@@ -68,8 +68,7 @@ def test_the_first_paper_from_an_empty_cache(from_nothing, stanza_models):
     web, reproduce = from_nothing
     web.publish_stanza(stanza_models)
     # At the paper's sizes, one core would take minutes over these steps.
-    small = "onmt.batch_size=64 onmt.layers=1 onmt.hidden_size=32 onmt.word_vec_size=32"
-    found = reproduce("embellishment", *small.split(), "decode.beam_size=1")
+    found = reproduce("embellishment", "onmt.batch_size=64", "onmt.layers=1", "decode.beam_size=1")
     assert list(found["stages"]) == list(found["estimated_seconds"]) == STAGES
     assert [run.split("-")[0] for run in found["tried"]] == [
         "lstm_baseline",

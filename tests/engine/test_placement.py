@@ -33,12 +33,6 @@ BRIEF = TINY | {
 PAPERS_LSTM = {"onmt.encoder_type": "rnn", "onmt.input_feed": 1, "onmt.layers": 2}
 
 
-@pytest.fixture(autouse=True)
-def without_cudnn(monkeypatch):
-    """The stand-in has no cuDNN, which an LSTM would ask to lay out its weights."""
-    monkeypatch.setattr(torch.nn.RNNBase, "flatten_parameters", lambda _: None)
-
-
 @pytest.fixture
 def card(in_process):
     """OpenNMT-py must train in this process, where the stand-in is."""

@@ -48,7 +48,7 @@ def assert_all_decoders_agree(run, lines):
     for found in others:
         for (theirs,), (ours,) in zip(stock, found, strict=True):
             assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
-            assert ours.incident or ours.score == pytest.approx(theirs.score, 0.01, abs=0.05)
+            assert ours.incident or ours.score == pytest.approx(theirs.score, abs=0.05)
 
 
 def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
@@ -176,7 +176,7 @@ def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
     assert not torch.equal(before, after)
     rewritten = cli("rewrite", name, "-i", write("f", "The cat sat.", ""), "--control", "NbChars=1")
     assert rewritten.status == 0 and len(rewritten.out.splitlines()) == 2
-    assert_all_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:3]])
+    assert_all_decoders_agree(Run(Path(result["run_dir"])), [rich for _, (rich,) in pairs[:6]])
 
 
 def test_a_second_fine_tuning_keeps_the_first_ones_control_embeddings(fine_tune):
