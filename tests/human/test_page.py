@@ -19,6 +19,7 @@ def start(cli, sized_page):
         output = write("output", *(f"Line {n} is here.{LONG}" for n in range(3)))
         cli("human", "export", output, "--source", source, "--groups=1", "--raters", "ann", *argv)
         sized_page.goto(Path("human_study/raters/group_1/ann.html").absolute().as_uri())
+        expect(sized_page.get_by_role("status")).not_to_be_empty()
         if past_introduction:
             sized_page.get_by_role("button", name="Start rating").press("Enter")
         return sized_page
@@ -137,3 +138,20 @@ def test_a_simplification_is_rated_for_fluency_meaning_and_simplicity(cli, start
     sheet = openpyxl.load_workbook("human_study/raters/group_1/ann.xlsx")["ratings"]
     (allowed,) = sheet.data_validations.dataValidation
     assert (str(allowed.sqref), allowed.formula1) == ("F2:H4", '"1,2,3,4,5"')
+
+
+def test_stored_answers_are_read_only_once_the_browser_has_registered_the_page(start):
+    page = start()
+    page.keyboard.type("2222")
+    # Chromium loses this race on about one load in 200. Here the registration always comes late.
+    page.add_init_script("""
+        const real = Object.getOwnPropertyDescriptor(window, "localStorage").get.bind(window);
+        let isRegistered = false, given;
+        indexedDB.databases = () => new Promise((done) => setTimeout(done, 100))
+          .then(() => (isRegistered = true));
+        Object.defineProperty(window, "localStorage", {
+          get: () => (given ??= isRegistered ? real() : { getItem: () => null, setItem() {} }),
+        });
+    """)
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text("Sentence 2 of 3, 1 rated")

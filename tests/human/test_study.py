@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from playwright.sync_api import expect
 
 from tests.support import HOSTILE, write
 
@@ -62,6 +63,7 @@ def test_three_groups_of_four_rate_their_own_items_blind(export):
 def test_rating_in_a_browser(cli, export, page):
     export("--groups", 1, "--raters", "ann")
     page.goto(Path("human_study/raters/group_1/ann.html").absolute().as_uri())
+    expect(page.get_by_role("status")).to_have_text("Sentence 1 of 24, 0 rated")
     assert page.get_by_role("group").count() == 4
     rng, given, seen = random.Random(3), {system: [] for system in OUTPUTS}, set()
     for number in range(23):
@@ -70,14 +72,14 @@ def test_rating_in_a_browser(cli, export, page):
         page.keyboard.type(f"{scores[0]}{(scores[1] + 1) % 3}")
         if number % 10 == 5:
             page.reload()
-            assert page.locator("#output").inner_text() == output
+            expect(page.locator("#output")).to_have_text(output)
         page.keyboard.press("ArrowUp")  # The rater thinks again.
         page.keyboard.type("".join(map(str, scores[1:])))
         given[SYSTEM_OF[output]].append(scores)
         seen.add(output)
     assert seen | {page.locator("#output").inner_text()} == set(SYSTEM_OF)
     page.reload()
-    assert page.get_by_role("status").inner_text() == "Sentence 24 of 24, 23 rated"
+    expect(page.get_by_role("status")).to_have_text("Sentence 24 of 24, 23 rated")
     assert page.title() == "Ratings of ann"
     with page.expect_download() as download:
         page.keyboard.press("s")

@@ -1,4 +1,3 @@
-"use strict";
 // A second click this soon after the first, and this near to it, is part of a double click.
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PIXELS = 20;
@@ -15,6 +14,14 @@ let answers = sheet.tasks.map(() => questions.map(() => null));
 let task = 0;
 let question = 0;
 let lastClick = null;
+
+// If a page opens localStorage before Chromium has registered that page, it gets an empty store
+// whose writes are lost without an error. IndexedDB answers only after the registration.
+try {
+  await indexedDB.databases();
+} catch {
+  // Another browser may lack that call. One that blocks all storage is reported by `withStorage`.
+}
 
 const unrated = () => [...answers.keys()].filter((number) => answers[number].includes(null));
 
