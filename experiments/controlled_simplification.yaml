@@ -28,10 +28,11 @@ profiles:
         max_words_added: 2
         drop_new_entities: rules
         max_subwords: 80
+      augment: {reversed: true}
     controls:
       search: {trials: 8, lines: 100}
       curve_lines: 40
-    train: {steps: 420, validate_every: 420}
+    train: {steps: 800, validate_every: 800}
     # So briefly trained, it follows its tokens loosely, and choosing among its candidates helps.
     decode: {beam_size: 4, n_best: 4, choose: obedient, max_length: 128}
   demo:

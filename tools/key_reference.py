@@ -20,8 +20,8 @@ OPENING = """# Experiment file reference
 
 <!-- Generated: python -m tools.key_reference > docs/reference.md -->
 
-Any key can be overridden, as in `train.steps=200`. [Experiments](experiments.md) explains the three
-that are resolved on loading: `extends`, `profiles` and `recipe`."""
+Any key can be overridden, as in `train.steps=200`. [Experiments](experiments.md) explains the four
+that are resolved on loading: `extends`, `profiles`, `recipe` and `duration`."""
 
 
 def reference() -> str:

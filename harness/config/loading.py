@@ -92,6 +92,12 @@ def pinned_profile(name: str) -> Profile | None:
     return None if profile is None else check_profile(str(profile))
 
 
+def stated_duration(name: str, profile: Profile) -> str | None:
+    """How long the experiment's own file says that it takes. One that extends it may differ."""
+    duration = _for_profile(find_document("experiments", name), profile).get("duration")
+    return str(duration) if duration else None
+
+
 def check_profile(name: str) -> Profile:
     for profile in PROFILES:
         if profile == name.lower():
@@ -125,6 +131,7 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
         raise UserError(f"{path} is a sweep. Start it with `harness sweep`.")
     if "exhibits" in own:
         raise UserError(f"{path} is a paper. Start it with `harness reproduce`.")
+    own.pop("duration", None)
     inherited = {}
     if parent := own.pop("extends", None):
         parent_path = find_document("experiments", str(parent))

@@ -39,6 +39,9 @@ class Augmentation(Record):
     pruned: float = Field(default=0, ge=0, le=10)
     """How many pairs are added for each training sentence by dropping some of its optional phrases.
     It needs a parser."""
+    reversed: bool = False
+    """Also train on a pair [turned round](data.md#made-up-pairs), if it says the same in commoner
+    words. This teaches a simplifier what a `WordRank` above 1 means."""
 
 
 class Data(Record):

@@ -7,9 +7,11 @@ import random
 from collections.abc import Iterator, Sequence
 
 from harness.config.schema import Augmentation
+from harness.controls.attributes import word_rank
 from harness.controls.measurer import ControlMeasurer
 from harness.corpora.filters import Pair
 from harness.disk import DiskList, distinct
+from harness.metrics.damage import content_words_gained, loses_an_entity
 from harness.text.chain import Annotated
 from harness.text.pruning import Span, prune
 from harness.text.tokens import find_tokens
@@ -17,16 +19,24 @@ from harness.text.tokens import find_tokens
 FEWEST_TOKENS_LEFT = 5
 # Each pruning draws the chance that any one phrase goes, so that all lengths come up.
 CHANCE_OF_DROPPING = (0.1, 0.7)
+# A pair is turned round if its WordRank is under this, and it drops at most so many content words.
+PLAINER_BELOW, MOST_WORDS_LOST = 0.975, 1
 
 
 def augment(
     pairs: Sequence[Pair], settings: Augmentation, measurer: ControlMeasurer, seed: int
 ) -> dict[str, Sequence[Pair]]:
+    made: dict[str, Sequence[Pair]] = {}
+    if settings.reversed:
+        made["reversed"] = DiskList(
+            (target, source)
+            for source, target in pairs
+            if _is_reworded(source.text, target.text, measurer.language)
+        )
     if not (settings.copies or settings.pruned):
-        return {}
+        return made
     sentences = DiskList(distinct((side for pair in pairs for side in pair), lambda s: s.text))
     rng = random.Random(f"{seed} augment")
-    made: dict[str, Sequence[Pair]] = {}
     if settings.copies:
         made["copies"] = DiskList((s, s) for s in sentences if rng.random() < settings.copies)
     if settings.pruned:
@@ -38,6 +48,16 @@ def augment(
             for text in dict.fromkeys(_prunings(sentence.text, optional, settings.pruned, rng))
         )
     return made
+
+
+def _is_reworded(source: str, target: str, language: str) -> bool:
+    """Whether the target has commoner words, and leaves out so little that it can be the input."""
+    is_plainer = word_rank(target, language) < PLAINER_BELOW * word_rank(source, language)
+    return (
+        is_plainer
+        and content_words_gained(source, target, language) >= -MOST_WORDS_LOST
+        and not loses_an_entity(source, target, language)
+    )
 
 
 def _prunings(line: str, spans: Sequence[Span], mean: float, rng: random.Random) -> Iterator[str]:

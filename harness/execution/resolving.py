@@ -10,6 +10,7 @@ from harness.config.loading import (
     load_experiment,
     pinned_profile,
     stated_by_the_user,
+    stated_duration,
 )
 from harness.config.manifest import Manifest
 from harness.config.schema import Experiment, Profile
@@ -41,6 +42,8 @@ def resolve_experiment(
         own_data = own_data.model_copy(update={"direction": experiment.direction})
         experiment = load_experiment(name, size, changes, own_data)
     log.info(explanation)
+    if (duration := stated_duration(name, size)) and not own_data:
+        log.info("With the file's settings and nothing cached, it takes about %s.", duration)
     if experiment.stand_in:
         log.info("This profile trains %s.", experiment.stand_in)
     if own_data:
@@ -81,5 +84,5 @@ def choose_profile(
         )
     return "demo", (
         "Profile demo (synthetic data): there is no usable GPU, and no real corpus is here. "
-        "Add --profile cpu to download one and train for up to an hour a model."
+        "Add --profile cpu to download one and train for up to two hours a model."
     )

@@ -159,9 +159,17 @@ def test_a_tokeniser_that_cannot_spell_the_corpus_is_refused(t5, tmp_path):
 def test_neighbouring_buckets_start_close_together(tiny_mbart):
     model = hub.load_model(tiny_mbart)
     size = model.config.vocab_size
-    add_controls(model, [f"<NbChars_{n}>" for n in range(41)], range(size, size + 41))
+    add_controls(model, [f"<NbChars_{n}>" for n in range(41)], range(size, size + 41), {})
     rows = model.get_input_embeddings().weight[size:]
     assert (rows[20] - rows[21]).norm() < (rows[20] - rows[30]).norm() / 3
+
+
+def test_buckets_with_many_pairs_start_further_apart(tiny_mbart):
+    model, tokens = hub.load_model(tiny_mbart), [f"<WordRank_{n}>" for n in range(41)]
+    size = model.config.vocab_size
+    add_controls(model, tokens, range(size, size + 41), dict.fromkeys(tokens[19:22], 1000))
+    rows = model.get_input_embeddings().weight[size:]
+    assert (rows[20] - rows[21]).norm() > 10 * (rows[30] - rows[31]).norm() > 0
 
 
 def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
@@ -195,7 +203,7 @@ def test_adding_controls_leaves_the_other_logits_as_they_were(request, name):
     model = hub.load_model(request.getfixturevalue(name))
     size, ids = model.config.vocab_size, torch.tensor([[5, 9, 20, 7]])
     before = model(input_ids=ids, decoder_input_ids=ids).logits
-    add_controls(model, [f"<NbChars_{n}>" for n in range(60)], range(size, size + 60))
+    add_controls(model, [f"<NbChars_{n}>" for n in range(60)], range(size, size + 60), {})
     model.save_pretrained("saved")
     for grown in (model, hub.load_model("saved")):
         after = grown(input_ids=ids, decoder_input_ids=ids).logits

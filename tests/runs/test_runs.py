@@ -196,3 +196,11 @@ def test_a_stage_that_many_want_is_built_once_and_a_failed_one_afresh():
 
 def test_doctor_trains_a_few_steps(cli):
     assert "Trained and decoded" in cli("doctor", "--json").json["checks"][-1]["detail"]
+
+
+def test_a_run_says_how_long_it_takes_and_one_that_extends_it_does_not(cli):
+    write("slow.yaml", "extends: lstm_baseline", "profiles: {demo: {duration: 3 days}}")
+    write("child.yaml", "extends: slow")
+    said, inherited = (cli("run", n, "--profile", "demo", "--dry-run") for n in ("slow", "child"))
+    assert "it takes about 3 days." in said.err
+    assert said.status == inherited.status == 0 and "it takes" not in inherited.err

@@ -1,6 +1,6 @@
 """Giving a pretrained model embeddings for control tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -10,10 +10,13 @@ import torch
 FREQUENCIES = (1, 2, 4)
 
 
-def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> None:
+def add_controls(
+    model: Any, controls: Sequence[str], ids: Sequence[int], counts: Mapping[str, int]
+) -> None:
     """Adds an embedding for each control token, with similar ones for neighbouring values.
 
     With a random vector each, every bucket would have to be learned from its own few pairs.
+    `counts` gives the number of training pairs that have a token.
     """
     if not controls:
         return
@@ -23,11 +26,21 @@ def add_controls(model: Any, controls: Sequence[str], ids: Sequence[int]) -> Non
     words = table[: min(ids)]
     centre, spread = words.mean(dim=0), words.std(dim=0)
     for _, group in groupby(zip(controls, ids, strict=True), lambda c: c[0].rpartition("_")[0]):
-        rows = [row for _, row in group]
-        angles = torch.outer(torch.linspace(0, torch.pi, len(rows)), torch.tensor(FREQUENCIES))
+        tokens, rows = map(list, zip(*group, strict=True))
+        places = _places([counts.get(token, 0) for token in tokens])
+        angles = torch.outer(torch.pi * places, torch.tensor(FREQUENCIES))
         waves = torch.cat([torch.ones(len(rows), 1), angles.sin(), angles.cos()], dim=1)
         directions = torch.randn(waves.shape[1], table.shape[1]) * spread
         table[rows] = centre + (waves / waves.norm(dim=1, keepdim=True)) @ directions
+
+
+def _places(counts: Sequence[int]) -> torch.Tensor:
+    """Places the buckets between 0 and 1, further apart where the training pairs are many.
+
+    Nine in ten values of WordRank lie in a tenth of its range, and would otherwise look alike.
+    """
+    widths = (torch.tensor(counts) + 1).sqrt()
+    return (widths.cumsum(dim=0) - widths / 2) / widths.sum()
 
 
 def _grow_vocabulary(model: Any, size: int) -> None:

@@ -1,6 +1,6 @@
 """A transformers model with its optimiser, as the shared training loop drives it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -29,6 +29,7 @@ class PretrainedTrainStep:
         self,
         settings: Pretrained,
         segmenter: PretrainedSegmenter,
+        control_counts: Mapping[str, int],
         steps: int,
         precision: str,
         workspace: Path,
@@ -43,7 +44,7 @@ class PretrainedTrainStep:
         self.model = hub.load_model(settings.model, **settings.config)
         # A model that was fine-tuned with these controls before has learned to read them.
         if not set(segmenter.controls) <= hub.load_tokeniser(settings.model).get_vocab().keys():
-            add_controls(self.model, segmenter.controls, self._control_ids)
+            add_controls(self.model, segmenter.controls, self._control_ids, control_counts)
         self.model.generation_config = self._generation_config()
         self.model.to(torch_device()).train()
         if not has_gpu():

@@ -10,12 +10,14 @@ from typing import Any
 from harness.config.keys import key_settings
 from harness.config.pretrained import Pretrained
 from harness.config.schema import Evaluation, Experiment
+from harness.controls.tokens import as_tokens
 from harness.engines import ctranslate2
 from harness.engines.guided import choice
-from harness.engines.protocol import Folders, Mode, Parent, Script
+from harness.engines.protocol import CHAIN_FILE, Folders, Mode, Parent, Script
 from harness.engines.training.batching import BatchSize
 from harness.engines.training.schedule import TrainingSchedule, count_steps, show_training
 from harness.errors import UserError
+from harness.files import read_json
 from harness.gpus import has_gpu
 from harness.machine import keeping_freed_memory
 from harness.text.chain import Segmenter
@@ -108,7 +110,10 @@ class PretrainedTrainer:
         )
         torch.manual_seed(seed)
         segmenter = PretrainedSegmenter(folders.prepared)
-        train_step = PretrainedTrainStep(settings, segmenter, steps, training.precision, workspace)
+        counts = _control_counts(folders.prepared)
+        train_step = PretrainedTrainStep(
+            settings, segmenter, counts, steps, training.precision, workspace
+        )
         with closing(train_step), keeping_freed_memory(), show_training(steps) as show:
             check_lengths(folders.prepared, segmenter, train_step.model)
             loop = LOOPS[mode](
@@ -135,6 +140,16 @@ class PretrainedTrainer:
         if not folder.is_dir():
             return self._settings.model
         return {path.name: _sha256(path) for path in folder.iterdir() if path.is_file()}
+
+
+def _control_counts(prepared: Path) -> dict[str, int]:
+    """The number of training pairs with each control token."""
+    return {
+        token: count
+        for name, buckets in read_json(prepared / CHAIN_FILE).get("buckets", {}).items()
+        for value, count in buckets
+        for token in as_tokens({name: value})
+    }
 
 
 def _sha256(path: Path) -> str:
