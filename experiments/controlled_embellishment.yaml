@@ -2,8 +2,8 @@ description: Makes English sentences richer, under control tokens and a guard of
 direction: embellish
 recipe: bart
 data:
-  # People wrote these to keep the meaning. Turned round, Wikipedia's pairs often add a fact.
-  corpus: asset_references
+  # These keep the meaning. Turned round, WikiLarge's pairs often add a fact.
+  corpus: en_paraphrases
   valid: asset_tune
   # Pairs that say the same in harder words.
   filters:
@@ -47,7 +47,7 @@ evaluations: [wikilarge_test]
 
 profiles:
   cpu:
-    train: {steps: 260, validate_every: 260}
+    train: {steps: 480, validate_every: 480}
   demo:
     recipe: transformer
     data: {corpus: demo}

@@ -15,6 +15,7 @@ from harness.config.scoring import ENGLISH_NLI_MODEL
 from harness.machine import OBJECTS_BETWEEN_COLLECTIONS
 from harness.metrics.entailment import load_nli_model
 from harness.metrics.rewrite_checks import RewriteChecker
+from harness.report import plots
 from tests import support
 
 pytest_plugins = ["tests.tiny_models"]
@@ -45,6 +46,7 @@ def pytest_collection_modifyitems(items):
     # The longest files go first, so that no worker is left alone with one at the end.
     longest = (
         "test_slurm",
+        "test_smoke",
         "test_survival",
         "test_runs",
         "test_local",
@@ -63,6 +65,13 @@ def own_folder(tmp_path, monkeypatch):
     yield
     notes = logging.getLogger("harness")
     notes.handlers, notes.propagate = [], True
+
+
+@pytest.fixture(autouse=True)
+def figures_only_where_they_are_seen(request, monkeypatch):
+    """Rendering its figures is most of a tiny run's time. They are still built in every test."""
+    if "browser" not in request.fixturenames and request.path.parent.name != "report":
+        monkeypatch.setattr(plots, "publish", lambda *_: "data:,")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import json
 import threading
 import time
 from collections import deque
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from pathlib import Path
@@ -105,14 +106,19 @@ class LocalWeb(ThreadingHTTPServer):
         self.files[f"/resources_{DEFAULT_RESOURCES_VERSION}.json"] = json.dumps(resources).encode()
 
 
+@cache
+def _demo_examples(corpus, role):
+    return list(islice(demo.generate(corpus, role), 360))
+
+
 def published_layout(name):
     """Made-up pairs, laid out as the corpus's makers publish that file."""
     corpus = name.partition("/")[0]
     is_russian = corpus in ("rsse", "ruadapt", "paraphraser_plus", "opusparcus")
     role = "test" if "test" in name else "valid" if "valid" in name or "tune" in name else "train"
     start = {"paraphraser_plus": 100, "opusparcus": 200, "ruadapt": 300}.get(corpus, 0)
-    examples = demo.generate("demo_ru" if is_russian else "demo_en", role)
-    pairs = [(s, t) for s, (t,) in islice(examples, start, start + (60 if role == "train" else 6))]
+    examples = _demo_examples("demo_ru" if is_russian else "demo_en", role)
+    pairs = [(s, t) for s, (t,) in examples[start : start + (60 if role == "train" else 6)]]
     if corpus == "paraphraser_plus":
         clusters = {n: {"rubric": "Мир", "headlines": pair} for n, pair in enumerate(pairs)}
         return _zipped("ParaPhraserPlus/ParaPhraserPlus.json", json.dumps(clusters).encode())

@@ -34,6 +34,7 @@ ALWAYS_HASHED = {
         patience average precision tuned""",
 }
 ADDED_LATER: dict[str, dict[str, Any]] = {
+    "Augmentation": {"reversed": False},
     "Decoding": {
         "beam_margin": 3,
         "mbr_metric": "chrf",

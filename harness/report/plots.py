@@ -49,10 +49,12 @@ def save_pdf(figure: Figure, path: Path) -> None:
 
 def publish(figure: Figure, page: Path, name: str) -> str:
     """Saves the figure as a PDF beside the page, and gives it as a data URL for the page."""
-    save_pdf(figure, page.with_name(f"{page.stem}_plots") / f"{name}.pdf")
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
         figure.savefig(buffer, format="svg", metadata={"Date": None})
+    # The layout takes longer than the drawing, and the PDF can keep it.
+    figure.set_layout_engine(None)
+    save_pdf(figure, page.with_name(f"{page.stem}_plots") / f"{name}.pdf")
     return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 

@@ -9,6 +9,7 @@ import harness
 from harness.config.guard import Guard
 from harness.engines.layout import Layout
 from harness.engines.onmt.fast import update
+from harness.engines.training import outputs
 from harness.engines.training.loop import Loop
 from harness.metrics import neural
 from harness.metrics.rewrite_checks import RewriteChecker
@@ -34,8 +35,11 @@ PAPERS_LSTM = {"onmt.encoder_type": "rnn", "onmt.input_feed": 1, "onmt.layers": 
 
 
 @pytest.fixture
-def card(in_process):
+def card(in_process, monkeypatch):
     """OpenNMT-py must train in this process, where the stand-in is."""
+    # The stand-in is slow, and an untrained model's sample outputs run to their limit.
+    monkeypatch.setattr(outputs, "MAX_LENGTH_RATIO", 0)
+    monkeypatch.setattr(outputs, "LENGTH_ALLOWANCE", 4)
     with fake_gpu():
         yield
 

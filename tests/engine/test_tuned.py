@@ -105,27 +105,26 @@ def test_the_tuned_step_in_bf16_is_near_fp32(experiment):
         ("transformer_baseline", {"decay_method": "none"}),
     ],
 )
-@pytest.mark.parametrize(
-    "search",
-    [
+def test_our_search_finds_what_the_stock_search_does(experiment, changes):
+    train_step = train_step_of(experiment, changes | {"learning_rate": 0.02})
+    for step in range(1, 30):
+        train_step.update(batches(step), step)
+    train_step.save_weights(train_step.checkpoint(), "best")
+    lines = [list(map(str, line)) for line in sentences(30, 0)]
+    for search in [
         {},
         {"beam_size": 1},
         {"n_best": 3},
         {"length_penalty": "wu"},
         {"length_penalty": "none", "alpha": 0},
-    ],
-)
-def test_our_search_finds_what_the_stock_search_does(experiment, changes, search):
-    train_step = train_step_of(experiment, changes | {"learning_rate": 0.02})
-    for step in range(1, 30):
-        train_step.update(batches(step), step)
-    train_step.save_weights(train_step.checkpoint(), "best")
-    decoding = Decoding(max_length=6, batch_size=7, **search)
-    lines = [list(map(str, line)) for line in sentences(30, 0)]
-    ours, stock = (kind(Path("best.pt"), decoding)(lines) for kind in (FastDecoder, OnmtDecoder))
-    for found, wanted in zip(chain(*ours), chain(*stock), strict=True):
-        assert found[:2] == wanted[:2]
-        assert found.log_probability == pytest.approx(wanted.log_probability, abs=1e-3)
+    ]:
+        decoding = Decoding(max_length=6, batch_size=7, **search)
+        ours, stock = (
+            kind(Path("best.pt"), decoding)(lines) for kind in (FastDecoder, OnmtDecoder)
+        )
+        for found, wanted in zip(chain(*ours), chain(*stock), strict=True):
+            assert found[:2] == wanted[:2], search
+            assert found.log_probability == pytest.approx(wanted.log_probability, abs=1e-3), search
 
 
 def test_an_output_may_be_far_longer_than_its_input():
