@@ -19,24 +19,24 @@ masking:
   annotator: none           # A pretrained model copies names well.
 controls:
   tokens: [NbChars, LevSim, WordRank]
-  values: &medium {NbChars: 1.0, LevSim: 0.75, WordRank: 1.1}
+  values: &medium {NbChars: 1.05, LevSim: 0.85, WordRank: 1.05}
   strengths:
-    light: {NbChars: 1.05, LevSim: 0.85, WordRank: 1.05}
+    light: {NbChars: 1.05, LevSim: 0.9, WordRank: 1.05}
     medium: *medium
-    bold: {NbChars: 1.15, LevSim: 0.65, WordRank: 1.15}
+    bold: {NbChars: 1.05, LevSim: 0.8, WordRank: 1.05}
   curve_lines: 0
 train:
   epochs: 5
   validate_every: epoch
 decode:
   # The guard rejects most candidates, so it needs many.
-  beam_size: 8
+  beam_size: 16
   guard: true
   max_length: 100
 # A rewrite is judged by what it states, and not by how near it stays to its input.
 guard:
-  min_faithfulness: 0.9
-  min_coverage: 0.9
+  min_faithfulness: 0.98
+  min_coverage: 0.98
   max_surprise: 0
   surprise_per_word: 2
   min_meaning: null
@@ -47,6 +47,7 @@ evaluations: [wikilarge_test]
 
 profiles:
   cpu:
+    duration: 30 minutes on two cores
     train: {steps: 480, validate_every: 480}
   demo:
     recipe: transformer
