@@ -1,4 +1,4 @@
-"""Reading each file only once while a sweep's many runs are planned, and afresh at other times."""
+"""Caches that last for one block of work, outside which everything is worked out afresh."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -9,30 +9,40 @@ from typing import Any, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default=None)
+
+class ScopedCache:
+    """Inside `with cache():` each result is computed only once, so callers must not change it."""
+
+    def __init__(self) -> None:
+        self._results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default=None)
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        token = self._results.set({})
+        try:
+            yield
+        finally:
+            self._results.reset(token)
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if (results := self._results.get()) is None:
+            return compute()
+        if key not in results:
+            results[key] = compute()
+        result: Result = results[key]
+        return result
 
 
-@contextmanager
-def caching_reads() -> Iterator[None]:
-    """Inside this block, functions under `cached_read` run only once for the same arguments."""
-    token = _results.set({})
-    try:
-        yield
-    finally:
-        _results.reset(token)
+# Planning a sweep's many runs would read the same files again and again.
+caching_reads = ScopedCache()
 
 
 def cached_read(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Caches results inside a `caching_reads` block, so callers must not change them."""
+    """Inside a `caching_reads` block, the function runs only once for the same arguments."""
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if (results := _results.get()) is None:
-            return function(*args, **kwargs)
         key = (function, args, *kwargs.items())
-        if key not in results:
-            results[key] = function(*args, **kwargs)
-        result: Result = results[key]
-        return result
+        return caching_reads.get(key, lambda: function(*args, **kwargs))
 
     return call

@@ -19,6 +19,7 @@ from harness.execution.run_folder import (
     start_run_folder,
 )
 from harness.files import remove_drafts
+from harness.metrics.counting import caching_counts
 from harness.runs.run import REPORT_FILE, Run
 from harness.stages.plan import STAGE_KINDS, Plan
 from harness.store.stage import stage_damage
@@ -49,7 +50,7 @@ def run_experiment(experiment: Experiment, data_files: DataFiles, runs_dir: Path
 def execute(plan: Plan, data_files: DataFiles) -> RunResult:
     """Builds the stages that are missing, and then the run's folder with its report."""
     run, built = Run(plan.run_dir), set()
-    with explaining_a_full_disk(), plan.store.locked(plan.run_id):
+    with explaining_a_full_disk(), plan.store.locked(plan.run_id), caching_counts():
         is_new = not run.folder.exists()
         provenance = start_run_folder(plan, data_files)
         remove_drafts(run.folder)

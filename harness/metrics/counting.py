@@ -6,11 +6,24 @@ from functools import partial
 
 import numpy as np
 
+from harness.caching import ScopedCache
 from harness.machine import usable_cores
 from harness.metrics.metric import Array, Line, Metric
 from harness.processes import can_fork, forked, receive
 
 LINES_WORTH_A_PROCESS = 1000
+
+# A run scores its outputs and then reports on them, and a neural model takes minutes for each.
+caching_counts = ScopedCache()
+
+
+def count_lines(metric: Metric, lines: Sequence[Line]) -> Array:
+    def count() -> Array:
+        return np.array(metric.count(lines), dtype=float)
+
+    if not metric.uses_a_model:
+        return count()
+    return caching_counts.get((*metric.formulas, str(metric.recipe), *lines), count)
 
 
 def count_all(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
@@ -29,7 +42,7 @@ def _may_go_aside(metric: Metric) -> bool:
 
 
 def _count(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
-    return [np.array(metric.count(lines), dtype=float) for metric in metrics]
+    return [count_lines(metric, lines) for metric in metrics]
 
 
 def _can_fork() -> bool:

@@ -32,7 +32,7 @@ def metrics(model: str | None, language: str, offline: bool) -> list[Metric]:
             "lang": language,
             "sentences": over_sentences,
         }
-        return Metric(count, means(name), signature)
+        return Metric(count, means(name), signature, uses_a_model=True)
 
     return [metric(FAITHFULNESS, faithfulness, "min"), metric(COVERAGE, coverage, "mean")]
 

@@ -17,9 +17,8 @@ LINES_AT_ONCE = 4096
 
 def metric(model: str, offline: bool) -> Metric:
     count = partial(_count, model=model, offline=offline)
-    return Metric(
-        count, means("meaning"), {"model": model, "pooling": "mean"}, revised=MERGES_APOSTROPHES
-    )
+    signature = {"model": model, "pooling": "mean"}
+    return Metric(count, means("meaning"), signature, uses_a_model=True, revised=MERGES_APOSTROPHES)
 
 
 def load_encoder(model: str, offline: bool) -> tuple[Any, Any]:

@@ -42,7 +42,8 @@ class Metric:
     unavailable: str | None = None
     # Whether a line's counts depend on the system's other lines, so that systems cannot share them.
     needs_all_lines: bool = False
-    # Whether it runs a neural model. That is never done in a forked process, where CUDA fails.
+    # Whether it runs a neural model. That is never done in a forked process, where CUDA fails, and
+    # a run does it only once for the same lines and signature.
     uses_a_model: bool = False
     # Parts of the signature that were added or changed after the first release. None removes one.
     # A run's id leaves them out, so that a stored run is scored again in its own folder.

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from harness.config.manifest import Direction
 from harness.config.scoring import Scoring
 from harness.errors import UserError, suggest
@@ -29,7 +27,7 @@ from harness.metrics import (
     surface,
     usefulness,
 )
-from harness.metrics.counting import count_all
+from harness.metrics.counting import count_all, count_lines
 from harness.metrics.degenerate import warnings_about
 from harness.metrics.metric import Array, Formula, Line, Metric
 from harness.metrics.tokens import tokeniser_for
@@ -255,7 +253,7 @@ class Scorer:
         metrics = list({id(self._metrics[n]): self._metrics[n] for n in self.formulas}.values())
         for metric in (metric for metric in metrics if metric.needs_all_lines):
             for lines, own in zip(systems, counts, strict=True):
-                own |= dict.fromkeys(metric.formulas, np.array(metric.count(lines), float))
+                own |= dict.fromkeys(metric.formulas, count_lines(metric, lines))
         shared = [metric for metric in metrics if not metric.needs_all_lines]
         for metric, table in zip(shared, count_all(shared, together), strict=True):
             for own_rows, own in zip(rows, counts, strict=True):

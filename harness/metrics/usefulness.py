@@ -39,6 +39,7 @@ def metric(settings: Scoring, language: str, direction: Direction | None, offlin
         signature,
         unavailable=reason or (None if direction else "needs --direction"),
         needs_all_lines=True,
+        uses_a_model=True,
         revised=sentence_recipe(language),
     )
 

@@ -7,6 +7,7 @@ import harness
 from harness.config.loading import load_experiment
 from harness.corpora.data_files import DataFiles
 from harness.corpora.own_files import own_corpus
+from harness.metrics import meaning
 from harness.runs.run import Run
 from harness.stages.plan import make_plan
 from harness.store.store import Store
@@ -43,6 +44,25 @@ def test_a_guarded_run_shows_both_and_exports_with_its_judges(cli, demo, runs_di
     for file in (Path("model").rename("damaged") / "guard" / "language_model").iterdir():
         file.unlink()
     assert "Cannot load" in cli("rewrite", "damaged", "-i", "in").refusal
+
+
+def test_the_report_does_not_judge_again_what_the_run_has_scored(
+    demo, runs_dir, judges, monkeypatch
+):
+    shutil.copytree(runs_dir / "store", "runs/store")
+    judged, similarities = [], meaning.similarities
+
+    def spy(pairs, *args, **kwargs):
+        judged.append(tuple(pairs))
+        return similarities(pairs, *args, **kwargs)
+
+    monkeypatch.setattr(meaning, "similarities", spy)
+    settings = {"name": "judged", "score.metrics": "sari,meaning"}
+    run = Run(harness.run("lstm_baseline", settings, profile="demo").run_dir)
+    assert len(judged) == 1
+    assert f"{run.results.metrics['demo_test']['meaning']:.3f}" in (
+        run.folder / "report.html"
+    ).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("guard", "decodings"), [(True, 3), (False, 1)])
