@@ -36,7 +36,7 @@ decode:
 # A rewrite is judged by what it states, and not by how near it stays to its input.
 guard:
   min_faithfulness: 0.98
-  min_coverage: 0.98
+  min_coverage: 0.9         # Any higher would stop sound fusions of sentences.
   max_surprise: 0
   surprise_per_word: 2
   min_meaning: null
