@@ -19,6 +19,7 @@ evaluations: [asset_test, turkcorpus_test]
 
 profiles:
   cpu:
+    duration: 50 minutes on two cores
     data:
       corpus: en_rewrites
       filters:
@@ -30,7 +31,7 @@ profiles:
         max_subwords: 80
       augment: {reversed: true}
     controls:
-      search: {trials: 8, lines: 100}
+      search: {trials: 20, lines: 100}
       curve_lines: 40
     train: {steps: 800, validate_every: 800}
     # So briefly trained, it follows its tokens loosely, and choosing among its candidates helps.
