@@ -22,6 +22,7 @@ from harness.metrics.damage import content_words_gained
 from harness.metrics.readability import fkgl_rise
 from harness.metrics.rewrite_checks import RewriteChecker
 from harness.report.tables import Grid, as_markdown
+from harness.stages.splits import find_splits, resolve_language
 from harness.text.edits import words_changed
 from harness.text.lexicon import is_content_word
 
@@ -99,15 +100,18 @@ def rated_wrong() -> list[Pair]:
     ]
 
 
-def main() -> None:
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", nargs="?", default="controlled_embellishment")
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--lines", type=int, default=100, help="Rewrites of each kind.")
     parser.add_argument("--tuning", action="store_true")
-    asked = parser.parse_args()
+    asked = parser.parse_args(argv)
     experiment = load_experiment(asked.experiment, "cpu", parse_overrides(asked.overrides))
-    language, direction = experiment.language or "en", experiment.direction
+    language, direction = (
+        resolve_language(experiment, find_splits(experiment)),
+        experiment.direction,
+    )
     checker, rows = RewriteChecker(experiment.guard, language, direction), []
     kinds = rewrites(language, direction, asked.lines, asked.tuning)
     if (language, direction) == ("en", "simplify") and not asked.tuning:

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from benchmarks import __main__ as benchmark
+from benchmarks import guard
 from benchmarks.contestants.timing import training_speed
 from benchmarks.table import as_table
 from tests.support import ROOT
@@ -24,3 +25,13 @@ def test_one_row_is_measured_alone_beside_its_peer(capsys, monkeypatch):
 
 def test_the_first_step_of_a_training_is_not_timed():
     assert training_speed([900, 30, 50], [100.0, 101.0, 104.0]) == 20
+
+
+@pytest.mark.parametrize(
+    ("experiment", "language"), [("ru_simplification", "ru"), ("controlled_embellishment", "en")]
+)
+def test_a_guard_is_tried_in_the_language_of_its_corpus(monkeypatch, experiment, language):
+    drawn_in = []
+    monkeypatch.setattr(guard, "rewrites", lambda name, *_: drawn_in.append(name) or {})
+    guard.main([experiment])
+    assert drawn_in == [language]
