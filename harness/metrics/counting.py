@@ -1,5 +1,6 @@
 """Getting the counts of several metrics, on two cores where that is safe."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +12,11 @@ from harness.machine import usable_cores
 from harness.metrics.metric import Array, Line, Metric
 from harness.processes import can_fork, forked, receive
 
+log = logging.getLogger(__name__)
+
 LINES_WORTH_A_PROCESS = 1000
+# On a CPU a neural model may take a minute for so many, which would look like a hang.
+LINES_WORTH_A_NOTICE = 200
 
 # A run scores its outputs and then reports on them, and a neural model takes minutes for each.
 caching_counts = ScopedCache()
@@ -19,6 +24,9 @@ caching_counts = ScopedCache()
 
 def count_lines(metric: Metric, lines: Sequence[Line]) -> Array:
     def count() -> Array:
+        if metric.uses_a_model and len(lines) >= LINES_WORTH_A_NOTICE:
+            names = ", ".join(metric.formulas)
+            log.info("A model is judging %s lines for %s.", f"{len(lines):,}", names)
         return np.array(metric.count(lines), dtype=float)
 
     if not metric.uses_a_model:

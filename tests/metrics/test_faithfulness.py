@@ -101,3 +101,14 @@ def test_batches_hold_every_text_once_and_stay_within_the_budget():
     batches = list(neural.batches_by_length(lengths))
     assert sorted(position for batch in batches for position in batch) == list(range(200))
     assert max(len(b) * max(lengths[p] for p in b) for b in batches) <= neural.TOKENS_IN_A_BATCH
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("lines", "is_announced"), [(3, False), (100, True)])
+def test_a_long_wait_for_a_model_is_announced(cli, lines, is_announced):
+    text = "\n".join(f"Room {number} is open." for number in range(lines))
+    files = ["--output", write("out", text), "--source", write("src", text)]
+    model = tiny_classifier("other", "entailment")
+    scored = cli("score", *files, "--metrics", "faithfulness", "--faithfulness-model", model)
+    # The baseline of first halves doubles the lines.
+    assert (f"A model is judging {2 * lines} lines for faithfulness." in scored.err) == is_announced
