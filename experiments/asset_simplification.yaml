@@ -10,5 +10,6 @@ profiles:
   paper:
     data: *data
   cpu:
+    duration: 30 minutes on two cores
     data: *data
-    train: {steps: 300, validate_every: 300}
+    train: {steps: 400, validate_every: 400}
