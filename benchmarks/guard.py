@@ -108,10 +108,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--tuning", action="store_true")
     asked = parser.parse_args(argv)
     experiment = load_experiment(asked.experiment, "cpu", parse_overrides(asked.overrides))
-    language, direction = (
-        resolve_language(experiment, find_splits(experiment)),
-        experiment.direction,
-    )
+    language = resolve_language(experiment, find_splits(experiment))
+    direction = experiment.direction
     checker, rows = RewriteChecker(experiment.guard, language, direction), []
     kinds = rewrites(language, direction, asked.lines, asked.tuning)
     if (language, direction) == ("en", "simplify") and not asked.tuning:

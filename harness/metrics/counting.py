@@ -24,14 +24,17 @@ caching_counts = ScopedCache()
 
 def count_lines(metric: Metric, lines: Sequence[Line]) -> Array:
     def count() -> Array:
-        if metric.uses_a_model and len(lines) >= LINES_WORTH_A_NOTICE:
+        return np.array(metric.count(lines), dtype=float)
+
+    def announce_and_count() -> Array:
+        if len(lines) >= LINES_WORTH_A_NOTICE:
             names = ", ".join(metric.formulas)
             log.info("A model is judging %s lines for %s.", f"{len(lines):,}", names)
-        return np.array(metric.count(lines), dtype=float)
+        return count()
 
     if not metric.uses_a_model:
         return count()
-    return caching_counts.get((*metric.formulas, str(metric.recipe), *lines), count)
+    return caching_counts.get((*metric.formulas, str(metric.recipe), *lines), announce_and_count)
 
 
 def count_all(metrics: Sequence[Metric], lines: Sequence[Line]) -> list[Array]:
