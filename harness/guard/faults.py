@@ -1,0 +1,21 @@
+"""The name of each fault that the guard finds, with a clause that completes "The rewrite …".
+
+Users read these clauses, and so does a prompted model that is asked to revise its answer.
+"""
+
+FAULTS: dict[str, str] = {
+    "unmoved": "does not change the difficulty in the wanted direction",
+    "invented_entity": "has a name or number that is not in the original",
+    "lost_entity": "leaves out a name or number",
+    "logic": "changes a word such as not, all, some or may",
+    "loop": "repeats itself",
+    "doubled_word": "uses a new word twice",
+    "non_word": "has a word that does not exist",
+    "insertion": "inserts words in too many places",
+    "words_lost": "leaves out too many words",
+    "meaning": "strays from the meaning of the original",
+    "fluency": "does not read naturally",
+    "entailment": "does not state the same facts as the original",
+    "faithfulness": "states something that the original does not",
+    "coverage": "leaves out something that the original states",
+}
