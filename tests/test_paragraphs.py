@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 import harness
 from harness.execution.planning import plan_run
@@ -116,3 +117,49 @@ def test_a_sentence_that_fails_the_guard_is_kept_while_the_others_are_rewritten(
         Candidate("Good one. Bad two. Bad three.", -22),
     ]
     assert [rewrite.text for rewrite in others] == ["", "***"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["id,source,target_cefr", "k,The mill was green.,a2", "m,The boat was old.,"],
+        [
+            "Levels",
+            "Text ID;Original;Target CEFR",
+            "k;The mill was green.;A2",
+            "m;The boat was old.;",
+        ],
+        [
+            '{"text_id": "k", "original": "The mill was green.", "target_cefr": "A2"}',
+            '{"text_id": "m", "original": "The boat was old.", "target_cefr": null}',
+        ],
+    ],
+)
+def test_a_users_table_gives_levels_and_ids_and_needs_no_references(rows, cli):
+    table = write("mine.jsonl" if rows[0].startswith("{") else "mine.csv", *rows)
+    run = echo(direction="simplify")
+    shown = cli("evaluate", run.id, "--source", table, "--allow-plugins")
+    assert "cefr_rmse" in shown.out
+    outputs = ["A2 None The mill was green.", "None None The boat was old."]
+    assert list(read_json_lines(run.outputs_with_ids_file("mine"))) == [
+        {"text_id": name, "simplified": text} for name, text in zip("km", outputs, strict=True)
+    ]
+    scores = harness.score(run.outputs_with_ids_file("mine"), table).metrics
+    assert scores["cefr_rmse"] == Run(run.folder).results.metrics["mine"]["cefr_rmse"] is not None
+
+
+def test_a_level_that_is_none_of_the_six_is_refused_with_its_place(cli):
+    table = write("mine.csv", "source,target_cefr", "The mill was green.,easy")
+    refusal = cli("evaluate", echo().id, "--source", table, "--allow-plugins").refusal
+    assert "row 2" in refusal
+    assert "not 'easy'" in refusal
+
+
+def test_raters_are_shown_the_target_level(cli, page):
+    cli("human", "export", echo().id, "-o", "study", "--groups", 1, "--raters", "ann")
+    rows = load_workbook("study/raters/group_1/ann.xlsx").worksheets[0].values
+    header, *rows = rows
+    assert header[3:6] == ("source", "output", "level")
+    assert {row[0]: row[5] for row in rows} == {1: "A2", 2: "B1", 3: "A2"}
+    page.goto(Path("study/raters/group_1/ann.html").absolute().as_uri())
+    assert page.text_content("#level").endswith(rows[0][5])

@@ -25,6 +25,7 @@ def evaluate(
     refs: Files | None = None,
     source_column: str | None = None,
     target_column: str | Sequence[str] | None = None,
+    paragraphs: bool = False,
     name: str | None = None,
     encoding: str = "utf-8",
     runs_dir: File | None = None,
@@ -37,7 +38,7 @@ def evaluate(
 
     Give a `test_set`'s name, or your own `source` with any `refs`. `overrides` may change the keys
     of decode, guard and score, the checkpoint and controls.values. A sweep gives a list.
-    `source` may be a table or a JSON file that also holds the references.
+    `source` may be a table or a JSON file that also holds the references, ids and target levels.
     """
     if bool(test_set) == bool(source) or (refs and not source):
         raise UserError("Give either --test-set NAME, or --source FILE with any --refs.")
@@ -46,9 +47,9 @@ def evaluate(
     workspace = Workspace.open(runs_dir, data_dir, offline)
     given = str(run.run_dir if isinstance(run, RunResult) else run)
     columns, references = Columns.of(source_column, target_column), as_paths(refs)
-    data = test_set or own_test_split(Path(source or ""), references, encoding, columns)
-    if test_set and any(columns):
-        raise UserError("--source-column and --target-column name the columns of --source. Add it.")
+    data = test_set or own_test_split(Path(source or ""), references, encoding, columns, paragraphs)
+    if test_set and (any(columns) or paragraphs):
+        raise UserError("--source-column, --target-column and --paragraphs go with --source.")
     if source and references not in ([], [Path(source)]) and not allow_misaligned:
         # This refuses references that are out of order, as `score` does.
         read_own_test_set(source, references, Reading(encoding=encoding), TestSetChoice())

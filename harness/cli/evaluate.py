@@ -24,10 +24,17 @@ def evaluate(
     ] = None,
     source: Annotated[
         Path | None,
-        Option(help="Your own inputs, one on each line, or a table that also has the references."),
+        Option(
+            help="Your own inputs, one on each line, or a table, which may also have "
+            "references, ids and a column target_cefr."
+        ),
     ] = None,
     refs: shared.References = None,
     table: TableOptions,
+    paragraphs: Annotated[
+        bool,
+        Option("--paragraphs", help="Your inputs are paragraphs, to be split for the model."),
+    ] = False,
     name: Annotated[
         str | None, Option(help="The evaluation's name. [default: the test set and the settings]")
     ] = None,
@@ -49,6 +56,7 @@ def evaluate(
         test_set=test_set,
         source=source,
         refs=refs,
+        paragraphs=paragraphs,
         name=name,
         allow_plugins=allow_plugins,
         allow_misaligned=allow_misaligned,

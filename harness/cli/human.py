@@ -63,9 +63,8 @@ def export(
         **options_in(reading, folders),
     ).lineups()
     names = name_raters(raters, groups * group_size)
-    study = design_study(
-        lineup.test_set.sources, lineup.outputs_by_run(), items, names, groups, seed
-    )
+    sources, levels = lineup.test_set.sources, lineup.test_set.levels
+    study = design_study(sources, lineup.outputs_by_run(), items, names, groups, seed, levels)
     chosen = RUBRICS[rubric or lineup.test_set.direction or "embellish"]
     write_study(study, output, lineup.test_set.language, chosen)
     if not (rubric or lineup.test_set.direction):

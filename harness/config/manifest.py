@@ -10,7 +10,7 @@ from harness.config.records import Record, as_list
 
 Direction = Literal["embellish", "simplify"]
 Format = Literal[
-    "table", "grouped_table", "parlai", "wikisplit", "onestopenglish",
+    "table", "grouped_table", "test_table", "parlai", "wikisplit", "onestopenglish",
     "paraphraser", "paraphraser_plus", "opusparcus",
     "tsar", "wikiauto_sentences", "wikiauto_documents", "bless_examples",
 ]  # fmt: skip
@@ -70,7 +70,7 @@ class Part(Record):
         kinds = [self.source, self.pairs, self.generate, self.include]
         if kinds.count(None) != 3 or bool(self.source) != bool(self.references):
             raise ValueError("give either 'source' with 'references', or 'pairs', or 'include'.")
-        is_table = self.pairs and self.format in ("table", "grouped_table")
+        is_table = self.pairs and self.format.endswith("table")
         if (self.source_column or self.target_column) and not is_table:
             raise ValueError("'source_column' and 'target_column' go with a table of 'pairs'.")
         if self.sample and not self.include:

@@ -133,8 +133,8 @@ class Split:
 
     @property
     def has_levels(self) -> bool:
-        """Says whether the manifest gives any example a target CEFR level. No file is read."""
-        own = any(part.format == "tsar" for part in self.parts)
+        """Says whether any example may have a target CEFR level. No file is read."""
+        own = any(part.format in ("tsar", "test_table") for part in self.parts)
         return own or any(split.has_levels for split in self.included.values())
 
     def is_swapped_for(self, direction: Direction | None) -> bool:

@@ -56,6 +56,10 @@ def checked_level(text: str, place: str) -> str:
     return level
 
 
+def level_if_any(cell: str, place: str) -> str | None:
+    return checked_level(cell, place) if cell.strip() else None
+
+
 def training_pairs(examples: Iterable[Example[S]], swapped: bool) -> Iterator[tuple[S, S]]:
     """Yields a source and a target for each reference."""
     for source, references in examples:

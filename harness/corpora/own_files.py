@@ -51,7 +51,9 @@ def own_corpus(
     return Manifest(splits=splits, encoding=encoding).anchored(Path.cwd())
 
 
-def own_test_split(source: Path, refs: Sequence[Path], encoding: str, columns: Columns) -> Split:
+def own_test_split(
+    source: Path, refs: Sequence[Path], encoding: str, columns: Columns, paragraphs: bool
+) -> Split:
     """Describes the files that `evaluate` was given. Unlike a manifest, they need no references."""
     if any(columns) or holds_records(source, encoding):
         if list(refs) not in ([], [source]):
@@ -60,11 +62,11 @@ def own_test_split(source: Path, refs: Sequence[Path], encoding: str, columns: C
                 "--refs, or give plain lines and no --source-column or --target-column."
             )
         named = columns if any(columns) else columns_for_scoring(source, encoding)
-        part = _table(source.absolute(), named)
+        part = _table(source.absolute(), named).model_copy(update={"format": "test_table"})
     else:
         files = tuple(str(path.absolute()) for path in refs)
         part = Part.model_construct(source=str(source.absolute()), references=files)
-    manifest = Manifest(splits={}, encoding=encoding)
+    manifest = Manifest(splits={}, encoding=encoding, paragraphs=paragraphs)
     return Split(Corpus(name_of(source), manifest), "test", (part,), {})
 
 

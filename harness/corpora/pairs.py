@@ -8,8 +8,16 @@ from itertools import islice
 from pathlib import Path
 
 from harness.controls import grader
-from harness.corpora.examples import Entry, Example
-from harness.formats.columns import SOURCE, TARGET, USUAL_COLUMNS, Columns, listed
+from harness.corpora.examples import Entry, Example, Item, level_if_any
+from harness.formats.columns import (
+    ID_COLUMN,
+    LEVEL_COLUMN,
+    SOURCE,
+    TARGET,
+    USUAL_COLUMNS,
+    Columns,
+    listed,
+)
 from harness.formats.delimited import split_rows
 from harness.formats.json_files import looks_like_json
 from harness.formats.lines import read_lines
@@ -57,7 +65,8 @@ def read_pairs(path: Path, encoding: str, columns: Columns = USUAL_COLUMNS) -> I
             budget.spend(size_of([example.source, *example.references]))
         # pandas writes its index first, under no name.
         has_index = "id" not in record.fields and not next(iter(record.fields))
-        yield Entry(example, cells.get("" if has_index else "id", ""), alignment, grades)
+        item = _item(record) if columns.with_items else None
+        yield Entry(example, cells.get("" if has_index else "id", ""), alignment, grades, item)
     if written_grades and written_grades <= set("0123456"):
         raise UserError(
             f"{path}: its grades are all whole numbers up to 6, which could be levels or "
@@ -93,7 +102,7 @@ def check_header(path: Path, encoding: str, columns: Columns) -> None:
 
 def columns_for_scoring(path: Path, encoding: str) -> Columns:
     """Names the targets where "output" is beside them, which in a test set is a system's output."""
-    first = next(_records(path, encoding, USUAL_COLUMNS), None)
+    first = next(_records(path, encoding, Columns(with_items=True)), None)
     header = list(first.fields) if first else []
     return Columns(targets=tuple(TARGET.find(header))) if TARGET.rivals(header) else USUAL_COLUMNS
 
@@ -129,7 +138,12 @@ def _check_headless(path: Path, encoding: str, columns: Columns, error: MissingH
     """Allows two columns between tabs to have no header, unless the first row could be one."""
     lines = () if is_workbook(path) else read_lines(path, encoding)
     cells = next(filter(str.strip, lines), "").strip().split("\t")
-    if any(columns) or len(cells) != 2 or all(len(cell.split()) <= 2 for cell in cells):
+    if (
+        columns.source
+        or columns.targets
+        or len(cells) != 2
+        or all(len(cell.split()) <= 2 for cell in cells)
+    ):
         raise _no_such_columns(path, error.found, columns) from None
     log.warning("%s names no 'source' and 'target', so its first row is read as a pair.", path)
 
@@ -137,7 +151,7 @@ def _check_headless(path: Path, encoding: str, columns: Columns, error: MissingH
 def _header_rule(columns: Columns) -> HeaderRule:
     def used(header: Sequence[str]) -> list[str]:
         source, targets = _sides(header, columns) or ("", [])
-        return [source, *targets, *_ALIGNMENT, *filter(_GRADE.fullmatch, header)]
+        return [source, *targets, LEVEL_COLUMN, *_ALIGNMENT, *filter(_GRADE.fullmatch, header)]
 
     return HeaderRule(lambda header: _sides(header, columns) is not None, used)
 
@@ -149,7 +163,9 @@ def _sides(header: Sequence[str], columns: Columns) -> tuple[str, list[str]] | N
     source = SOURCE.find(header if source else unnamed, source)
     # A corpus holds no system's outputs, so "output" is a target also beside "target".
     targets = TARGET.find(header, targets) if targets else list(filter(TARGET.is_usual, unnamed))
-    return (source[0], targets) if len(source) == 1 and targets else None
+    has_items = LEVEL_COLUMN in header or all(ID_COLUMN.fullmatch(n) for n in {*header} - {*source})
+    needs_none = columns.with_items and has_items and not columns.targets
+    return (source[0], targets) if len(source) == 1 and (targets or needs_none) else None
 
 
 def _with_sides(record: Record, columns: Columns) -> tuple[Record, str, list[str]]:
@@ -168,7 +184,13 @@ def _example(record: Record, source: str, targets: Sequence[str]) -> Example[str
     # In JSON, some records may have fewer references than others.
     filled = [name for name in targets if record.fields[name] is not None] or targets
     references = tuple(text for name in filled for text in record.texts(name))
-    return Example(record.text(source), references or ("",))
+    return Example(record.text(source), references or (("",) if targets else ()))
+
+
+def _item(record: Record) -> Item:
+    id_column = next(filter(ID_COLUMN.fullmatch, record.fields), None)
+    name = record.cell(id_column).strip() if id_column else ""
+    return Item(name, level_if_any(record.cell(LEVEL_COLUMN), record.place))
 
 
 def _no_such_columns(place: str | Path, found: Sequence[str], columns: Columns) -> UserError:
@@ -197,7 +219,8 @@ def _announce(
             "with --target-column.",
             *(path, listed(rivals)),
         )
-    log.info("%9s%s: from '%s' to '%s'", "", path.name, source, "', '".join(targets))
+    rewrites = listed(targets) if targets else "no references"
+    log.info("%9s%s: from '%s' to %s", "", path.name, source, rewrites)
 
 
 def _graded(record: Record, example: Example[str], column: re.Match[str]) -> str:

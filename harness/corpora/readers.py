@@ -44,8 +44,9 @@ def select_entries(entries: Iterator[Entry], part: Part) -> Iterator[Entry]:
 
 def columns_of(part: Part) -> Columns | None:
     """Gives the columns that the part names, or None if it is not a table of pairs."""
-    is_table = part.pairs and part.format in TABLE_READERS
-    return Columns(part.source_column, part.target_column) if is_table else None
+    if not (part.pairs and part.format in TABLE_READERS):
+        return None
+    return Columns(part.source_column, part.target_column, with_items=part.format == "test_table")
 
 
 def read_parallel(
@@ -99,7 +100,7 @@ def _matches(path: Path, encoding: str, layout: str) -> Iterator[tuple[str, ...]
 
 
 # The formats whose columns can be named.
-TABLE_READERS = {"table": read_pairs, "grouped_table": read_grouped}
+TABLE_READERS = {"table": read_pairs, "grouped_table": read_grouped, "test_table": read_pairs}
 READERS: dict[str, Callable[[Path, str], Iterator[Entry]]] = {
     **TABLE_READERS,
     "parlai": _read_parlai,

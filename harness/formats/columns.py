@@ -73,6 +73,8 @@ OUTPUT = Role(
 ID_COLUMN = re.compile(
     r"(?:(?:text|item|sent|sentence|pair|example|sample|doc)_?)?id|idx|index|uid"
 )
+# The CEFR level that an output should have.
+LEVEL_COLUMN = "target_cefr"
 
 
 class Columns(NamedTuple):
@@ -81,6 +83,8 @@ class Columns(NamedTuple):
     source: str | None = None
     targets: tuple[str, ...] = ()
     output: str | None = None
+    # Whether ids and target levels are read too. A table that has them needs no targets.
+    with_items: bool = False
 
     @classmethod
     def of(cls, source: str | None, targets: str | Sequence[str] | None) -> "Columns":
@@ -100,9 +104,8 @@ def column_name(cell: str) -> str:
 
 
 def is_known_column(name: str) -> bool:
-    return bool(ID_COLUMN.fullmatch(name)) or any(
-        role.is_usual(name) for role in (SOURCE, TARGET, OUTPUT)
-    )
+    is_a_text = any(role.is_usual(name) for role in (SOURCE, TARGET, OUTPUT))
+    return is_a_text or name == LEVEL_COLUMN or bool(ID_COLUMN.fullmatch(name))
 
 
 def listed(names: Iterable[str]) -> str:

@@ -9,7 +9,16 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BeforeValidator
 
 from harness.config import records as config
-from harness.formats.columns import ID_COLUMN, OUTPUT, SOURCE, TARGET, Columns, Role, listed
+from harness.formats.columns import (
+    ID_COLUMN,
+    LEVEL_COLUMN,
+    OUTPUT,
+    SOURCE,
+    TARGET,
+    Columns,
+    Role,
+    listed,
+)
 from harness.formats.delimited import is_delimited
 from harness.formats.json_files import looks_like_json
 from harness.formats.layouts import fairseq_hypotheses, layout_of, starts_with_a_header
@@ -158,6 +167,8 @@ def _described(
     )
     sources = [row.cell(source_column) for row in rows] if source_column else []
     keys = {key: values for key in others if key != source_column and (values := _keys(rows, key))}
+    if LEVEL_COLUMN in others:  # Some rows may have none.
+        keys[LEVEL_COLUMN] = [row.cell(LEVEL_COLUMN).strip() for row in rows]
     return Stream(name, [], ids, sources, columns=keys)
 
 

@@ -47,22 +47,26 @@ def _write_workbook(assignment: Assignment, rubric: Rubric, note: str, path: Pat
     workbook = openpyxl.Workbook()
     ratings, guide = workbook.worksheets[0], workbook.create_sheet("rubrics")
     ratings.title = "ratings"
-    ratings.append([*IDENTITY_COLUMNS, "source", "output", *rubric.questions])
-    for item, code, *texts in assignment.tasks:
-        storable = (ILLEGAL_CHARACTERS_RE.sub("\ufffd", text) for text in texts)
-        ratings.append([item, code, assignment.rater, *storable])
+    widths = {"source": 60, "output": 60}
+    widths |= {"level": 8} if any(task.level for task in assignment.tasks) else {}
+    ratings.append([*IDENTITY_COLUMNS, *widths, *rubric.questions])
+    for task in assignment.tasks:
+        shown = (ILLEGAL_CHARACTERS_RE.sub("\ufffd", getattr(task, key) or "") for key in widths)
+        ratings.append([task.item, task.code, assignment.rater, *shown])
     guide.append(["column", "question", *map(str, rubric.scores)])
     for column, question in rubric.questions.items():
         guide.append([column, question.text, *question.levels])
     guide.append(["source", "The original."])
     guide.append(["output", f"The rewrite, which was meant {rubric.aim}. {note}".strip()])
+    if "level" in widths:
+        guide.append(["level", "The CEFR level of the reader whom the rewrite was meant for."])
 
-    for sheet, widths in (
-        (ratings, [7, 10, 12, 60, 60, 15, 15, 15, 15]),
+    for sheet, own_widths in (
+        (ratings, [7, 10, 12, *widths.values(), 15, 15, 15, 15]),
         (guide, [16, 50, 32, 32, 32, 32, 32]),
     ):
         sheet.freeze_panes = "A2"
-        for letter, width in zip("ABCDEFGHI", widths, strict=False):
+        for letter, width in zip("ABCDEFGHIJ", own_widths, strict=False):
             sheet.column_dimensions[letter].width = width
         for row in sheet.iter_rows():
             for cell in row:
@@ -74,6 +78,7 @@ def _write_workbook(assignment: Assignment, rubric: Rubric, note: str, path: Pat
     choices = DataValidation(
         type="list", formula1=f'"{scores}"', allow_blank=True, showErrorMessage=True
     )
-    choices.add(f"F2:{get_column_letter(ratings.max_column)}{ratings.max_row}")
+    first = get_column_letter(len(IDENTITY_COLUMNS) + len(widths) + 1)
+    choices.add(f"{first}2:{get_column_letter(ratings.max_column)}{ratings.max_row}")
     ratings.add_data_validation(choices)
     workbook.save(path)

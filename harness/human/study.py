@@ -22,6 +22,8 @@ class Task(NamedTuple):
     code: str
     source: str
     output: str
+    # The CEFR level that the output was meant to have.
+    level: str | None = None
 
 
 class Assignment(NamedTuple):
@@ -54,6 +56,7 @@ def design_study(
     raters: Sequence[str],
     groups: int,
     seed: int,
+    levels: Sequence[str | None] = (),
 ) -> Study:
     """Divides the items among the groups. Each member rates every system on those items.
 
@@ -85,7 +88,8 @@ def design_study(
             key[item, code] = name
             source = sources[item - 1]
             shown = style.apply(outputs[item - 1], source)
-            shares[position % groups].append(Task(item, code, source, shown))
+            level = levels[item - 1] if levels else None
+            shares[position % groups].append(Task(item, code, source, shown, level))
     assignments = []
     for position, rater in enumerate(rng.sample(raters, len(raters))):
         tasks = shares[position % groups]

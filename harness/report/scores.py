@@ -12,7 +12,7 @@ from harness.runs.score_warnings import score_warnings
 from harness.scoring.catalogue import built_in_metrics
 from harness.scoring.scorer import Scores
 
-HEADLINE = ("sari", "bleu", "bleu_source", "bertscore_f1", "fkgl", "exact_copies")
+HEADLINE = ("sari", "bleu", "bleu_source", "bertscore_f1", "cefr_rmse", "fkgl", "exact_copies")
 USEFULNESS = ("useful_rewrites", "commonest_edit", "sari_add")
 MISSING = "–"
 # This mark follows the name of a system or a control that has a warning under the table.

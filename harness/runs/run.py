@@ -183,6 +183,9 @@ class Run:
     def outputs_file(self, evaluation: str) -> Path:
         return self.folder / "outputs" / f"{evaluation}.txt"
 
+    def outputs_with_ids_file(self, evaluation: str) -> Path:
+        return self.folder / "outputs" / f"{evaluation}.jsonl"
+
     def unguarded_file(self, evaluation: str) -> Path:
         return self.folder / "outputs" / "unguarded" / f"{evaluation}.txt"
 

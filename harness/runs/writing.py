@@ -4,6 +4,7 @@ import logging
 import platform
 import shutil
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
 
 from harness.config.documents import dump_yaml
@@ -30,7 +31,14 @@ from harness.stages.train import Train
 from harness.stages.tune import CHOICE_FILE
 from harness.store.migrations import FORMAT_VERSION
 from harness.store.store import CLAIMS_LOCK, DISCARDED
-from harness.support.files import copy_file, read_json, read_json_lines, write_json, write_text
+from harness.support.files import (
+    copy_file,
+    read_json,
+    read_json_lines,
+    write_json,
+    write_json_lines,
+    write_text,
+)
 from harness.support.machine import installed_version
 from harness.support.plugin_loading import is_plugin
 from harness.support.plugin_sources import copy_sources
@@ -134,10 +142,7 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
     if (decoded / ANSWERS_FILE).is_file():
         copy_file(decoded / ANSWERS_FILE, run.answers_file(name))
     copy_file(score.folder / EXAMPLES_FILE, run.test_set_file(name))
-    if (score.folder / ITEMS_FILE).is_file():
-        copy_file(score.folder / ITEMS_FILE, run.items_file(name))
-    else:  # An interrupted evaluation of this name may have had one.
-        run.items_file(name).unlink(missing_ok=True)
+    _write_items(run, name, score.folder / ITEMS_FILE)
     found = read_json(score.folder / SCORES_FILE)
     if before := planned.parent_score:
         copy_file(before.outputs.folder / decode.OUTPUT_FILE, run.parent_outputs_file(name))
@@ -147,6 +152,21 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
     found["decoding"] = read_json(decoded / decode.DECODING_FILE)
     report_incidents(found["incidents"], len(run.outputs(name)), "by_sentence" in found["decoding"])
     return Results.model_validate({kind: {name: value} for kind, value in found.items()})
+
+
+def _write_items(run: Run, name: str, items_file: Path) -> None:
+    """Stores a test set's ids and levels, and the outputs by id, as TSAR 2025 took them."""
+    # An interrupted evaluation of this name may have left them.
+    for path in (run.items_file(name), run.outputs_with_ids_file(name)):
+        path.unlink(missing_ok=True)
+    if items_file.is_file():
+        copy_file(items_file, run.items_file(name))
+        if any(ids := [item["id"] for item in read_json_lines(items_file)]):
+            key = "simplified" if run.experiment.direction == "simplify" else "output"
+            rows = (
+                {"text_id": i, key: text} for i, text in zip(ids, run.outputs(name), strict=True)
+            )
+            write_json_lines(run.outputs_with_ids_file(name), rows)
 
 
 def test_set_used(planned: PlannedEvaluation) -> TestSetUsed:

@@ -8,9 +8,9 @@ from dataclasses import replace
 from harness.config.manifest import Direction, Language
 from harness.config.records import Record, validate
 from harness.corpora.catalogue import find_split
-from harness.corpora.examples import evaluation_examples
+from harness.corpora.examples import evaluation_examples, level_if_any
 from harness.corpora.own_files import File
-from harness.formats.columns import OUTPUT, SOURCE, TARGET
+from harness.formats.columns import LEVEL_COLUMN, OUTPUT, SOURCE, TARGET
 from harness.formats.layouts import are_numbered
 from harness.formats.lines import filled_length
 from harness.formats.order import OrderCheck
@@ -94,6 +94,7 @@ def read_own_test_set(
     if not length:
         raise UserError(f"There is no text in {inputs.name}.")
     sources, ids = inputs.lines[:length], inputs.ids[:length]
+    levels = [level_if_any(cell, inputs.name) for cell in inputs.columns.get(LEVEL_COLUMN, ())]
     bare = TestSet(
         inputs.name,
         choice.lang or "en",
@@ -101,6 +102,7 @@ def read_own_test_set(
         [()] * length,
         direction=choice.direction,
         ids=ids,
+        levels=levels[:length] if any(levels) else (),
         columns={name: values[:length] for name, values in inputs.columns.items()},
     )
     references: list[list[str]] = [[] for _ in sources]

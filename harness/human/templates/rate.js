@@ -48,6 +48,8 @@ function render() {
     // A screen reader reads the pair again whenever it is written.
     if (byId(side).textContent !== text) byId(side).textContent = text;
   }
+  const meant = sheet.tasks[task].level ? `, for a reader at CEFR level ${sheet.tasks[task].level}` : "";
+  if (byId("level").textContent !== meant) byId("level").textContent = meant;
   questions.forEach((group, number) => {
     group.classList.toggle("current", number === question);
     group.querySelectorAll("button").forEach((button, level) => {
