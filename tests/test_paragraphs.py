@@ -11,6 +11,7 @@ from openpyxl import load_workbook
 import harness
 from harness.execution.planning import plan_run
 from harness.experiments.loading import load_experiment
+from harness.rewriting.guard import Verdict
 from harness.rewriting.paragraphs import model_inputs, split_items
 from harness.rewriting.rewriter import Chooser
 from harness.runs.run import Run
@@ -108,7 +109,7 @@ def test_a_sentence_that_fails_the_guard_is_kept_while_the_others_are_rewritten(
     ]
 
     def guard(requests, candidates):
-        return [[c for c in own if c.text.startswith("Good")] for own in candidates]
+        return [Verdict(next((c for c in own if "Good" in c.text), None)) for own in candidates]
 
     paragraph, *others = inputs.join(Chooser({}, guard)(inputs.requests, found))
     assert paragraph[:2] == ("Good one. Two is here. Good three.", "guarded")

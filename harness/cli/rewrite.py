@@ -12,15 +12,20 @@ from harness.cli.shared import (
     EvaluationName,
     Offline,
     Overwrite,
+    ProfileName,
     RunsDir,
 )
 from harness.support.errors import UserError
 
 
 def rewrite(
-    run: Annotated[str, Argument(help="A run, or the folder of an exported model.")],
+    run: Annotated[
+        str,
+        Argument(help="A run, an exported model's folder, or an experiment that trains nothing."),
+    ],
     overrides: Annotated[
-        list[str] | None, Argument(help="Other decoding settings, as in decode.beam_size=1.")
+        list[str] | None,
+        Argument(help="Other settings, as in decode.beam_size=1 or prompted.model=NAME."),
     ] = None,
     input_file: Annotated[
         Path | None,
@@ -32,6 +37,10 @@ def rewrite(
     ] = None,
     output_file: Annotated[
         Path | None, Option("--output", "-o", help="The file to write. [default: stdout]")
+    ] = None,
+    level: Annotated[
+        str | None,
+        Option(help="The CEFR level to write for, from A1 to C2, if the model takes one."),
     ] = None,
     strength: Annotated[
         str | None,
@@ -56,20 +65,22 @@ def rewrite(
         Option(
             "--format",
             help="jsonl gives each line's or sentence's source, output and candidates, and as "
-            "`incident` the reason why it was left unchanged.",
+            "`incident` and `reason` why it was left unchanged.",
         ),
     ] = "text",
     overwrite: Overwrite = False,
     evaluation: EvaluationName = None,
+    profile: ProfileName = None,
     encoding: Encoding = "utf-8",
     runs_dir: RunsDir = None,
     offline: Offline = False,
     allow_plugins: AllowPlugins = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rewrite a document, or a file of sentences, with a finished run's model."""
+    """Rewrite a document, or a file of sentences."""
     from harness.api.rewriting import load
     from harness.cli.rewrite_output import Output
+    from harness.corpora.examples import checked_level
     from harness.documents.files import arriving_lines, format_of, open_document
     from harness.experiments.loading import parse_overrides
     from harness.formats.lines import read_lines
@@ -81,6 +92,7 @@ def rewrite(
     kind = format_of(input_file) or ("markdown" if paragraphs else None)
     output = Output(output_file, "json" if as_json else form, diff, n_best)
     output.check(kind)
+    level = level and checked_level(level, "--level")
     document = open_document(input_file, encoding, tracks_changes=diff) if kind else None
     controls, settings = _parse_controls(control or []), parse_overrides(overrides or [])
     settings |= {"decode.n_best": n_best} if n_best else {}
@@ -88,19 +100,23 @@ def rewrite(
         run,
         settings,
         evaluation=evaluation,
+        profile=profile,
         runs_dir=runs_dir,
         offline=offline,
         allow_plugins=allow_plugins,
     )
     controls = {**model.strength(strength), **controls} if strength else controls
     if document:
-        blocks = model.rewrite_document(document.batches(), controls)
+        blocks = model.rewrite_document(document.batches(), controls, level)
         # A Word file shows its own changes.
         output._replace(diff=diff and kind != "word").write_document(document, blocks)
     elif input_file:
-        output.write_lines(model.candidates(read_lines(input_file, encoding), controls))
+        output.write_lines(
+            model.candidates(read_lines(input_file, encoding), controls, level=level)
+        )
     else:
-        output.write_lines(model.rewrite_batches(arriving_lines(encoding, LINES_AT_ONCE), controls))
+        batches = arriving_lines(encoding, LINES_AT_ONCE)
+        output.write_lines(model.rewrite_batches(batches, controls, level))
 
 
 def _parse_controls(arguments: list[str]) -> dict[str, float | str]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from harness.documents.files import Document, format_of
 from harness.documents.pieces import Piece, raw_text
 from harness.formats.lines import in_memory
-from harness.rewriting.model import RewrittenBlock, RewrittenLine
+from harness.rewriting.results import RewrittenBlock, RewrittenLine
 from harness.support.errors import UserError
 from harness.support.files import atomic, json_line
 from harness.text.edits import differences

@@ -41,6 +41,9 @@ class Decoding(Record):
     guard: bool = False
     """Take the first candidate that passes [the guard's checks](guard.md), and leave the input
     unchanged if none does."""
+    revisions: NonNegativeInt = 0
+    """How often a prompted model is [told why its answer failed](prompted.md#revisions), and asked
+    again. An answer fails if the guard stops it, or if it misses the target level."""
     ensemble: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     """For `evaluate` and `rewrite`: other finished runs of OpenNMT-py with the same vocabulary,
     which [decode together](decoding.md#ensembles) with this one."""
@@ -82,7 +85,7 @@ class Decoding(Record):
         needs_a_choice = (self.guard or self.rerankers or self.choose == "mbr") and self.n_best == 1
         plain = {"choose": "likeliest", "mbr_metric": "chrf", "rerankers": (), "guard": False}
         n_best = self.beam_size if needs_a_choice else self.n_best
-        return self.model_copy(update=plain | {"n_best": n_best})
+        return self.model_copy(update=plain | {"n_best": n_best, "revisions": 0})
 
     @model_validator(mode="after")
     def _beam_holds_the_candidates(self) -> Self:

@@ -26,6 +26,8 @@ LEVELS: tuple[str, ...] = get_args(Level)
 TEXTOMETR_BOUNDS = (0.7, 1.4, 2.5, 4.5, 7.0, 7.5, 8.5)
 TEXTOMETR_TOP = 10
 LONG_WORD_LETTERS, VERY_LONG_WORD_LETTERS = 8, 10
+# `rarest_words` lists so many words at most, each under this Zipf frequency.
+RARE_WORDS, RARE_BELOW = 3, 4.5
 
 WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 
@@ -55,6 +57,14 @@ def features(line: str, language: str) -> dict[str, float]:
         "name_share": 1 - len(common) / len(words),
         "log_commas": math.log1p(len(re.findall("[,;:]", line))),
     }
+
+
+def rarest_words(text: str, language: str) -> list[str]:
+    """Lists the words that raise a text's grade the most. Names are left out."""
+    from wordfreq import zipf_frequency
+
+    zipfs = {word: zipf_frequency(word, language) for word in WORD.findall(text) if word.islower()}
+    return sorted((w for w in zipfs if zipfs[w] < RARE_BELOW), key=zipfs.__getitem__)[:RARE_WORDS]
 
 
 def graded_languages() -> list[str]:

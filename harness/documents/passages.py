@@ -15,7 +15,7 @@ _LEAD = re.compile(r"\s*(?:(?:[-*+•>]|(?:\d{1,2}|[a-z])[.)])\s+)?")
 
 
 class Passage(NamedTuple):
-    """A slice of a paragraph. The text before `start` and after `end` is its context."""
+    """A slice of a paragraph."""
 
     paragraph: str
     start: int

@@ -20,7 +20,7 @@ from harness.papers.reproducing import Reproduction, evaluation_name, kept_check
 from harness.report import controls, plots
 from harness.report.paper import Cell, Filled, write_page
 from harness.rewriting.model import Model
-from harness.rewriting.rewriter import INCIDENTS
+from harness.rewriting.results import describe_incident
 from harness.runs.run import REPORT_FILE, Run
 from harness.runs.saved import model_of
 from harness.stages.corpus import ReadCorpus
@@ -144,12 +144,12 @@ class PaperResults:
         for example in exhibit.examples:
             run = self.chosen[example.experiment]
             line = _whole_line(example, run)
-            ours = models[example.experiment].rewrite_silently(line, example.controls)
+            (ours,) = models[example.experiment].results([line], example.controls)
             published = example.published
             if line != example.input:
                 published = f"{example.input} → {published}"
             unlike = self._why_not_comparable(run, exhibit.unlike)
-            detail = ours.incident and INCIDENTS[ours.incident]
+            detail = ours.incident and describe_incident(ours.incident)
             yield Cell(example.label, published, ours.output, unlike, detail, input=line)
 
     def _plot(self, kind: str) -> Figure | None:

@@ -15,7 +15,7 @@ from harness.report import controls, html, plots, scores, sentences
 from harness.report.settings import changed_settings
 from harness.report.summary import summarise
 from harness.report.sweeps import setting_plots
-from harness.rewriting.rewriter import INCIDENTS
+from harness.rewriting.results import INCIDENTS, describe_incident
 from harness.runs.run import Run
 from harness.scoring.scorer import COPY, Scored, Scorer
 from harness.support.files import write_text
@@ -94,7 +94,7 @@ def write_page(
         shown_metrics=SHOWN_METRICS,
         sentence_metrics=SENTENCE_METRICS,
         filter_steps=FILTER_STEPS,
-        incidents=INCIDENTS,
+        incidents={name: describe_incident(name, in_an_evaluation=True) for name in INCIDENTS},
         layout=scores,
     )
     write_text(path, page)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from harness.documents.passages import Passage, cut
-from harness.rewriting.rewriter import Rewrite
+from harness.rewriting.results import Rewrite
 from harness.systems.generation import Candidate, Request
 from harness.systems.system import System
 
@@ -48,13 +48,19 @@ def split_items(items: Sequence[Request], language: str, may_fuse: bool) -> Mode
         (text, cut(text, language, lambda *_: may_fuse) if _is_prose(text) else [])
         for text in (item.source for item in items)
     ]
-    requests = [
+    requests = []
+    for item, (text, passages) in zip(items, paragraphs, strict=True):
+        sources = (text[passage.start : passage.end] for passage in passages)
         # The item's mentions are positions in its whole text, so a passage needs its own.
-        item if source == text else item._replace(source=source, mentions=None)
-        for item, (text, passages) in zip(items, paragraphs, strict=True)
-        for source in (text[passage.start : passage.end] for passage in passages)
-    ]
+        own = [item if s == text else item._replace(source=s, mentions=None) for s in sources]
+        requests += with_neighbours(own)
     return ModelInputs(requests, paragraphs)
+
+
+def with_neighbours(paragraph: Sequence[Request]) -> list[Request]:
+    """Gives each passage of a paragraph the one before it and the one after it, as context."""
+    sources = ["", *(request.source for request in paragraph), ""]
+    return [r._replace(before=sources[n], after=sources[n + 2]) for n, r in enumerate(paragraph)]
 
 
 def _is_prose(item: str) -> bool:

@@ -1,45 +1,21 @@
 """Rewriting a batch of inputs: generating candidates, reranking them, and choosing one."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness.config.decoding import Decoding
+from harness.rewriting.guard import Verdict
+from harness.rewriting.results import Rewrite
+from harness.rewriting.revising import Reviser
 from harness.support.errors import UserError
+from harness.support.progress import in_batches
 from harness.systems.generation import Candidate, Request, Reranker
 from harness.systems.system import LoadedGenerator
 from harness.text.unicode import squeeze
 
-log = logging.getLogger(__name__)
-
-# What can go wrong with a line, and how the user is told.
-INCIDENTS = {
-    "too_long": "left unchanged: it is longer than data.filters.max_subwords, or the model's limit",
-    "unfamiliar": "left unchanged: it has too many names, numbers or unknown characters",
-    "invented_placeholder": "left unchanged: the model invented a name or number",
-    "looped": "left unchanged: every candidate repeated itself in a loop",
-    "rejected": "left unchanged: a reranker rejected every candidate",
-    "guarded": "left unchanged: no candidate passed the guard",
-    "refused": "left unchanged: the model refused to rewrite it",
-    "echoed": "left unchanged: the model repeated its prompt",
-    "empty": "the model wrote nothing",
-    "cut_short": "the output did not end within decode.max_length",
-    "unspelled": "the model's tokeniser lacks some of its characters",
-}
-# With these the model gave no rewrite of the line, so there is nothing to rerank.
+# With these incidents the model gave no rewrite of the line, so there is nothing to rerank.
 _NOT_DECODED = ("too_long", "unfamiliar", "looped", "refused", "echoed")
-# With these an evaluation scores what the model wrote, and `rewrite` leaves the input unchanged.
-INCOMPLETE = ("empty", "cut_short", "unspelled")
-
-
-class Rewrite(NamedTuple):
-    """The result for one input."""
-
-    text: str
-    incident: str | None
-    # In the order of the rerankers, before the guard chose among them.
-    candidates: Sequence[Candidate]
 
 
 @dataclass(frozen=True)
@@ -47,7 +23,7 @@ class Chooser:
     """Chooses each input's output among its candidates."""
 
     rerankers: Mapping[str, Reranker]
-    guard: Reranker | None
+    guard: Callable[[Sequence[Request], Sequence[Sequence[Candidate]]], list[Verdict]] | None
 
     def __call__(
         self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]]
@@ -59,13 +35,14 @@ class Chooser:
         }
         for name, reranker in self.rerankers.items():
             ranked |= _rerank(reranker, name, requests, ranked)
-        passed = _rerank(self.guard, "The guard", requests, ranked) if self.guard else {}
-        rewrites = []
+        left = {line: own for line, own in ranked.items() if own and self.guard}
+        found = self.guard([requests[n] for n in left], list(left.values())) if self.guard else []
+        verdicts, rewrites = dict(zip(left, found, strict=True)), []
         for line, request in enumerate(requests):
             own = ranked.get(line, candidates[line])
-            unchanged = Candidate(request.source, None, "guarded" if own else "rejected")
-            best, *_ = passed.get(line, own) or [unchanged]
-            rewrites.append(Rewrite(best.text, best.incident, own))
+            best, fault = verdicts.get(line) or Verdict(own[0] if own else None)
+            best = best or Candidate(request.source, None, "guarded" if own else "rejected")
+            rewrites.append(Rewrite(best.text, best.incident, own, fault))
         return rewrites
 
 
@@ -74,6 +51,7 @@ class Rewriter:
     loaded: LoadedGenerator
     decoding: Decoding
     choose: Chooser
+    revise: Reviser
 
     def generate(self, requests: Sequence[Request]) -> list[list[Candidate]]:
         """Gives at least one candidate for each request."""
@@ -88,15 +66,12 @@ class Rewriter:
             for r in requests
         ]
 
-    def __call__(self, requests: Sequence[Request]) -> list[Rewrite]:
+    def attempt(self, requests: Sequence[Request]) -> list[Rewrite]:
         return self.choose(requests, self.generate(requests))
 
-
-def report_incidents(counts: Mapping[Any, int], lines: int, by_sentence: bool = False) -> None:
-    unit = "items, in at least one sentence" if by_sentence else "lines"
-    for incident, explanation in INCIDENTS.items():
-        if count := counts.get(incident):
-            log.warning("%d of %d %s: %s.", count, lines, unit, explanation)
+    def __call__(self, requests: Sequence[Request]) -> list[Rewrite]:
+        candidates = in_batches("rewrite", self.generate, requests, self.loaded.lines_at_once)
+        return self.revise(requests, self.choose(requests, list(candidates)), self.attempt)
 
 
 def _rerank(

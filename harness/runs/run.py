@@ -145,6 +145,7 @@ class Run:
         if decoding.choose == "mbr":
             notes += [f"minimum Bayes risk by {decoding.mbr_metric} among {count}"]
         notes += [f"reranked by {name}" for name in decoding.rerankers]
+        notes += [f"revised up to {decoding.revisions} times"] if decoding.revisions else []
         return ", ".join([*notes, "guarded"] if decoding.guard else notes)
 
     def controls_note(self, evaluation: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.config.documents import dump_yaml
 from harness.config.shipped import commit
-from harness.rewriting.rewriter import report_incidents
+from harness.rewriting.tally import report_incidents
 from harness.runs.overlap import training_overlap
 from harness.runs.records import CorpusUsed, PairCounts, Provenance, Results, TestSetUsed
 from harness.runs.run import (
@@ -150,7 +150,8 @@ def write_evaluation(run: Run, name: str, planned: PlannedEvaluation) -> Results
         found["baselines"] = row | found["baselines"]
     found["incidents"] = read_json(decoded / decode.INCIDENTS_FILE)
     found["decoding"] = read_json(decoded / decode.DECODING_FILE)
-    report_incidents(found["incidents"], len(run.outputs(name)), "by_sentence" in found["decoding"])
+    unit = "items, in at least one sentence" if "by_sentence" in found["decoding"] else "lines"
+    report_incidents(found["incidents"], len(run.outputs(name)), unit, in_an_evaluation=True)
     return Results.model_validate({kind: {name: value} for kind, value in found.items()})
 
 

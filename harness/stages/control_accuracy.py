@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.controls.accuracy import control_accuracy, curve_grid, level_shares
-from harness.rewriting.rewriter import Rewrite
+from harness.rewriting.results import Rewrite
 from harness.stages.annotate import FindMentions
 from harness.stages.decode import ASKED_FILE, OUTPUT_FILE, Decode
 from harness.stages.tune import Tune

@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.config.decoding import Decoding
 from harness.rewriting.building import build_chooser, build_rewriter
 from harness.rewriting.paragraphs import ModelInputs, model_inputs
-from harness.rewriting.rewriter import INCIDENTS, Rewrite
+from harness.rewriting.results import INCIDENTS, Rewrite
 from harness.stages.annotate import FindMentions
 from harness.stages.tune import ControlRequest
 from harness.store.migrations import FIRST_DECODE_VERSION, reuse_answers
@@ -97,9 +97,12 @@ class Decode(Stage):
         self.choose(work_dir, candidates)
 
     def choose(self, work_dir: Path, candidates: Sequence[Sequence[Candidate]]) -> None:
-        """Reranks and guards each input of the model, and writes one output for each item."""
+        """Reranks, guards and revises the candidates, and writes one output for each item."""
         items, inputs = self._items, self._model_inputs
         rewrites = build_chooser(self.system, self.decoding)(inputs.requests, candidates)
+        if self.decoding.revisions:
+            rewriter = build_rewriter(self.system, self.checkpoint, self.decoding, work_dir)
+            rewrites = rewriter.revise(inputs.requests, rewrites, rewriter.attempt)
         self.write_results(work_dir, items, inputs.join(rewrites))
         if inputs.paragraphs:
             log.info("%9s%d items, split into %d inputs", "", len(items), len(rewrites))
@@ -165,7 +168,8 @@ class DecodeTestSet(Decode):
 class Rerank(Stage):
     """Chooses among the candidates of a plain `Decode`, so a new reranker decodes nothing."""
 
-    kind = "rerank"
+    # A prompted model's revisions stay in the folder of a stopped attempt.
+    kind, resumes = "rerank", True
 
     # The decoding as the user asked for it, with its rerankers. It is never built itself.
     wanted: Decode
@@ -199,7 +203,8 @@ class Rerank(Stage):
             rows = read_json_lines(decoded / CANDIDATES_FILE)
             candidates = [list(starmap(Candidate, row)) for row in rows]
             for path in filter(Path.is_file, (decoded / name for name in _KEPT_FILES)):
-                copy_file(path, work_dir / path.name)
+                if not (work_dir / path.name).exists():
+                    copy_file(path, work_dir / path.name)
         else:  # The first release stored no candidates.
             candidates = self.plain.generate(work_dir)
         self.wanted.choose(work_dir, candidates)

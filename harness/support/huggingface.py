@@ -1,6 +1,7 @@
 """The one way to load a Hugging Face model: quietly, at one commit, and with none of its code."""
 
 import importlib.util
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -16,12 +17,16 @@ from harness.support.machine import NEWER_TORCH, has_current_torch, installed_ve
 from harness.support.pins import Pins
 from harness.support.workarounds import accept_autocast_device
 
+log = logging.getLogger(__name__)
+
 _ENVIRONMENT = {
     # On a GPU it would download kernels from the hub, which an offline job cannot.
     "USE_HUB_KERNELS": "0",
     # Given a .bin checkpoint, it would start a thread that asks the hub to convert it.
     "DISABLE_SAFETENSORS_CONVERSION": "1",
 }
+# transformers takes the first of these formats that a model has.
+_WEIGHTS = (".safetensors", ".bin")
 _COMMIT = re.compile("[0-9a-f]{40}")
 
 
@@ -102,17 +107,32 @@ class Hub:
         import_transformers(f"'{repository}'")
         from huggingface_hub import hf_hub_download
 
-        def commit(offline: bool) -> str:
+        def snapshot(offline: bool) -> Path:
             path = hf_hub_download(
                 repository, "config.json", revision=revision or None, local_files_only=offline
             )
-            return Path(path).parent.name
+            return Path(path).parent
 
+        folder = None
         with explaining(repository):
             with suppress(FileNotFoundError):
-                if not revision:
-                    return commit(offline=True)
-            return commit(self.offline)
+                folder = None if revision else snapshot(offline=True)
+            folder = folder or snapshot(self.offline)
+        if not (self.offline or any(path.suffix in _WEIGHTS for path in folder.iterdir())):
+            _announce_download(repository, folder)
+        return folder.name
+
+
+def _announce_download(repository: str, snapshot: Path) -> None:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
+
+    size, commit = "of unknown size", snapshot.name
+    with suppress(Exception):  # If the hub is out of reach, the download itself will say so.
+        names = [f.rfilename for f in model_info(repository, revision=commit).siblings or []]
+        found = ([n for n in names if n.endswith(kind) and "/" not in n] for kind in _WEIGHTS)
+        urls = (hf_hub_url(repository, n, revision=commit) for n in next(filter(None, found)))
+        size = f"{sum(get_hf_file_metadata(url).size or 0 for url in urls) / 1e9:.2f} GB"
+    log.info("Downloading %s, %s, to %s.", repository, size, snapshot.parents[2])
 
 
 @contextmanager

@@ -24,6 +24,8 @@ class PromptExample(NamedTuple):
     # The measured value of each control.
     controls: Mapping[str, float] = {}
     level: str | None = None
+    before: str = ""
+    after: str = ""
 
 
 def read_examples(path: Path) -> list[PromptExample]:

@@ -7,6 +7,14 @@ from harness.config.decoding import Decoding
 from harness.text.masking import Mention
 
 
+class Rejection(NamedTuple):
+    """An earlier answer to a request."""
+
+    text: str
+    # What was wrong with it, in words that complete "The rewrite …".
+    reason: str
+
+
 class Request(NamedTuple):
     """One input to rewrite. Later releases may add fields."""
 
@@ -15,8 +23,13 @@ class Request(NamedTuple):
     controls: Mapping[str, float] = {}
     # The names and numbers in the source, if they have been found already.
     mentions: Sequence[Mention] | None = None
-    # The CEFR level that a test item asks for, as "A2".
+    # The CEFR level that the output should have, as "A2".
     level: str | None = None
+    # The neighbouring sentences, if the source is a part of a paragraph.
+    before: str = ""
+    after: str = ""
+    # With `decode.revisions`, the answers so far.
+    rejected: Sequence[Rejection] = ()
 
 
 class Candidate(NamedTuple):
@@ -25,7 +38,7 @@ class Candidate(NamedTuple):
     text: str
     # The model's log-probability of the whole output, where it has one.
     score: float | None = None
-    # What went wrong with it, if anything: a key of `rewriting.rewriter.INCIDENTS`.
+    # What went wrong with it, if anything: a key of `rewriting.results.INCIDENTS`.
     incident: str | None = None
 
 

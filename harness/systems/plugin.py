@@ -21,6 +21,10 @@ class PluginSystem(System[str]):
     section, schema = "generator", (Plugin | None, Field(default=None, description=_MEANING))
     is_built_in = False
 
+    @property
+    def takes_levels(self) -> bool:
+        return True
+
     def plugins(self, decoding: Decoding) -> list[str]:
         return [self.settings, *super().plugins(decoding)]
 

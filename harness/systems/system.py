@@ -73,6 +73,8 @@ class System(ABC, Generic[Settings]):
     is_trained: ClassVar[bool] = False
     # Whether its outputs are made by our code, and so are redone when we correct a decoder.
     is_built_in: ClassVar[bool] = True
+    # Whether it reads a request's `rejected` answers, which `decode.revisions` needs.
+    revises: ClassVar[bool] = False
 
     experiment: Experiment
     language: str = "en"
@@ -102,6 +104,8 @@ class System(ABC, Generic[Settings]):
                 "DepTreeDepth, data.augment.pruned and editing need a parser. "
                 "Set parsing.annotator to stanza, spacy or natasha."
             )
+        if not self.revises and any(decoding.revisions for decoding in self.experiment.decodings):
+            raise ValueError("decode.revisions needs a prompted model. Leave it out.")
 
     def check(self) -> None:
         """Refuses what cannot work, before any download or training."""
@@ -184,6 +188,16 @@ class System(ABC, Generic[Settings]):
     def reads_paragraphs(self) -> bool:
         """Whether it takes a paragraph whole. Otherwise it is given one sentence at a time."""
         return True
+
+    @property
+    def takes_levels(self) -> bool:
+        """Whether a request's target CEFR level has any effect."""
+        return "CEFRgrade" in self.experiment.controls.names
+
+    @property
+    def default_level(self) -> str | None:
+        """The level that it writes for when a request names none."""
+        return None
 
     @property
     def avoids_loops(self) -> bool:

@@ -8,7 +8,7 @@ from harness.experiments.loading import load_experiment
 from harness.guard import fluency, logic
 from harness.guard.checker import RewriteChecker
 from harness.metrics import neural
-from harness.rewriting.guard import GuardReranker
+from harness.rewriting.guard import CandidateGuard
 from harness.support.huggingface import Hub
 from harness.systems.generation import Candidate, Request
 from harness.text.edits import edits
@@ -130,13 +130,13 @@ def test_a_verdict_at_the_threshold_is_that_of_full_precision(monkeypatch, judge
 def test_the_guard_takes_the_first_sound_candidate_or_none(judges):
     junk = [Candidate(output) for output, fault in FAULTS if fault]
     sound, other = Candidate(RICH), Candidate(RICH.replace("Some", "Several"))
-    candidates = [[*junk, Candidate(RICH, None, "cut_short"), sound, other], junk, []]
-    guard = GuardReranker(RewriteChecker(Guard(), "en", "embellish"))
-    assert guard([Request(PLAIN)] * 3, candidates) == [[sound], [], []]
+    candidates = [[*junk, Candidate(RICH, None, "cut_short"), sound, other], junk]
+    guard = CandidateGuard(RewriteChecker(Guard(), "en", "embellish"))
+    assert [v.passed for v in guard([Request(PLAIN)] * 2, candidates)] == [sound, None]
 
 
 def test_the_guard_shows_which_check_it_is_at(progress_lines, judges):
-    guard = GuardReranker(RewriteChecker(Guard(), "en", "embellish"))
+    guard = CandidateGuard(RewriteChecker(Guard(), "en", "embellish"))
     guard([Request(PLAIN)] * 2, [[Candidate(RICH)], [Candidate(PLAIN)]])
     assert all(line.startswith("guard 1/2") for line in progress_lines)
     assert any("meaning 1/1" in line for line in progress_lines)

@@ -23,6 +23,7 @@ _REASONING = re.compile(
 )
 # A server with the wrong chat template passes on the token that ends a turn, and what follows it.
 _END_OF_TURN = re.compile(r"<[|｜][^<>\s]+[|｜]>|</s>|<eos>|<end_of_turn>|\[/?INST\]")
+_JOINER = "\u2060"
 # The model's closing remark on its rewrite, in brackets or from a new line on.
 _REMARK = re.compile(
     r"(?:\n[\s*_(-]*|\s[*_]*\()"
@@ -43,6 +44,11 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(i|me|my|я|мне|меня)\b", re.IGNORECASE)
+
+
+def as_text(text: str) -> str:
+    """Keeps a tokeniser from reading a user's words as the end of a turn, by a word joiner."""
+    return _END_OF_TURN.sub(lambda token: f"{token[0][0]}{_JOINER}{token[0][1:]}", text)
 
 
 def has_begun(answer: Answer) -> bool:
@@ -73,6 +79,8 @@ class AnswerReader:
 
     def _tidy(self, text: str, source: str) -> str:
         """Removes the model's labels, quotes and markup, unless the input has them too."""
+        if _JOINER not in source:
+            text = text.replace(_JOINER, "")
         if not _REASONING.search(source):
             text = _REASONING.sub("", text).strip()
         ends = [m for m in _END_OF_TURN.finditer(text) if m[0] not in source]

@@ -12,6 +12,7 @@ from harness.support.gpus import FIRST_GPUS_WITH_BF16, torch_device
 from harness.support.huggingface import Hub, import_transformers
 from harness.support.machine import has_bf16
 from harness.systems.decoding.sampling import Sampler
+from harness.systems.prompted.prefix import SharedPrefix
 from harness.systems.prompted.processors import RepeatBlocker, StopAtBlankLine, first_paragraph
 from harness.systems.prompted.prompts import as_plain_text
 from harness.systems.prompted.protocol import Answer, Keep, Messages, Query
@@ -41,7 +42,14 @@ class LocalModel:
 
     def __init__(self, settings: Prompted, hub: Hub) -> None:
         self._tokeniser, model = load_pretrained(settings.model, hub, settings.precision)
-        self._model = model.to(torch_device()).eval()
+        try:
+            self._model = model.to(torch_device()).eval()
+        except torch.cuda.OutOfMemoryError:
+            raise RunError(
+                f"{settings.model} does not fit the GPU. Choose a smaller model, as with --profile "
+                "cpu, or name a server in prompted.server."
+            ) from None
+        self._prefix = SharedPrefix(self._model)
         self._is_seq2seq = bool(model.config.is_encoder_decoder)
         # A base language model, with no chat template, does not stop after its answer.
         self._only_continues = not (self._is_seq2seq or self._tokeniser.chat_template)
@@ -111,10 +119,17 @@ class LocalModel:
         self, prompts: Sequence[list[int]], seeds: Sequence[int], decoding: Decoding
     ) -> list[list[Answer]]:
         model, side = self._model, "right" if self._is_seq2seq else "left"
-        padded = self._tokeniser.pad(
-            {"input_ids": list(prompts)}, padding_side=side, return_tensors="pt"
-        )
+        shared = self._prefix.update(prompts)
+        rests = {"input_ids": [prompt[len(shared) :] for prompt in prompts]}
+        padded = self._tokeniser.pad(rests, padding_side=side, return_tensors="pt")
         inputs, memory = dict(padded.to(model.device)), None
+        if shared:
+            # The padding goes between the prefix and the rest, where the mask hides it.
+            front = torch.tensor([shared] * len(prompts), device=model.device)
+            for name, own in (("input_ids", front), ("attention_mask", torch.ones_like(front))):
+                inputs[name] = torch.cat([own, inputs[name]], dim=1)
+            beams = 1 if decoding.sample else decoding.beam_size
+            inputs["past_key_values"] = self._prefix.cache(len(prompts) * beams)
         # The output of `generate` begins with the decoder's start token, or with the prompt.
         start = 1 if self._is_seq2seq else inputs["input_ids"].shape[1]
         if self._is_seq2seq:
@@ -168,7 +183,8 @@ class LocalModel:
         given = prompt if states is None else [model.generation_config.decoder_start_token_id]
         ids = torch.tensor([[*given, *written]], device=model.device)
         if states is None:
-            found = model(input_ids=ids[:, :-1], logits_to_keep=len(written), use_cache=False)
+            rest, cache = ids[:, len(self._prefix.tokens) : -1], self._prefix.cache(1)
+            found = model(input_ids=rest, past_key_values=cache, logits_to_keep=len(written))
         else:
             found = model(encoder_outputs=(states,), decoder_input_ids=ids[:, :-1], use_cache=False)
         scores = found.logits[0, -len(written) :].float().log_softmax(dim=1)

@@ -8,8 +8,9 @@ from harness.corpora.splits import fingerprint
 from harness.support.errors import UserError
 from harness.systems.examples import PromptExample
 from harness.systems.generation import Request
+from harness.systems.prompted.answers import as_text
 from harness.systems.prompted.protocol import Messages
-from harness.systems.prompted.settings import Prompted
+from harness.systems.prompted.settings import OPTIONAL, Prompted, placeholders
 
 # Each input is compared with the whole pool.
 _fingerprint = lru_cache(maxsize=1 << 16)(fingerprint)
@@ -18,18 +19,20 @@ _fingerprint = lru_cache(maxsize=1 << 16)(fingerprint)
 def build_messages(
     settings: Prompted, request: Request, examples: Sequence[PromptExample]
 ) -> Messages:
-    level = request.level or settings.level
-    values = _values(request.source, request.controls, level)
-    shown = [
-        _values(e.source, e.controls, e.level or level) | {"target": e.target} for e in examples
-    ]
+    values = _values(request, request.level or settings.level)
+    # For `{level}`, an example that has no level takes the input's.
+    level = {"level": values["level"]} if "level" in values else {}
+    shown = [level | _values(e, e.level) | {"target": e.target} for e in examples]
     turns = [("system", _fill(settings.system, values))] if settings.system else []
     if settings.lists_examples:
         values["examples"] = "".join(f"{_fill(settings.example, own)}\n\n" for own in shown)
     else:
         for own in shown:
             turns += [("user", _fill(settings.prompt, own)), ("assistant", str(own["target"]))]
-    turns.append(("user", _fill(settings.prompt, values)))
+    turns.append(("user", prompt := _fill(settings.prompt, values)))
+    for answer, reason in request.rejected:
+        feedback = _fill(settings.revision, values | {"reason": reason, "prompt": prompt})
+        turns += [("assistant", as_text(answer)), ("user", feedback)]
     return [{"role": role, "content": content} for role, content in turns]
 
 
@@ -39,13 +42,18 @@ def as_plain_text(messages: Messages) -> str:
     return "".join(m["content"] + separators[m["role"]] for m in messages).removesuffix("\n")
 
 
-def _values(source: str, controls: Mapping[str, float], level: str | None) -> dict[str, object]:
-    return {**controls, "source": source, **({"level": level} if level else {})}
+def _values(given: Request | PromptExample, level: str | None) -> dict[str, object]:
+    texts = {name: as_text(getattr(given, name)) for name in ("source", "before", "after")}
+    values: dict[str, object] = {**texts, **({"level": level} if level else {})}
+    return {**given.controls, **values, **{f"{n}{OPTIONAL}": v for n, v in values.items() if v}}
 
 
 def _fill(template: str, values: Mapping[str, object]) -> str:
+    def is_wanted(line: str) -> bool:
+        return all(name in values for name in placeholders(line) if name.endswith(OPTIONAL))
+
     try:
-        return template.format_map(values)
+        return "\n".join(filter(is_wanted, template.split("\n"))).format_map(values)
     except KeyError:  # The schema has checked every other placeholder.
         raise UserError(
             "The prompt has {level}, and an input has no target level. "
@@ -63,4 +71,6 @@ def pick_examples(
         random.Random(f"{seed} {request.source}").shuffle(usable)
     # Those at the input's target level come first.
     level = request.level or settings.level
-    return sorted(usable, key=lambda example: example.level != level)[: settings.shots]
+    picked = sorted(usable, key=lambda example: example.level != level)[: settings.shots]
+    # Written examples keep their order, so that a model can cache the start of the prompts.
+    return sorted(picked, key=pool.index) if settings.examples else picked

@@ -23,13 +23,31 @@ from harness.support.errors import suggest
 
 API_KEY_VARIABLE = "OPENAI_API_KEY"
 # Each template, and the placeholders that it may have beside `level` and the controls.
-TEMPLATES = {"prompt": ("source", "examples"), "system": (), "example": ("source", "target")}
+TEMPLATES = {
+    "prompt": ("source", "examples", "before", "after"),
+    "system": (),
+    "example": ("source", "target", "before", "after"),
+    "revision": ("source", "reason", "prompt"),
+}
+# With this mark, as in {level?}, a placeholder that has no value takes its line with it.
+OPTIONAL = "?"
 # These decide how a server is asked, and not what it answers.
 CONNECTION_KEYS = ("concurrency", "timeout", "retries")
 
 
 def placeholders(template: str) -> set[str]:
     return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
+
+
+AnyCaseLevel = Annotated[Level, BeforeValidator(lambda name: str(name).upper())]
+
+
+class WrittenExample(Record):
+    source: str
+    target: str
+    level: AnyCaseLevel | None = None
+    before: str = ""
+    after: str = ""
 
 
 class Prompted(Record):
@@ -40,18 +58,22 @@ class Prompted(Record):
     """The address of an [OpenAI-compatible server](prompted.md#a-server), as
     `http://localhost:8000/v1`. By default, the model is loaded with transformers."""
     prompt: str
-    """The text that the model is given. `{source}` is the input; it may also have `{examples}`,
-    `{level}` and the name of any control in `controls.tokens`."""
+    """The text that the model is given. `{source}` is the input; it may also have [other
+    placeholders](prompted.md#the-prompt), such as `{level}`."""
+    revision: str = "That rewrite {reason}. Try again.\n\n{prompt}"
+    """What the model is told when its answer is [sent back](prompted.md#revisions)."""
     system: str = ""
     """A system message. A model with no chat template gets it as the prompt's first paragraph."""
     shots: NonNegativeInt = 0
-    """The number of [examples](prompted.md#examples) in each prompt. They are drawn from
-    `data.valid`, by `seed`."""
+    """The number of [examples](prompted.md#examples) in each prompt."""
+    examples: tuple[WrittenExample, ...] = ()
+    """Examples written in place, each with a `source` and a `target`, and optionally `level`,
+    `before` and `after`. By default, examples are drawn from `data.valid`, by `seed`."""
     example: str = "{source}\n{target}"
     """How each example is written where the prompt has `{examples}`. A blank line follows each."""
     draw_per_input: bool = False
     """Draw other examples for each input. By default, all inputs get the same ones."""
-    level: Annotated[Level, BeforeValidator(lambda name: str(name).upper())] | None = None
+    level: AnyCaseLevel | None = None
     """The value of `{level}` for an input that has no target level of its own."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """The number format of a model that transformers loads. `auto` is bf16 on Ampere and later
@@ -105,9 +127,24 @@ class Prompted(Record):
     def _templates_hold_the_text(self) -> Self:
         if "source" not in placeholders(self.prompt):
             raise ValueError("the prompt lacks {source}. Add it where the input is to stand.")
+        if "reason" not in placeholders(self.revision):
+            raise ValueError("'revision' lacks {reason}, which says what was wrong.")
+        for names in map(placeholders, self.prompt.split("\n")):
+            if "source" in names and any(name.endswith(OPTIONAL) for name in names):
+                raise ValueError("an optional placeholder would remove the line of {source}.")
         if not {"source", "target"} <= placeholders(self.example):
             raise ValueError("'example' must have both {source} and {target}.")
+        if self.examples and self.shots > len(self.examples):
+            raise ValueError(
+                f"shots is {self.shots}, and there are {len(self.examples)} examples. Lower it, or "
+                "draw the examples from data.valid with 'prompted.examples=[]'."
+            )
         return self
+
+    def uses(self, *names: str) -> bool:
+        """Says whether any template has one of these placeholders."""
+        found = (name for key in TEMPLATES for name in placeholders(getattr(self, key)))
+        return any(name.removesuffix(OPTIONAL) in names for name in found)
 
     @property
     def model_name(self) -> str:
@@ -123,6 +160,7 @@ class Prompted(Record):
         """Raises a ValueError for a placeholder that will have no value, or a bad format."""
         for key, own in TEMPLATES.items():
             values = dict.fromkeys([*own, "level"], "") | dict.fromkeys(controls, 1.0)
+            values |= {f"{n}{OPTIONAL}": "" for n in ("level", "before", "after") if n in values}
             template = getattr(self, key)
             for _, name, spec, _ in Formatter().parse(template):
                 if name is not None and name not in values:

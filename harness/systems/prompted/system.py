@@ -11,13 +11,14 @@ from typing import Any, Self
 from harness.config.decoding import Decoding
 from harness.config.keys import key_settings
 from harness.config.schema import Evaluation, Experiment
+from harness.controls.tokens import true_values
 from harness.support.caching import cached_read, caching_reads
 from harness.support.errors import UserError
 from harness.support.files import copy_file, digest
 from harness.support.huggingface import Hub
 from harness.support.identity import model_identity
 from harness.support.machine import cache_folder
-from harness.systems.examples import EXAMPLES_FILE, ExampleCount, read_examples
+from harness.systems.examples import EXAMPLES_FILE, ExampleCount, PromptExample, read_examples
 from harness.systems.prompted.generator import PromptedGenerator
 from harness.systems.prompted.journal import Journal, StageJournal, TemporaryJournal
 from harness.systems.prompted.protocol import LanguageModel
@@ -37,6 +38,7 @@ class PromptedSystem(System[Prompted]):
     # The server may have moved since the run.
     adjustable_keys = ("server", *CONNECTION_KEYS)
     gigabytes = 32
+    revises = True
 
     def validate(self) -> None:
         self.settings.check_placeholders(self.experiment.controls.names)
@@ -48,12 +50,15 @@ class PromptedSystem(System[Prompted]):
         of_transformers = "prompted.precision decode.batch_size decode.block_ngram_repeat"
         # With sampling, the beam's size is how many candidates a guard or a reranker gets.
         is_greedy = server and not any(decoding.sample for decoding in self.experiment.decodings)
+        is_revised = any(decoding.revisions for decoding in self.experiment.decodings)
+        of_examples = "prompted.example prompted.examples prompted.draw_per_input"
         return [
             (True, "decode.decoder decode.precision", "it does not apply to a prompted model"),
             (not server, of_a_server, "prompted.server is not set"),
             (server, of_transformers, "the server runs the model"),
             (is_greedy, "decode.beam_size", "a server has no beam search"),
-            (not shots, "prompted.example prompted.draw_per_input", "prompted.shots is 0"),
+            (not shots, of_examples, "prompted.shots is 0"),
+            (not is_revised, "prompted.revision", "decode.revisions is 0"),
             (not self.settings.lists_examples, "prompted.example", "the prompt has no {examples}"),
         ]
 
@@ -68,7 +73,21 @@ class PromptedSystem(System[Prompted]):
     @property
     def examples_wanted(self) -> ExampleCount | None:
         settings = self.settings
-        return ExampleCount(settings.shots, settings.draw_per_input) if settings.shots else None
+        are_drawn = settings.shots and not settings.examples
+        return ExampleCount(settings.shots, settings.draw_per_input) if are_drawn else None
+
+    @property
+    def reads_paragraphs(self) -> bool:
+        """A prompt that shows the neighbouring sentences is one for a sentence or two."""
+        return not self.settings.uses("before", "after")
+
+    @property
+    def takes_levels(self) -> bool:
+        return self.settings.uses("level") or super().takes_levels
+
+    @property
+    def default_level(self) -> str | None:
+        return self.settings.level
 
     def model_names(self) -> list[str]:
         return [listed_name(self.settings) if self.settings.server else self.settings.model]
@@ -89,7 +108,7 @@ class PromptedSystem(System[Prompted]):
             caching_reads.get(("server", listed_name(settings)), ask)  # Once for a whole sweep.
 
     def load(self, checkpoint: str, decoding: Decoding, work_dir: Path | None) -> LoadedGenerator:
-        examples = read_examples(self.examples_file) if self.examples_file else []
+        examples = read_examples(self.examples_file) if self.examples_file else self._written()
         model, journal = self._language_model(), self._journal(decoding, work_dir)
         generator = PromptedGenerator(model, self.settings, examples, self.experiment.seed, journal)
         size = generator.lines_at_once(decoding)
@@ -117,7 +136,7 @@ class PromptedSystem(System[Prompted]):
 
     def opened_from(self, folder: Path) -> Self:
         system = super().opened_from(folder)
-        if self.settings.shots:
+        if self.examples_wanted:
             system = replace(system, examples_file=folder / EXAMPLES_FILE)
         model = folder.absolute() / LANGUAGE_MODEL_FOLDER
         return system._with(model=str(model)) if model.is_dir() else system
@@ -132,6 +151,15 @@ class PromptedSystem(System[Prompted]):
 
     def describe_decoder(self, decoder: str, precision: str) -> str:
         return "through a server" if decoder == "server" else f"transformers, {precision}"
+
+    def _written(self) -> list[PromptExample]:
+        written = self.settings.examples
+        sources, targets = [e.source for e in written], [e.target for e in written]
+        measured = true_values(self.measurer(), sources, targets)
+        return [
+            PromptExample(**example.model_dump(), controls=values)
+            for example, values in zip(written, measured, strict=True)
+        ]
 
     def _with(self, **changes: object) -> Self:
         return self.with_settings(self.settings.model_copy(update=changes))
