@@ -25,6 +25,7 @@ from harness.cli import (
     rewrite,
     run,
     score,
+    serve,
     sweep,
 )
 from harness.support.errors import RunError, UserError, explaining_a_full_disk
@@ -51,6 +52,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("evaluate")(evaluate.evaluate)
 app.command("rewrite")(rewrite.rewrite)
+app.command("serve")(serve.serve)
 app.command("export")(export.export)
 app.command("import")(importing.import_)
 app.command("reproduce")(reproduce.reproduce)

@@ -13,6 +13,7 @@ import pytest
 import torch
 
 from tests.chat_server import chat_server
+from tests.serving.process import answer, outputs, serving
 from tests.support import ROOT, TINY, arguments, write
 from tests.test_safe_loading import MakesAFolder
 
@@ -28,12 +29,15 @@ FEW = {"generate": "demo_en", "first": 3}
 THREE_LINES = {"splits": {"train": FEW | {"first": 40}, "valid": FEW, "test": FEW}}
 
 
-def python(*argv):
+def environment():
     """Nothing of the checkout is on the path, and models may be downloaded."""
     ours = ("PYTHONPATH", "HARNESS_OFFLINE")
-    environment = {name: value for name, value in os.environ.items() if name not in ours}
+    return {name: value for name, value in os.environ.items() if name not in ours}
+
+
+def python(*argv):
     command = [PYTHON, *map(str, argv)]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, input="")
+    return subprocess.run(command, env=environment(), capture_output=True, text=True, input="")
 
 
 def harness(*argv):
@@ -105,6 +109,12 @@ def test_the_extra_parquet():
     files = ["--source", write("plain.txt", PLAIN), "--refs", write("rich.txt", RICH)]
     scores = harness("score", "--output", "outputs.parquet", *files, "--json")
     assert scores["metrics"]["bleu"] == pytest.approx(100)
+
+
+def test_the_extra_serve(baselines, tmp_path):
+    with serving(tmp_path, baselines[1][0]["run_dir"], python=PYTHON, env=environment()) as server:
+        assert outputs(server.ask(PLAIN)) == [RICH]
+        assert "<textarea" in answer(server.send("GET", "/"))[1]
 
 
 def test_the_extra_stanza(stanza_models):
