@@ -33,4 +33,4 @@ class LevelCheck:
             return f"is too plain for {reader}, and needs rarer words and longer sentences"
         words = ", ".join(f'"{word}"' for word in grader.rarest_words(text, self.language))
         instead = f" and easier words in place of {words}" if words else ""
-        return f"is too hard for {reader}, and needs shorter sentences{instead}"
+        return f"is too hard for {reader}, and needs much shorter sentences{instead}"

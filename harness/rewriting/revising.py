@@ -42,7 +42,7 @@ class Reviser:
         if rewrite.incident:
             return Rejection(rewrite.candidates[0].text, rewrite.fault) if rewrite.fault else None
         fault = self.levels.fault(rewrite.text, request.level)
-        return Rejection(rewrite.text, fault) if fault else None
+        return Rejection(rewrite.text, fault, is_faithful=True) if fault else None
 
     def _best(self, request: Request, attempts: Sequence[Rewrite]) -> Rewrite:
         """Of the answers that passed the guard, takes the one that is nearest to the level."""

@@ -26,6 +26,8 @@ class PromptExample(NamedTuple):
     level: str | None = None
     before: str = ""
     after: str = ""
+    # If it shows how to revise: what was wrong with an earlier answer.
+    reason: str = ""
 
 
 def read_examples(path: Path) -> list[PromptExample]:

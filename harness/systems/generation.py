@@ -13,6 +13,8 @@ class Rejection(NamedTuple):
     text: str
     # What was wrong with it, in words that complete "The rewrite …".
     reason: str
+    # Whether it passed the guard and only missed its level, so that a revision can build on it.
+    is_faithful: bool = False
 
 
 class Request(NamedTuple):

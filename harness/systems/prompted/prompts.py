@@ -19,21 +19,31 @@ _fingerprint = lru_cache(maxsize=1 << 16)(fingerprint)
 def build_messages(
     settings: Prompted, request: Request, examples: Sequence[PromptExample]
 ) -> Messages:
-    values = _values(request, request.level or settings.level)
+    """A revision is a new conversation, since a small model repeats its own earlier turn."""
+    drafts = [answer.text for answer in request.rejected if answer.is_faithful]
+    source = drafts[-1] if drafts else request.source
+    values = _values(request._replace(source=source), request.level or settings.level)
+    if request.rejected:
+        values |= {"answer": as_text(request.rejected[-1].text)}
+        values |= {"reason": request.rejected[-1].reason}
     # For `{level}`, an example that has no level takes the input's.
     level = {"level": values["level"]} if "level" in values else {}
     shown = [level | _values(e, e.level) | {"target": e.target} for e in examples]
+    for own, example in zip(shown, examples, strict=True):
+        own |= {"reason": example.reason, "answer": example.source} if example.reason else {}
     turns = [("system", _fill(settings.system, values))] if settings.system else []
     if settings.lists_examples:
         values["examples"] = "".join(f"{_fill(settings.example, own)}\n\n" for own in shown)
     else:
         for own in shown:
-            turns += [("user", _fill(settings.prompt, own)), ("assistant", str(own["target"]))]
-    turns.append(("user", prompt := _fill(settings.prompt, values)))
-    for answer, reason in request.rejected:
-        feedback = _fill(settings.revision, values | {"reason": reason, "prompt": prompt})
-        turns += [("assistant", as_text(answer)), ("user", feedback)]
+            turns += [("user", _user_turn(settings, own)), ("assistant", str(own["target"]))]
+    turns.append(("user", _user_turn(settings, values)))
     return [{"role": role, "content": content} for role, content in turns]
+
+
+def _user_turn(settings: Prompted, values: Mapping[str, object]) -> str:
+    prompt = _fill(settings.prompt, values)
+    return _fill(settings.revision, {**values, "prompt": prompt}) if "reason" in values else prompt
 
 
 def as_plain_text(messages: Messages) -> str:
@@ -67,10 +77,12 @@ def pick_examples(
     """Picks an input's examples: always the same, and never one that shows its own rewrite."""
     own = fingerprint(request.source)
     usable = [e for e in pool if own not in map(_fingerprint, (e.source, e.target))]
+    of_revising = [example for example in usable if example.reason and request.rejected]
+    usable = [example for example in usable if not example.reason]
     if settings.draw_per_input:
         random.Random(f"{seed} {request.source}").shuffle(usable)
     # Those at the input's target level come first.
     level = request.level or settings.level
     picked = sorted(usable, key=lambda example: example.level != level)[: settings.shots]
     # Written examples keep their order, so that a model can cache the start of the prompts.
-    return sorted(picked, key=pool.index) if settings.examples else picked
+    return [*sorted(picked, key=pool.index), *of_revising] if settings.examples else picked

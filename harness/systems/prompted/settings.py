@@ -27,7 +27,7 @@ TEMPLATES = {
     "prompt": ("source", "examples", "before", "after"),
     "system": (),
     "example": ("source", "target", "before", "after"),
-    "revision": ("source", "reason", "prompt"),
+    "revision": ("source", "answer", "reason", "prompt"),
 }
 # With this mark, as in {level?}, a placeholder that has no value takes its line with it.
 OPTIONAL = "?"
@@ -48,6 +48,7 @@ class WrittenExample(Record):
     level: AnyCaseLevel | None = None
     before: str = ""
     after: str = ""
+    reason: str = ""
 
 
 class Prompted(Record):
@@ -60,7 +61,7 @@ class Prompted(Record):
     prompt: str
     """The text that the model is given. `{source}` is the input; it may also have [other
     placeholders](prompted.md#the-prompt), such as `{level}`."""
-    revision: str = "That rewrite {reason}. Try again.\n\n{prompt}"
+    revision: str = "{prompt}\nThe last rewrite {reason}. Do better."
     """What the model is told when its answer is [sent back](prompted.md#revisions)."""
     system: str = ""
     """A system message. A model with no chat template gets it as the prompt's first paragraph."""
@@ -68,7 +69,7 @@ class Prompted(Record):
     """The number of [examples](prompted.md#examples) in each prompt."""
     examples: tuple[WrittenExample, ...] = ()
     """Examples written in place, each with a `source` and a `target`, and optionally `level`,
-    `before` and `after`. By default, examples are drawn from `data.valid`, by `seed`."""
+    `before`, `after` and `reason`. By default, examples are drawn from `data.valid`, by `seed`."""
     example: str = "{source}\n{target}"
     """How each example is written where the prompt has `{examples}`. A blank line follows each."""
     draw_per_input: bool = False
@@ -134,9 +135,9 @@ class Prompted(Record):
                 raise ValueError("an optional placeholder would remove the line of {source}.")
         if not {"source", "target"} <= placeholders(self.example):
             raise ValueError("'example' must have both {source} and {target}.")
-        if self.examples and self.shots > len(self.examples):
+        if self.examples and self.shots > (count := sum(not e.reason for e in self.examples)):
             raise ValueError(
-                f"shots is {self.shots}, and there are {len(self.examples)} examples. Lower it, or "
+                f"shots is {self.shots}, and there are {count} examples. Lower it, or "
                 "draw the examples from data.valid with 'prompted.examples=[]'."
             )
         return self
