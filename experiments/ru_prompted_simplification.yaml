@@ -14,9 +14,8 @@ prompted:
     Текст: {source}
   # The reason is given in English.
   revision: |
-    Этот вариант не подходит: it {reason}. Перепиши текст ещё раз, по-русски.
-
     {prompt}
+    The last rewrite {reason}. Перепиши лучше, по-русски.
   shots: 4
   examples:
     - source: Мост, возведённый в 1932 году, по-прежнему является основным путём в город.

@@ -20,6 +20,7 @@ from harness.metrics.entailment import NliModel
 from harness.report import plots
 from harness.support.machine import OBJECTS_BETWEEN_COLLECTIONS
 from tests import support
+from tests.chat_server import chat_server
 
 pytest_plugins = ["tests.selection", "tests.tiny_models"]
 
@@ -61,6 +62,14 @@ def in_process(models):
 def first_release(own_folder):
     """Copies what the first release stored, with its small trained models, to the test's folder."""
     shutil.copytree(support.ROOT / "tests/stored/release_2bd41ac", Path.cwd(), dirs_exist_ok=True)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    with chat_server() as running:
+        yield running
 
 
 class Outcome(NamedTuple):

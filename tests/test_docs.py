@@ -133,19 +133,22 @@ def steps(text):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
-def test_the_commands_run(cli, demo, runs_dir, page):
+def test_the_commands_run(cli, demo, runs_dir, server, page):
     """Those that need real data or a cluster are planned; the demo stands in for their models."""
     shutil.copytree(runs_dir / "store", "runs/store")
     shutil.copytree(demo.run_dir, Path("runs", demo.run_dir.name))
     write("pairs.csv", "source,target", *(f"plain {n},rich {n}" for n in range(30)))
     write("story.txt", "The doctor found the old boat. The boat was big.")
+    write("report.md", "The committee postponed its decision.")
     ran = 0
     for words in steps((ROOT / page).read_text().partition(PAPER_TABLE)[0]):
         if words[:1] == ["echo"]:
             words = [*words[3:], "-i", write("piped", words[1])]
         if words[:1] != ["harness"]:
             continue
-        if {"cpu", "paper", "slurm", "--pairs"} & set(words):
+        if words[1] == "rewrite" and words[2].startswith("prompted_"):
+            words += [f"prompted.server={server.url}", "decode.guard=false"]
+        elif {"cpu", "paper", "slurm", "--pairs"} & set(words):
             words = [*(word for word in words if word != "--smoke"), "--dry-run"]
         else:
             words = ["lstm_baseline" if word in ONLY_PLANNED else word for word in words]

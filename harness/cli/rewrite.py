@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from harness.cli.shared import (
     AllowPlugins,
     AsJson,
     Encoding,
     EvaluationName,
+    ModelName,
+    ModelOverrides,
     Offline,
     Overwrite,
     ProfileName,
@@ -19,14 +21,8 @@ from harness.support.errors import UserError
 
 
 def rewrite(
-    run: Annotated[
-        str,
-        Argument(help="A run, an exported model's folder, or an experiment that trains nothing."),
-    ],
-    overrides: Annotated[
-        list[str] | None,
-        Argument(help="Other settings, as in decode.beam_size=1 or prompted.model=NAME."),
-    ] = None,
+    run: ModelName,
+    overrides: ModelOverrides = None,
     input_file: Annotated[
         Path | None,
         Option(

@@ -5,21 +5,23 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from harness.cli.shared import AllowPlugins, EvaluationName, Offline, ProfileName, RunsDir
+from harness.cli.shared import (
+    AllowPlugins,
+    EvaluationName,
+    ModelName,
+    ModelOverrides,
+    Offline,
+    ProfileName,
+    RunsDir,
+)
 from harness.support.errors import UserError
 
 
 def serve(
-    run: Annotated[
-        str,
-        Argument(help="A run, an exported model's folder, or an experiment that trains nothing."),
-    ],
-    overrides: Annotated[
-        list[str] | None,
-        Argument(help="Other settings, as in decode.beam_size=1 or prompted.model=NAME."),
-    ] = None,
+    run: ModelName,
+    overrides: ModelOverrides = None,
     host: Annotated[
         str, Option(help="The address to listen on. 0.0.0.0 lets anyone on the network in.")
     ] = "127.0.0.1",

@@ -24,6 +24,13 @@ ProfileName = Annotated[
     str | None,
     Option(help="The size of the run: demo (a minute), cpu (two cores) or paper (a GPU)."),
 ]
+ModelName = Annotated[
+    str, Argument(help="A run, an exported model's folder, or an experiment that trains nothing.")
+]
+ModelOverrides = Annotated[
+    list[str] | None,
+    Argument(help="Other settings, as in decode.beam_size=1 or prompted.model=NAME."),
+]
 EvaluationName = Annotated[
     str | None,
     Option(help="Use the checkpoint, decoding and control values of this evaluation of the run."),

@@ -89,7 +89,7 @@ def _explain(error: ErrorDetails, record: type[Record]) -> str:
 
 def _names_a_type(part: str, owner: type[Record]) -> bool:
     """Pydantic puts the members of a union into an error's location."""
-    return "[" in part or part in (owner.__name__, "str", "int", "bool", "constrained-int")
+    return "[" in part or part in (owner.__name__, "str", "int", "float", "bool", "constrained-int")
 
 
 def records_in(annotation: Any) -> Iterator[type[Record]]:

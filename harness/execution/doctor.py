@@ -25,6 +25,7 @@ OPTIONAL_PACKAGES = {
     "natasha": "For the Russian experiments: pip install natasha",
     "en_core_web_sm": "For masking with spaCy: python -m spacy download en_core_web_sm",
     "transformers": "For pretrained models and the guard: pip install '.[meaning]'",
+    "fastapi": "For harness serve: pip install '.[serve]'",
     "easse": f"For --scorer easse: {real_easse.INSTALL}",
 }
 TRIAL = "run lstm_baseline --profile demo --offline --json train.steps=5 train.copy_steps=0"

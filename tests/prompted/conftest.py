@@ -1,16 +1,7 @@
 import pytest
 import yaml
 
-from tests.chat_server import chat_server
 from tests.support import write
-
-
-@pytest.fixture
-def server(monkeypatch):
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
-    with chat_server() as running:
-        yield running
 
 
 @pytest.fixture

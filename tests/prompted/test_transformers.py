@@ -82,6 +82,34 @@ def test_a_sample_does_not_depend_on_its_batch(folders, kind):
         assert texts(LINES, sample=True, **narrow) == greedy
 
 
+@pytest.mark.parametrize("family", ["gpt2", "llama", "qwen2", "qwen3"])
+@pytest.mark.parametrize("search", [{"beam_size": 1}, {"beam_size": 3}, {"sample": True}])
+def test_reading_a_shared_prefix_once_changes_no_answer(folders, family, search, monkeypatch):
+    import torch
+
+    from harness.systems.prompted import prefix
+
+    transformers = import_transformers()
+    tokeniser = transformers.AutoTokenizer.from_pretrained(folders["chat"])
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {"intermediate_size": 16, "num_key_value_heads": 2, "initializer_range": 0.5}
+    ends = {"bos_token_id": None, "eos_token_id": tokeniser.eos_token_id}
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(tokeniser), **sizes, **ends)
+    torch.manual_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(family)
+    monkeypatch.setattr("harness.support.huggingface.ModelFiles.tokeniser", lambda _: tokeniser)
+    # From batch to batch, the shared prefix shrinks, grows and changes.
+    lines = [f"{start} {line}" for start in (LINES[2], LINES[1], "он") for line in LINES]
+    assert family in prefix.TESTED_MODELS
+    shared = answers(family, lines, batch_size=2, **search)
+    monkeypatch.setattr(prefix, "TESTED_MODELS", ())
+    plain = answers(family, lines, batch_size=2, **search)
+    assert len({own[0].text for own in plain}) > 1
+    for (ours,), (theirs,) in zip(shared, plain, strict=True):
+        assert ours.text == theirs.text
+        assert ours.log_probability == pytest.approx(theirs.log_probability, abs=1e-3)
+
+
 def test_repeats_are_blocked_in_the_answer_alone():
     import torch
 
@@ -141,3 +169,19 @@ def test_an_export_carries_a_model_that_is_a_folder(cli, folders, experiment):
     assert [row.split("\t")[2] for row in listed] == outputs.splitlines()
     assert str(Path.cwd()) not in Path("model/model.json").read_text()
     assert "Cannot load" in cli("rewrite", "asked", "-i", "test.hard").refusal
+
+
+def test_a_download_is_announced_with_its_size(models, caplog, monkeypatch, tmp_path):
+    """Finding a model fetches only its configuration."""
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    caplog.set_level("INFO", "harness")
+    try:
+        Hub().find(name)
+    except harness.UserError as error:
+        pytest.skip(str(error))
+    assert f"Downloading {name}, 0.27 GB, to {tmp_path / 'hub'}." in caplog.text
+    caplog.clear()
+    next(tmp_path.glob("hub/*/snapshots/*")).joinpath("model.safetensors").touch()
+    Hub().find(name)
+    assert "Downloading" not in caplog.text

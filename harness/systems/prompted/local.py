@@ -129,7 +129,7 @@ class LocalModel:
             for name, own in (("input_ids", front), ("attention_mask", torch.ones_like(front))):
                 inputs[name] = torch.cat([own, inputs[name]], dim=1)
             beams = 1 if decoding.sample else decoding.beam_size
-            inputs["past_key_values"] = self._prefix.cache(len(prompts) * beams)
+            inputs |= self._prefix.arguments(len(prompts) * beams)
         # The output of `generate` begins with the decoder's start token, or with the prompt.
         start = 1 if self._is_seq2seq else inputs["input_ids"].shape[1]
         if self._is_seq2seq:
@@ -183,8 +183,8 @@ class LocalModel:
         given = prompt if states is None else [model.generation_config.decoder_start_token_id]
         ids = torch.tensor([[*given, *written]], device=model.device)
         if states is None:
-            rest, cache = ids[:, len(self._prefix.tokens) : -1], self._prefix.cache(1)
-            found = model(input_ids=rest, past_key_values=cache, logits_to_keep=len(written))
+            rest, cache = ids[:, len(self._prefix.tokens) : -1], self._prefix.arguments(1)
+            found = model(input_ids=rest, logits_to_keep=len(written), **cache)
         else:
             found = model(encoder_outputs=(states,), decoder_input_ids=ids[:, :-1], use_cache=False)
         scores = found.logits[0, -len(written) :].float().log_softmax(dim=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from inspect import signature
 from typing import Any
 
 import torch
@@ -22,6 +23,9 @@ class SharedPrefix:
         self._model = model
         self.tokens: list[int] = []
         self._cache = transformers.DynamicCache()
+        # transformers has renamed this argument.
+        is_renamed = "cache" in signature(model.forward).parameters
+        self._keyword = "cache" if is_renamed else "past_key_values"
         has_window = getattr(model.config, "sliding_window", None)
         self._is_usable = model.config.model_type in TESTED_MODELS and not has_window
 
@@ -37,14 +41,14 @@ class SharedPrefix:
         self.tokens = shared[:known]
         if new := shared[known:]:
             ids = torch.tensor([new], device=self._model.device)
-            self._model.base_model(input_ids=ids, past_key_values=self._cache, use_cache=True)
+            self._model.base_model(input_ids=ids, use_cache=True, **{self._keyword: self._cache})
         self.tokens = shared
         return shared
 
-    def cache(self, rows: int) -> Any:
-        """Gives a copy for a batch to go on from, or None if nothing is shared."""
+    def arguments(self, rows: int) -> dict[str, Any]:
+        """Gives the model's arguments for a batch that goes on from the prefix."""
         if not self.tokens:
-            return None
+            return {}
         cache = deepcopy(self._cache)
         cache.batch_repeat_interleave(rows)
-        return cache
+        return {self._keyword: cache}

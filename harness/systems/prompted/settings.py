@@ -62,7 +62,7 @@ class Prompted(Record):
     """The text that the model is given. `{source}` is the input; it may also have [other
     placeholders](prompted.md#the-prompt), such as `{level}`."""
     revision: str = "{prompt}\nThe last rewrite {reason}. Do better."
-    """What the model is told when its answer is [sent back](prompted.md#revisions)."""
+    """The text that the model is given when its answer is [sent back](prompted.md#revisions)."""
     system: str = ""
     """A system message. A model with no chat template gets it as the prompt's first paragraph."""
     shots: NonNegativeInt = 0
