@@ -1,72 +1,34 @@
-"""How `faithfulness` and `coverage` agree with human ratings of meaning.
+"""How `faithfulness` agrees with people's judgements of meaning.
 
-    python -m benchmarks.faithfulness [--model NAME] [--sets NAME ...]
+    python -m benchmarks.faithfulness [--model NAME] [--sets NAME ...] [--tuning]
 
-Reads the ratings from HARNESS_DATA. The model and the method were chosen on Simplicity-DA. The
-other two sets share no source sentence with it, or with each other.
+It is set beside the best alternative found, which reads whole passages in both directions.
+A method is chosen with --tuning, which takes other sources than the figures in the docs.
 """
 
 import argparse
-import re
-from collections import defaultdict
-from statistics import fmean
+from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.human_agreement import ranks
-from harness.config.scoring import ENGLISH_NLI_MODEL, MEANING_MODEL
-from harness.corpora.data_files import find_file
-from harness.formats.records import read_columns
+from benchmarks.judgements import SETS, Labels, judged
+from harness.config.scoring import ENGLISH_NLI_MODEL
+from harness.guard.entailment import passage_entailment
 from harness.metrics.entailment import NliModel
-from harness.metrics.faithfulness import coverage_scores, faithfulness_scores
-from harness.metrics.meaning import SentenceEncoder
-from harness.metrics.metric import Array
+from harness.metrics.faithfulness import faithfulness_scores
+from harness.metrics.metric import Array, Pairs
 from harness.report.tables import Grid, as_markdown
-from harness.store.workspace import Workspace
-from harness.support.huggingface import Hub
 
-# For each set: its files, and the columns of the source, the output and the rating out of 100.
-RATINGS = {
-    "Simplicity-DA": (["simplicity_da/simplicity_DA.csv"], ("orig_sent", "simp_sent", "meaning")),
-    "SimpEval": (
-        ["simpeval/simpDA_2022.csv"],
-        ("input.original", "input.simplified", "answer.adequacy"),
-    ),
-    "CSMD": (
-        [f"csmd/meaning/{split}.tsv" for split in ("train", "dev", "test")],
-        ("original", "simplification", "label"),
-    ),
-}
-# SimpEval's systems are so good that hardly any output is rated under 50.
-FAULTY_BELOW = {"Simplicity-DA": 50, "SimpEval": 75, "CSMD": 50}
-# Raters of meaning punish omissions too. An output of this share of its source's length has few.
-FULL_LENGTH = 0.85
+RESAMPLES = 1000
+# The weights of the log-odds that the output follows from the input, and the input from the output.
+WEIGHTS = (0.8, 0.2)
+SUREST = 0.999
 
 
-def mean_ratings(name: str) -> dict[tuple[str, str], float]:
-    """Gives the mean rating of each distinct pair of a source and an output."""
-    files, columns = RATINGS[name]
-    ratings = defaultdict(list)
-    for file in files:
-        if not (path := find_file(file, Workspace.open())):
-            raise SystemExit(f"Set HARNESS_DATA to a folder with {file}.")
-        for record in read_columns(path, columns):
-            source, output, rating = (str(record.fields[name]) for name in columns)
-            ratings[source, output].append(float(rating))
-    return {pair: fmean(own) for pair, own in ratings.items()}
-
-
-def disjoint_sets() -> dict[str, dict[tuple[str, str], float]]:
-    """Leaves out of each set the sources of those before it. CSMD is partly made of the others."""
-
-    def letters(text: str) -> str:
-        return re.sub(r"[^a-z]", "", text.lower())[:40]
-
-    sets, seen = {}, set[str]()
-    for name in RATINGS:
-        sets[name] = {p: r for p, r in mean_ratings(name).items() if letters(p[0]) not in seen}
-        seen |= {letters(source) for source, _ in sets[name]}
-    return sets
+def both_directions(pairs: Pairs, model: NliModel) -> Array:
+    found = passage_entailment([*pairs, *((b, a) for a, b in pairs)], model, "en")
+    probabilities = np.clip(found, 1 - SUREST, SUREST).reshape(2, -1)
+    return np.asarray(WEIGHTS @ np.log(probabilities / (1 - probabilities)))
 
 
 def auc(scores: Array, is_sound: Array) -> float:
@@ -75,33 +37,42 @@ def auc(scores: Array, is_sound: Array) -> float:
     return float(np.mean((sound > faulty) + (sound == faulty) / 2))
 
 
-def agreement(name: str, rated: dict[tuple[str, str], float], model: str) -> list[list[str]]:
-    pairs, ratings = list(rated), np.array(list(rated.values()))
-    is_sound = (ratings >= FAULTY_BELOW[name]).astype(float)
-    is_full = np.array([len(output) >= FULL_LENGTH * len(source) for source, output in pairs])
-    nli_model = NliModel(model, Hub())
-    scores = {
-        "faithfulness": np.array(faithfulness_scores(pairs, nli_model, "en")),
-        "coverage": np.array(coverage_scores(pairs, nli_model, "en")),
-        "meaning": np.array(SentenceEncoder(MEANING_MODEL, Hub()).similarities(pairs)),
-    }
-    scores["mean of the first two"] = (scores["faithfulness"] + scores["coverage"]) / 2
-    counts = [f"{sum(1 - own):.0f} of {len(own)}" for own in (is_sound[is_full], is_sound)]
-    rows = [[name, "faulty outputs", *counts, ""]]
-    for metric, values in scores.items():
-        spearman = np.corrcoef(ranks(values), ranks(ratings))[0, 1]
-        figures = (auc(values[is_full], is_sound[is_full]), auc(values, is_sound), spearman)
-        rows.append(["", metric, *(f"{figure:.2f}" for figure in figures)])
-    return rows
+def resampled_aucs(labels: Labels, model: NliModel) -> Array:
+    """Columns: the two methods. The first row has all outputs, and the others resample sources."""
+    pairs, is_sound = list(labels), np.array(list(labels.values()), float)
+    methods = np.array([faithfulness_scores(pairs, model, "en"), both_directions(pairs, model)])
+    _, source_of = np.unique([source for source, _ in pairs], return_inverse=True)
+    count, draw, rows = source_of.max() + 1, np.random.default_rng(1), [np.arange(len(pairs))]
+    while len(rows) <= RESAMPLES:
+        times = np.bincount(draw.integers(count, size=count), minlength=count)
+        drawn = np.repeat(rows[0], times[source_of])
+        if 0 < is_sound[drawn].sum() < len(drawn):
+            rows.append(drawn)
+    return np.array([[auc(scores[own], is_sound[own]) for scores in methods] for own in rows])
 
 
-def main() -> None:
+def with_intervals(aucs: Array) -> list[str]:
+    columns = (*aucs.T, aucs[:, 1] - aucs[:, 0])
+    return [
+        "{:.2f} [{:.2f}, {:.2f}]".format(own[0], *np.percentile(own[1:], [2.5, 97.5]))
+        for own in columns
+    ]
+
+
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=ENGLISH_NLI_MODEL, help="The NLI model to try.")
-    parser.add_argument("--sets", nargs="+", choices=RATINGS, default=list(RATINGS))
-    asked, sets = parser.parse_args(), disjoint_sets()
-    rows = [row for name in asked.sets for row in agreement(name, sets[name], asked.model)]
-    print(as_markdown(Grid(["Ratings", "", "AUC, full length", "AUC, all", "Spearman"], rows)))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--tuning", action="store_true")
+    asked, rows, found = parser.parse_args(argv), [], []
+    for name in asked.sets:
+        labels = judged(name, asked.tuning)
+        found.append(resampled_aucs(labels, NliModel(asked.model)))
+        faulty = f"{len(labels) - sum(labels.values())} of {len(labels)}"
+        rows.append([name, faulty, *with_intervals(found[-1])])
+    rows.append(["mean", "", *with_intervals(np.mean(found, axis=0))])
+    header = ["Judgements", "Faulty outputs", "faithfulness", "Both directions", "Difference"]
+    print(as_markdown(Grid(header, rows)))
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ rule. Thresholds are chosen with --tuning, which takes other sources than the fi
 
 import argparse
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from benchmarks.faithfulness import FAULTY_BELOW, FULL_LENGTH, mean_ratings
-from harness.config.guard import Guard
+from benchmarks.judgements import Pair, judged
 from harness.config.manifest import Direction
 from harness.experiments.loading import load_experiment, parse_overrides
 from harness.formats.streams import Reading
@@ -30,8 +30,18 @@ from harness.text.words import content_words_gained
 VALIDATION_SETS = {"en": "asset_valid", "ru": "rsse_tune"}
 BOLD_FROM_WORDS = 4
 BOLD, TIMID, WRONG = "bold, by people", "timid, by people", "timid and wrong"
+# Every rewrite that is drawn moves the grade level so far, whatever the guard asks for.
+GRADES_MOVED = 0.5
+# Exchanging two items of a list changes no fact, so some other word must stand between the two.
+_BETWEEN = r"( (?!and |or )[a-z]+ (?:[^.]* )?)"
+_NAME = r"(?<=[a-z] )([A-Z][a-z]+(?: [A-Z][a-z]+)*)\b"
+# What a pattern finds in a sound rewrite is replaced, to make it wrong.
+DAMAGE = {
+    "numbers swapped": (rf"(?<= )(\d+){_BETWEEN}(?!\1\b)(\d+)\b", r"\3\2\1"),
+    "names swapped": (rf"{_NAME}{_BETWEEN}(?!\1\b){_NAME}", r"\3\2\1"),
+    "negation lost": (r"\b(?:not|never|не) ", ""),
+}
 
-Pair = tuple[str, str]
 # For two neighbouring words, the content words that some text has between them.
 Fillers = dict[tuple[str, str], set[str]]
 
@@ -68,9 +78,10 @@ def rewrites(
     is_embellishing, draw = direction == "embellish", random.Random(1)
 
     def moves(pair: Pair) -> bool:
-        return fkgl_rise(*pair, language) * (1 if is_embellishing else -1) >= Guard().min_shift
+        return fkgl_rise(*pair, language) * (1 if is_embellishing else -1) >= GRADES_MOVED
 
     found: dict[str, list[Pair]] = {BOLD: [], TIMID: [], WRONG: []}
+    found |= {kind: [] for kind in DAMAGE}
     for hard, easier in draw.sample(items, len(items))[tuning::2]:
         pairs = [(hard, easy) for easy in easier]
         if is_embellishing:
@@ -87,18 +98,22 @@ def rewrites(
         for kind, own in kinds.items():
             if len(found[kind]) < lines and (moved := list(filter(moves, own))):
                 found[kind].append(draw.choice(moved))
-        if min(map(len, found.values())) == lines:
-            break
+        for kind, (pattern, replacement) in DAMAGE.items():
+            spoilt = [(a, re.sub(pattern, replacement, b, count=1)) for a, b in pairs]
+            moved = [pair for pair in spoilt if pair not in pairs and moves(pair)]
+            found[kind] += moved[:1] if len(found[kind]) < lines // 2 else []
     return found
 
 
-def rated_wrong() -> list[Pair]:
-    """Gives simplifications whose meaning people rated low, though they left little out."""
-    return [
-        (source, output)
-        for (source, output), rating in mean_ratings("Simplicity-DA").items()
-        if rating < FAULTY_BELOW["Simplicity-DA"] and len(output) >= FULL_LENGTH * len(source)
-    ]
+def judged_by_people(tuning: bool) -> dict[str, list[Pair]]:
+    """Gives real simplifications by language models and by older systems, as people judged them."""
+    found = {}
+    for name in ("SimPA errors", "Simplicity-DA"):
+        labels = judged(name, tuning)
+        moved = [pair for pair in labels if -fkgl_rise(*pair, "en") >= GRADES_MOVED]
+        found[f"{name}: sound"] = [pair for pair in moved if labels[pair]]
+        found[f"{name}: faulty"] = [pair for pair in moved if not labels[pair]]
+    return found
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -113,8 +128,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     direction = experiment.direction
     checker, rows = RewriteChecker(experiment.guard, language, direction), []
     kinds = rewrites(language, direction, asked.lines, asked.tuning)
-    if (language, direction) == ("en", "simplify") and not asked.tuning:
-        kinds["rated wrong"] = rated_wrong()
+    if (language, direction) == ("en", "simplify"):
+        kinds |= judged_by_people(asked.tuning)
     for kind, pairs in kinds.items():
         faults = Counter(checker.faults(pairs))
         passed = f"{faults.pop(None, 0)} of {len(pairs)}"

@@ -33,16 +33,8 @@ decode:
   beam_size: 16
   guard: true
   max_length: 100
-# A rewrite is judged by what it states, and not by how near it stays to its input.
-guard:
-  min_faithfulness: 0.98
-  min_coverage: 0.9         # Any higher would stop sound fusions of sentences.
-  max_surprise: 0
-  surprise_per_word: 2
-  min_meaning: null
-  skip_rules: [logic]
 score:
-  metrics: [default, meaning, useful_rewrites]
+  metrics: [default, meaning]
 evaluations: [wikilarge_test]
 
 profiles:

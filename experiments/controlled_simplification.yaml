@@ -13,6 +13,8 @@ controls:
 train:
   epochs: 5
   validate_every: epoch
+decode:
+  guard: true
 score:
   baselines: [same_length, unrelated]
 evaluations: [asset_test, turkcorpus_test]
@@ -45,4 +47,5 @@ profiles:
       search: {trials: 8, lines: 50}
       curve_lines: 50
     train: {steps: 800, validate_every: 200, precision: fp32}
+    decode: {guard: false}  # The guard downloads models, and the demo downloads nothing.
     evaluations: [test]

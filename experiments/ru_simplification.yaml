@@ -14,6 +14,8 @@ controls:
 train:
   epochs: 8
   validate_every: epoch
+decode:
+  guard: true
 score:
   baselines: [same_length, unrelated]
 evaluations: [rsse_public]
@@ -28,4 +30,5 @@ profiles:
       search: {trials: 4, lines: 50}
       curve_lines: 20
     train: {steps: 40, validate_every: 20}
+    decode: {guard: false}  # The guard downloads a model, and the demo downloads nothing.
     evaluations: [test]

@@ -145,9 +145,9 @@ def copying():
 
 @pytest.fixture(scope="session")
 def judges(models):
-    """Downloads the guard's two models, so that the tests can stay offline."""
+    """Downloads the models of the guard and of `meaning`, so that tests can stay offline."""
     try:
-        RewriteChecker(Guard(), "en", "embellish").load()
+        RewriteChecker(Guard(min_meaning=0), "en", "embellish").load()
     except harness.UserError as error:
         pytest.skip(str(error))
 

@@ -48,6 +48,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
     },
     "Filters": {"keep_if": ()},
     "Guard": {
+        "version": 1,
         "surprise_per_word": 0,
         "skip_rules": (),
         "min_faithfulness": None,

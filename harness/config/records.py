@@ -89,7 +89,8 @@ def _explain(error: ErrorDetails, record: type[Record]) -> str:
 
 def _names_a_type(part: str, owner: type[Record]) -> bool:
     """Pydantic puts the members of a union into an error's location."""
-    return "[" in part or part in (owner.__name__, "str", "int", "float", "bool", "constrained-int")
+    kind = part.removeprefix("constrained-")
+    return "[" in part or kind in (owner.__name__, "str", "int", "float", "bool")
 
 
 def records_in(annotation: Any) -> Iterator[type[Record]]:

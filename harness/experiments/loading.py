@@ -22,6 +22,7 @@ from harness.config.manifest import Manifest
 from harness.config.records import validate
 from harness.config.schema import Experiment, Profile
 from harness.config.shipped import SHIPPED
+from harness.store.migrations import with_guard_version
 from harness.support.caching import cached_read
 from harness.support.errors import UserError
 from harness.systems.kinds import KINDS, parse_experiment
@@ -144,6 +145,8 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
 def _for_profile(path: Path, profile: Profile) -> Settings:
     """A file's settings, with its section for the profile laid over them."""
     settings = dict(read_document(path))
+    if "changes_from_paper" in settings:  # It is the config.yaml of a run.
+        settings = with_guard_version(settings)
     if is_stock_training(settings):
         raise UserError(
             f"{path} is a configuration of OpenNMT-py's onmt_train. "

@@ -10,7 +10,8 @@ from typing import Any
 
 from harness.config.guard import LANGUAGE_MODELS, Guard
 from harness.config.manifest import Direction
-from harness.guard.entailment import text_entailment
+from harness.guard.colour import colour_words_added, without_added_colour
+from harness.guard.entailment import passage_entailment, text_entailment
 from harness.guard.fluency import LanguageModel, loss_rises
 from harness.guard.rules import first_broken_rule
 from harness.metrics import neural
@@ -28,6 +29,8 @@ PAIRS_AT_ONCE = 1024
 
 # About the largest error that bf16 causes in a cosine, a loss in nats, and a probability's logit.
 COSINE_ERROR, LOSS_ERROR, LOGIT_ERROR = 0.0005, 0.3, 0.05
+# The loss, in nats, that the fluency check also allows for an added word such as "dutifully".
+SURPRISE_OF_COLOUR = 10
 
 # Returns each rewrite's distance from a check's threshold. A negative margin fails the check.
 Margins = Callable[[Pairs], list[float]]
@@ -51,7 +54,7 @@ class RewriteChecker:
     @cached_property
     def models(self) -> dict[str, Any]:
         """The models of the checks that are switched on, by the key of `guard` that names each."""
-        names = self.limits.models_by_key(self.language)
+        names = self.limits.models_by_key(self.language, self.direction)
         return {key: _MODEL_CLASSES[key](name, self.hub) for key, name in names.items()}
 
     def load(self) -> dict[str, neural.Loaded]:
@@ -80,27 +83,50 @@ class RewriteChecker:
         return [found[pair] for pair in pairs]
 
     def _checks_by_models(self) -> Iterator[tuple[str, Margins]]:
-        limits, models, language = self.limits, self.models, self.language
-        if limits.min_meaning is not None:
-            similar = _above(limits.min_meaning, models["meaning_model"].similarities)
+        guard, models, language = self.limits, self.models, self.language
+        limits = guard.limits(language, self.direction)
+        if guard.min_meaning is not None:
+            similar = _above(guard.min_meaning, models["meaning_model"].similarities)
             yield "meaning", _bf16_first(similar, COSINE_ERROR)
         if limits.max_surprise is not None:
             yield "fluency", _bf16_first(partial(self._fluency, limits.max_surprise), LOSS_ERROR)
-        if least := limits.min_entailment:
+        if least := guard.min_entailment:
             follows = _above(least, text_entailment, models["entailment_model"], language)
             forwards = _bf16_first(follows, LOGIT_ERROR * least * (1 - least))
             yield "entailment", forwards
             yield "entailment", lambda pairs: forwards([(b, a) for a, b in pairs])
-        nli_model = models.get("faithfulness_model")
         if least := limits.min_faithfulness:
-            yield "faithfulness", _above(least, faithfulness_scores, nli_model, language)
+            yield "faithfulness", _above(least, self._faithfulness)
         if least := limits.min_coverage:
-            yield "coverage", _above(least, coverage_scores, nli_model, language)
+            yield "coverage", _above(least, self._coverage)
+
+    @property
+    def _allows_colour(self) -> bool:
+        return self.direction == "embellish" and self.limits.version > 1
+
+    def _faithfulness(self, pairs: Pairs) -> list[float]:
+        model = self.models["faithfulness_model"]
+        if self.limits.version == 1:
+            return faithfulness_scores(pairs, model, self.language)
+        if self._allows_colour:
+            pairs = [(source, without_added_colour(source, output)) for source, output in pairs]
+        return passage_entailment(pairs, model, self.language)
+
+    def _coverage(self, pairs: Pairs) -> list[float]:
+        model = self.models["faithfulness_model"]
+        if self.limits.version == 1:
+            return coverage_scores(pairs, model, self.language)
+        return passage_entailment([(b, a) for a, b in pairs], model, self.language)
 
     def _fluency(self, max_surprise: float, pairs: Pairs) -> list[float]:
         rises = loss_rises(pairs, self.models["language_model"])
+        per_word = self.limits.surprise_per_word
+        per_colour = SURPRISE_OF_COLOUR if self._allows_colour else 0
         return [
-            max_surprise + self.limits.surprise_per_word * words_changed(*pair) - rise
+            max_surprise
+            + per_word * words_changed(*pair)
+            + per_colour * colour_words_added(*pair)
+            - rise
             for pair, rise in zip(pairs, rises, strict=True)
         ]
 

@@ -1,11 +1,32 @@
-"""The check behind `guard.min_entailment`: whether one whole text follows from another."""
+"""Whether one whole text follows from another, for the guard's checks by inference."""
 
 from rapidfuzz.fuzz import token_set_ratio
 from rapidfuzz.process import extract
 
 from harness.metrics.entailment import NliModel
+from harness.metrics.faithfulness import support
 from harness.metrics.metric import Pairs
 from harness.text.sentences import split_sentences
+
+PASSAGE_WORDS = 60
+
+
+def passage_entailment(pairs: Pairs, model: NliModel, language: str) -> list[float]:
+    """Returns the lowest probability that a passage of each second text follows from the first.
+
+    Short sentences are read together, which takes one pass and leaves a pronoun its referent.
+    """
+    return [min(found, default=1) for found in support(pairs, model, language, _passages)]
+
+
+def _passages(text: str, language: str) -> list[str]:
+    passages: list[str] = []
+    for sentence in split_sentences(text, language):
+        if passages and len(f"{passages[-1]} {sentence}".split()) <= PASSAGE_WORDS:
+            passages[-1] += f" {sentence}"
+        else:
+            passages.append(sentence)
+    return passages
 
 
 def text_entailment(pairs: Pairs, model: NliModel, language: str) -> list[float]:

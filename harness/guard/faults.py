@@ -5,6 +5,12 @@ Users read these clauses, and so does a prompted model that is asked to revise i
 
 FAULTS: dict[str, str] = {
     "unmoved": "does not change the difficulty in the wanted direction",
+    "reply": "answers the text or comments on it, instead of only rewriting it",
+    "fragment": "has an incomplete sentence",
+    "placeholder": "drops, adds or repeats a placeholder such as X1",
+    "altered_name": "changes the spelling of a name",
+    "swapped_number": "swaps two numbers",
+    "negation": "drops or adds a negation",
     "invented_entity": "has a name or number that is not in the original",
     "lost_entity": "leaves out a name or number",
     "logic": "changes a word such as not, all, some or may",
@@ -16,6 +22,6 @@ FAULTS: dict[str, str] = {
     "meaning": "strays from the meaning of the original",
     "fluency": "does not read naturally",
     "entailment": "does not state the same facts as the original",
-    "faithfulness": "states something that the original does not",
+    "faithfulness": "changes a fact, or states something that the original does not",
     "coverage": "leaves out something that the original states",
 }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from harness.metrics.numerals import find_numerals
+from harness.text.edits import edits
 from harness.text.words import plain_digits, words_of
 
 # The words of one group may replace each other without changing the meaning.
@@ -50,6 +51,16 @@ _CONTRACTED_NOT = re.compile(r"n['’]t\b", re.IGNORECASE)
 def flips(source: str, output: str, language: str) -> bool:
     """Says whether a negation or a quantifier was added, removed or replaced."""
     return _groups(source, output, language) != _groups(output, source, language)
+
+
+def toggles_a_negation(source: str, output: str, language: str) -> bool:
+    """Says whether a negation alone was removed or inserted, and no other makes up for it."""
+    before, after = (_groups(text, "", language)["negation"] for text in (source, output))
+    changes = edits(*(_CONTRACTED_NOT.sub(" not", text) for text in (source, output)))
+    if before < after:
+        changes = {(new, old) for old, new in changes}
+    negations = _GROUPS[language]["negation"].split()
+    return before != after and any(old in negations and not new for old, new in changes)
 
 
 def _groups(text: str, other: str, language: str) -> Counter[str]:

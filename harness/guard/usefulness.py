@@ -1,4 +1,4 @@
-"""`useful_rewrites`, the share of outputs that pass the guard's checks, and `commonest_edit`."""
+"""`useful_rewrites`, the share of outputs that pass guard version 1, and `commonest_edit`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,7 +34,9 @@ OPENING_WORDS = {"en": "Additionally", "ru": "Действительно"}
 
 
 def metric(settings: Scoring, language: str, direction: Direction | None, hub: Hub) -> Metric:
-    limits = Guard(meaning_model=settings.meaning_model, language_model=settings.language_model)
+    limits = Guard(
+        version=1, meaning_model=settings.meaning_model, language_model=settings.language_model
+    )
     checker = RewriteChecker(limits, language, direction or "embellish", hub)
     reason = only_in(LANGUAGES, language)
     signature = {

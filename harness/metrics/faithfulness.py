@@ -37,21 +37,26 @@ def metrics(model: NliModel, language: str) -> list[Metric]:
 
 def faithfulness_scores(pairs: Pairs, model: NliModel, language: str) -> list[float]:
     """Returns, for each output, the lowest probability that a sentence follows from the input."""
-    return [min(found, default=1) for found in _support(pairs, model, language)]
+    return [min(found, default=1) for found in support(pairs, model, language)]
 
 
 def coverage_scores(pairs: Pairs, model: NliModel, language: str) -> list[float]:
     """Returns the mean probability that a sentence of each input follows from its output."""
     swapped = [(output, source) for source, output in pairs]
-    return [fmean(found or [1]) for found in _support(swapped, model, language)]
+    return [fmean(found or [1]) for found in support(swapped, model, language)]
 
 
-def _support(pairs: Pairs, model: NliModel, language: str) -> list[list[float]]:
-    """Returns the probability that each sentence of a pair's second text follows from its first."""
-    claims = [[(first, s) for s in split_sentences(second, language)] for first, second in pairs]
-    # Nothing follows from a blank, and a sentence that was copied whole needs no model.
+def support(
+    pairs: Pairs,
+    model: NliModel,
+    language: str,
+    split: Callable[[str, str], list[str]] = split_sentences,
+) -> list[list[float]]:
+    """Returns the probability that each part of a pair's second text follows from its first."""
+    claims = [[(first, part) for part in split(second, language)] for first, second in pairs]
+    # Nothing follows from a blank, and a part that was copied whole needs no model.
     known = {claim: 0.0 for own in claims for claim in own if not claim[0].strip()}
-    known |= {(text, s): 1.0 for text, _ in pairs for s in split_sentences(text, language)}
+    known |= {(text, part): 1.0 for text, _ in pairs for part in split(text, language)}
     unknown = sorted({claim for own in claims for claim in own} - known.keys())
     known.update(zip(unknown, model.entailment(unknown), strict=True))
     return [[known[claim] for claim in own] for own in claims]

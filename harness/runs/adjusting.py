@@ -37,8 +37,11 @@ def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedMod
     if not given:
         return model
     experiment, evaluation = system.experiment, model.evaluation.plain()
+    # Another version of the guard comes with its own defaults.
+    keeps_guard = given.get("guard.version", experiment.guard.version) == experiment.guard.version
     settings = apply_overrides(
-        evaluation | {"controls": {}, "guard": experiment.guard.plain()}, given
+        evaluation | {"controls": {}, "guard": experiment.guard.plain() if keeps_guard else {}},
+        given,
     )
     if not isinstance(decode := settings["decode"], dict):
         raise UserError("Name a key of decode, as in decode.beam_size=1.")

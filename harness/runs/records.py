@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from pydantic import model_validator
+
 from harness.config.guard import Guard
 from harness.config.manifest import Direction
 from harness.config.records import StoredRecord
 from harness.config.schema import Evaluation
+from harness.store.migrations import with_guard_version
 from harness.systems.training.records import TrainingSummary
 
 # By the name of the metric. One that does not apply is None.
@@ -109,3 +112,5 @@ class AddedEvaluation(StoredRecord):
     controls: dict[str, Any] | None
     # The share of the inputs that occur in the model's training pairs, if that is known.
     overlap: float | None
+
+    _migrated = model_validator(mode="before")(with_guard_version)

@@ -12,7 +12,7 @@ from harness.controls.response import ControlResponse, control_response
 from harness.controls.tokens import describe
 from harness.runs.records import AddedEvaluation, DecoderUsed, Provenance, Results
 from harness.scoring.scorer import TestSet
-from harness.store.migrations import check_format, with_direction
+from harness.store.migrations import check_format, with_direction, with_guard_version
 from harness.store.stage import stage_damage
 from harness.store.store import Store
 from harness.support.errors import UserError, suggest
@@ -66,7 +66,7 @@ class Run:
     @cached_property
     def experiment(self) -> Experiment:
         path = self.folder / CONFIG_FILE
-        return parse_experiment(read_document(path), str(path))
+        return parse_experiment(with_guard_version(read_document(path)), str(path))
 
     @cached_property
     def system(self) -> System:

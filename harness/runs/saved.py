@@ -8,7 +8,7 @@ from harness.controls.tokens import Values
 from harness.runs.finding import find_run
 from harness.runs.run import Run
 from harness.store.checksums import find_damage
-from harness.store.migrations import FORMAT_VERSION, check_format
+from harness.store.migrations import FORMAT_VERSION, check_format, with_guard_version
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
 from harness.support.files import digest, read_json, write_json
@@ -117,7 +117,9 @@ def _open_exported(folder: Path, offline: bool) -> SavedModel:
         stored["experiment"]["masking"]["model"] = str(folder / ANNOTATOR_FOLDER)
     for model in (folder / GUARD_FOLDER).glob("*_model"):
         stored["experiment"]["guard"][model.name] = str(model.absolute())
-    experiment = parse_experiment(stored["experiment"], str(folder / MODEL_FILE))
+    experiment = parse_experiment(
+        with_guard_version(stored["experiment"]), str(folder / MODEL_FILE)
+    )
     system = build_system(experiment, language=stored["language"], hub=Hub(offline))
     if isinstance(system, TrainedSystem):
         system = system.stored_in(Folders.of_export(folder))

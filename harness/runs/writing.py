@@ -98,7 +98,7 @@ def _model_names(plan: Plan) -> Iterator[str]:
     experiment, language = plan.experiment, plan.system.language
     yield from plan.system.model_names()
     if experiment.is_guarded:
-        yield from experiment.guard.models(language)
+        yield from experiment.guard.models_by_key(language, experiment.direction).values()
     for planned in plan.evaluations.values():
         for metric in planned.score.metrics.values():
             yield from (str(name) for key, name in metric.recipe.items() if key in MODEL_KEYS)

@@ -42,6 +42,17 @@ def with_direction(provenance: Any, direction_in_settings: Callable[[], str]) ->
     return provenance
 
 
+def with_guard_version(settings: Any) -> Any:
+    """Marks the guard of a stored experiment or evaluation as version 1, unless it names one.
+
+    The keys that it lacks then get the defaults of that version.
+    """
+    match settings:
+        case {"guard": dict(guard)}:
+            return settings | {"guard": {"version": 1} | guard}
+    return settings
+
+
 def reuse_answers(earlier: Path, journal: Path) -> None:
     """Starts a stage with the answers that a model gave to an earlier version of that stage."""
     if earlier.is_file() and not journal.exists():

@@ -162,12 +162,23 @@ class System(ABC, Generic[Settings]):
     def load(self, checkpoint: str, decoding: Decoding, work_dir: Path | None) -> LoadedGenerator:
         """Loads the generator. It may keep files in `work_dir`, to resume after an interruption."""
 
+    @property
+    def decoding_for_controls(self) -> Decoding:
+        """How the search for control values and the response curve decode.
+
+        They measure the model alone: the guard would hide its response, and check every trial.
+        """
+        decoding, is_first = self.experiment.decode, self.experiment.guard.version == 1
+        return decoding if is_first else decoding.model_copy(update={"guard": False})
+
     def identity(self, decoding: Decoding) -> dict[str, Any]:
         """Gives all that decides the outputs, apart from the inputs and any trained weights."""
-        experiment = self.experiment
-        guard = key_settings(experiment.guard) | {"direction": experiment.direction}
-        settings = key_settings(decoding) | {"guard": decoding.guard and guard}
-        guard_models = experiment.guard.models(self.language) if decoding.guard else []
+        settings, guard_models = key_settings(decoding), []
+        if decoding.guard:
+            direction = self.experiment.direction
+            guard = self.experiment.guard.resolved(self.language, direction)
+            settings["guard"] = key_settings(guard) | {"direction": direction}
+            guard_models = list(guard.models_by_key(self.language, direction).values())
         if folders := [*folder_identities(guard_models), *self.parser_identity()]:
             settings["models"] = folders
         if plugins := self.plugins(decoding):

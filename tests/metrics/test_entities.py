@@ -102,7 +102,7 @@ def test_invisible_characters_change_none_of_our_own_metrics(mark):
 
 
 def test_the_guard_lets_a_number_be_written_in_digits():
-    checker = RewriteChecker(Guard(), "en", "simplify")
+    checker = RewriteChecker(Guard(skip_rules=[]), "en", "simplify")
     source = "Approximately twenty-five individuals visited Orléans."
     outputs = [f"About {number} people visited Orleans." for number in (25, 26, "twenty-six")]
     assert [checker.broken_rule(source, o) for o in outputs] == [None, "invented_entity", "logic"]

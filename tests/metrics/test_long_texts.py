@@ -42,7 +42,7 @@ def test_every_token_is_predicted_once_and_with_context(length):
 
 
 def test_entailment_reads_the_ending(judges):
-    guard = Guard(min_meaning=None, max_surprise=None, min_entailment=0.5)
+    guard = Guard(version=1, min_meaning=None, max_surprise=None, min_entailment=0.5)
     checker = RewriteChecker(guard, "en", "simplify")
     sound = f"{START} It is safe to cross the bridge."
     assert checker.faults_by_models([(TRUE, sound), (TRUE, FALSE)]) == [None, "entailment"]

@@ -4,7 +4,6 @@ import pytest
 
 import harness
 from harness.config.guard import Guard
-from harness.experiments.loading import load_experiment
 from harness.guard import fluency, logic
 from harness.guard.checker import RewriteChecker
 from harness.metrics import neural
@@ -35,25 +34,25 @@ FAULTS = [
 
 
 def test_each_kind_of_damage_fails_its_own_check(judges):
-    checker = RewriteChecker(Guard(), "en", "embellish")
+    checker = RewriteChecker(Guard(version=1), "en", "embellish")
     assert checker.faults([(PLAIN, output) for output, _ in FAULTS]) == [f for _, f in FAULTS]
 
 
 def test_entailment_sees_one_wrong_word_that_the_embeddings_miss(judges):
     pairs = [(PLAIN, RICH), (PLAIN, RICH.replace("long", "wide"))]
-    lenient = Guard(min_meaning=0.9, max_surprise=9)
+    lenient = Guard(version=1, min_meaning=0.9, max_surprise=9)
     strict = lenient.model_copy(update={"min_entailment": 0.9})
     assert RewriteChecker(lenient, "en", "embellish").faults(pairs) == [None, None]
     assert RewriteChecker(strict, "en", "embellish").faults(pairs) == [None, "entailment"]
 
 
 def test_the_direction_decides_which_way_is_useful(judges):
-    checker = RewriteChecker(Guard(), "en", "simplify")
+    checker = RewriteChecker(Guard(version=1), "en", "simplify")
     assert checker.faults([(RICH, PLAIN), (PLAIN, RICH)]) == [None, "unmoved"]
 
 
 def test_a_guard_can_forbid_added_and_lost_words():
-    strict = RewriteChecker(Guard(max_insertions=0, max_words_lost=0), "en", "embellish")
+    strict = RewriteChecker(Guard(version=1, max_insertions=0, max_words_lost=0), "en", "embellish")
     outputs = [RICH, RICH.replace("old", "old wooden"), RICH.replace("old bridge", "one")]
     assert [strict.broken_rule(PLAIN, o) for o in outputs] == [None, "insertion", "words_lost"]
 
@@ -78,8 +77,7 @@ def test_inference_passes_a_bold_rewrite_and_stops_a_timid_wrong_one(nli_model, 
     bold = "Although it dates from 1901 and is very old, the bridge still carries trains."
     wrong = "The bridge was demolished in 1901. It is very old. Trains still go over it."
     shorter = "The bridge, constructed in 1901, is very old."
-    guard = load_experiment("controlled_embellishment", "cpu", {"guard.min_shift": 0}).guard
-    guard = guard.model_copy(update={"max_surprise": 9})
+    guard = Guard(min_shift=0, max_surprise=9)
     checker = RewriteChecker(guard, "en", "embellish")
     faults = checker.faults([(source, output) for output in (bold, wrong, shorter)])
     assert faults == [None, "faithfulness", "coverage"]
@@ -89,12 +87,14 @@ def test_inference_passes_a_bold_rewrite_and_stops_a_timid_wrong_one(nli_model, 
 def test_the_fluency_check_allows_more_for_each_changed_word(judges):
     pairs = [(PLAIN, RICH.replace("the old", "old the"))]
     for allowance, fault in ((0.1, "fluency"), (20, None)):
-        guard = Guard(min_meaning=None, surprise_per_word=allowance)
+        guard = Guard(version=1, min_meaning=None, surprise_per_word=allowance)
         assert RewriteChecker(guard, "en", "embellish").faults(pairs) == [fault]
 
 
 def test_a_simplifier_may_be_allowed_to_drop_a_name_but_never_to_invent_one():
-    guard = Guard(min_meaning=None, max_surprise=None, skip_rules=["lost_entity", "logic"])
+    guard = Guard(
+        version=1, min_meaning=None, max_surprise=None, skip_rules=["lost_entity", "logic"]
+    )
     checker = RewriteChecker(guard, "ru", "simplify")
     source = "Некоторые путешественники останавливались в Твери по дороге в Москву."
     pairs = [(source, f"Люди ехали в {city}.") for city in ("Москву", "Казань")]
@@ -104,7 +104,7 @@ def test_a_simplifier_may_be_allowed_to_drop_a_name_but_never_to_invent_one():
 def test_the_rise_in_loss_is_that_of_the_whole_texts(judges):
     import torch
 
-    model = fluency.LanguageModel(Guard().language_model_for("en"), Hub(offline=True))
+    model = fluency.LanguageModel(Guard(version=1).language_model_for("en"), Hub(offline=True))
     tokeniser, reader = model.load()
 
     def loss(text):
@@ -120,10 +120,12 @@ def test_the_rise_in_loss_is_that_of_the_whole_texts(judges):
 
 def test_a_verdict_at_the_threshold_is_that_of_full_precision(monkeypatch, judges):
     monkeypatch.setattr(neural, "quickest_precision", lambda: "bfloat16")
-    model = fluency.LanguageModel(Guard().language_model_for("en"))
+    model = fluency.LanguageModel(Guard(version=1).language_model_for("en"))
     (rise,) = fluency.loss_rises([(PLAIN, RICH)], model)
     for limit, fault in ((rise + 1e-3, None), (rise - 1e-3, "fluency")):
-        checker = RewriteChecker(Guard(min_meaning=None, max_surprise=limit), "en", "embellish")
+        checker = RewriteChecker(
+            Guard(version=1, min_meaning=None, max_surprise=limit), "en", "embellish"
+        )
         assert checker.faults([(PLAIN, RICH)]) == [fault]
 
 
@@ -131,12 +133,12 @@ def test_the_guard_takes_the_first_sound_candidate_or_none(judges):
     junk = [Candidate(output) for output, fault in FAULTS if fault]
     sound, other = Candidate(RICH), Candidate(RICH.replace("Some", "Several"))
     candidates = [[*junk, Candidate(RICH, None, "cut_short"), sound, other], junk]
-    guard = CandidateGuard(RewriteChecker(Guard(), "en", "embellish"))
+    guard = CandidateGuard(RewriteChecker(Guard(version=1), "en", "embellish"))
     assert [v.passed for v in guard([Request(PLAIN)] * 2, candidates)] == [sound, None]
 
 
 def test_the_guard_shows_which_check_it_is_at(progress_lines, judges):
-    guard = CandidateGuard(RewriteChecker(Guard(), "en", "embellish"))
+    guard = CandidateGuard(RewriteChecker(Guard(version=1), "en", "embellish"))
     guard([Request(PLAIN)] * 2, [[Candidate(RICH)], [Candidate(PLAIN)]])
     assert all(line.startswith("guard 1/2") for line in progress_lines)
     assert any("meaning 1/1" in line for line in progress_lines)

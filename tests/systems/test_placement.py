@@ -94,7 +94,7 @@ def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, gpu, 
 
 
 def test_the_guard_gives_the_same_verdicts_on_the_gpu(judges):
-    checker = RewriteChecker(Guard(min_entailment=0.9), "en", "embellish")
+    checker = RewriteChecker(Guard(version=1, min_entailment=0.9), "en", "embellish")
     source = "The old town has a big market square."
     pairs = [(source, source.replace("big", word)) for word in ("substantial", "diminutive")]
     expected = checker.faults(pairs)
