@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, m
 from harness.config.manifest import Direction
 from harness.config.records import Record, as_list
 from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL, nli_model_for
+from harness.support.errors import UserError
 
 LANGUAGE_MODELS = {"en": "distilbert/distilgpt2", "ru": "ai-forever/rugpt3small_based_on_gpt2"}
 
@@ -109,6 +110,11 @@ class Guard(Record):
 
     def limits(self, language: str, direction: Direction) -> Limits:
         """Gives the value of each key that may be `auto`."""
+        if language not in LANGUAGE_MODELS:
+            raise UserError(
+                f"The guard's checks are defined for {' and '.join(LANGUAGE_MODELS)} only. "
+                "Set decode.guard=false."
+            )
         stated = {k: value for k in Limits._fields if (value := getattr(self, k)) != "auto"}
         return AUTO[language, direction]._replace(**stated)
 

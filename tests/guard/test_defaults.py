@@ -208,3 +208,8 @@ def test_one_invented_sentence_in_a_long_rewrite_counts(judges):
     checker = RewriteChecker(Guard(min_faithfulness=0.5, max_surprise=None), "en", "simplify")
     pairs = [(source, plain), (source, f"{plain} The roof fell in last year.")]
     assert checker.faults_by_models(pairs) == [None, "faithfulness"]
+
+
+def test_another_language_is_refused_before_any_model_loads():
+    with pytest.raises(UserError, match="defined for en and ru only"):
+        RewriteChecker(Guard(), "de", "simplify").load()

@@ -141,10 +141,10 @@ def test_the_extra_natasha():
 def test_the_extra_meaning_and_the_default_guard(baselines, judges):
     write("plain.txt", PLAIN)
     guarded = ["decode.guard=true", "-i", "plain.txt", "--json"]
-    (line,) = harness("rewrite", baselines[1][0]["run_dir"], *guarded)["lines"]
     # A rewrite that passes has been read by each of the guard's models.
-    lenient = ["guard.max_surprise=99", "guard.min_faithfulness=0.01", "guard.min_coverage=0.01"]
-    (passed,) = harness("rewrite", baselines[1][0]["run_dir"], *lenient, *guarded)["lines"]
+    (passed,) = harness("rewrite", baselines[1][0]["run_dir"], *guarded)["lines"]
+    strict = ["guard.max_surprise=-99", *guarded]
+    (line,) = harness("rewrite", baselines[1][0]["run_dir"], *strict)["lines"]
     assert (line["output"], line["incident"], passed["output"]) == (PLAIN, "guarded", RICH)
 
 
