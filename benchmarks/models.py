@@ -32,6 +32,7 @@ def t5_experiment(pairs: int, valid_pairs: int) -> dict[str, Any]:
         "controls.tokens": [],
         "controls.values": {},
         "decode": {"beam_size": 1, "n_best": 1, "choose": "likeliest", "length_penalty": "avg"},
+        "decode.guard": False,
         "evaluations": ["test"],
         "score.baselines": [],
     }

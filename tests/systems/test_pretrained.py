@@ -174,7 +174,7 @@ def test_t5_small_is_fine_tuned_with_controls_and_rewrites(cli, t5):
     write("pairs.tsv", "source\ttarget", *(f"{rich}\t{plain}" for plain, (rich,) in pairs))
     settings = "train.steps=2 pretrained.batch_tokens=64 controls.values=mean evaluations=[test]"
     argv = [*settings.split(), "recipe=t5_small", "controls.curve_lines=0", "decode.max_length=20"]
-    name = "controlled_simplification"
+    name, argv = "controlled_simplification", [*argv, "decode.guard=false"]
     result = cli("run", name, *argv, "--profile", "cpu", "--pairs", "pairs.tsv", "--json").json
     trained = Run(Path(result["run_dir"])).model_folders().trained / "best"
     before, after = (hub.load_model(n).decoder.final_layer_norm.weight for n in (T5, trained))
