@@ -45,6 +45,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "top_k": 0,
         "top_p": 1,
         "seed": 1,
+        "revisions": 0,
     },
     "Filters": {"keep_if": ()},
     "Guard": {
