@@ -31,6 +31,8 @@ class Rubric(NamedTuple):
     # Each question is keyed by the name of its column in a rating sheet.
     questions: dict[str, Question]
     example: RatedExample
+    # This tells the rater how to rate a rewrite that equals its original.
+    advice_on_copies: str
 
     @property
     def columns(self) -> list[str]:
@@ -74,6 +76,8 @@ EMBELLISHMENT = Rubric(
             (2, "“ancient” and “collapsed” are richer words"),
         ),
     ),
+    "If a rewrite is the same as its original, give Context 2 and Embellishment 1, "
+    "or Embellishment 0 if it has no meaning. Rate the rest as usual.",
 )
 
 _AGREEMENT = ("Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree")
@@ -104,5 +108,7 @@ SIMPLIFICATION = Rubric(
             (5, "it is shorter and has commoner words"),
         ),
     ),
+    "If a rewrite is the same as its original, give Meaning 5 and Simplicity 3 "
+    "(neither easier nor harder). Rate Fluency as usual.",
 )
 RUBRICS = {rubric.direction: rubric for rubric in (EMBELLISHMENT, SIMPLIFICATION)}

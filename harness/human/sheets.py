@@ -8,6 +8,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from harness.human.blinding import Style
 from harness.human.rubrics import EMBELLISHMENT, IDENTITY_COLUMNS, Rubric
 from harness.human.study import Assignment, Study
 from harness.report import html
@@ -25,22 +26,38 @@ def write_study(study: Study, folder: Path, language: str, rubric: Rubric = EMBE
         write_text(draft / KEY_FILE, "\ufeff" + as_csv([["item", "code", "system"], *key]))
         for assignment in study.assignments:
             stem = draft / RATERS_FOLDER / f"group_{assignment.group}" / assignment.rater
-            page = _rating_page(assignment, rubric, study.style.note, language)
+            page = _rating_page(assignment, rubric, study.style, language)
             write_text(Path(f"{stem}.html"), page)
             _write_workbook(assignment, rubric, study.style.note, Path(f"{stem}.xlsx"))
 
 
-def _rating_page(assignment: Assignment, rubric: Rubric, note: str, language: str) -> str:
+def _rating_page(assignment: Assignment, rubric: Rubric, style: Style, language: str) -> str:
     sheet = {
-        "id": digest([assignment, rubric.direction])[:16],
+        "storageKeys": _storage_keys(assignment, rubric),
         "rater": assignment.rater,
         "columns": rubric.columns,
         "scores": rubric.scores,
-        "tasks": [task._asdict() for task in assignment.tasks],
+        "tasks": [
+            task._asdict() | {"isCopy": task.output == style.apply(task.source, task.source)}
+            for task in assignment.tasks
+        ],
     }
     return html.render(
-        "harness.human", "rate.html", sheet=sheet, rubric=rubric, note=note, language=language
+        "harness.human", "rate.html", sheet=sheet, rubric=rubric, note=style.note, language=language
     )
+
+
+def _storage_keys(assignment: Assignment, rubric: Rubric) -> list[str]:
+    """Names the rater's progress in the browser's storage. The page writes under the first name.
+
+    The names must never change, or a study that is exported again would lose its raters' progress.
+    """
+    tasks = [[task.item, task.code, task.source, task.output] for task in assignment.tasks]
+    work = [assignment.rater, assignment.group, tasks]
+    digests = [digest([work, rubric.direction])]
+    if rubric is EMBELLISHMENT:
+        digests.append(digest(work))  # The first release had no other rubric.
+    return [f"harness-ratings-{name[:16]}" for name in digests]
 
 
 def _write_workbook(assignment: Assignment, rubric: Rubric, note: str, path: Path) -> None:
@@ -58,6 +75,7 @@ def _write_workbook(assignment: Assignment, rubric: Rubric, note: str, path: Pat
         guide.append([column, question.text, *question.levels])
     guide.append(["source", "The original."])
     guide.append(["output", f"The rewrite, which was meant {rubric.aim}. {note}".strip()])
+    guide.append(["output", rubric.advice_on_copies])
     if "level" in widths:
         guide.append(["level", "The CEFR level of the reader whom the rewrite was meant for."])
 
