@@ -56,6 +56,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "min_coverage": None,
         "faithfulness_model": None,
     },
+    "Prompted": {"examples": (), "revision": "{prompt}\nThe last rewrite {reason}. Do better."},
     "Training": {"criterion_lines": 500},
     "Scoring": {
         "bertscore_model": None,

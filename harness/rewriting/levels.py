@@ -24,6 +24,9 @@ class LevelCheck:
         excess = 0 if score is None else score - grader.LEVELS.index(level)
         return max(0, (excess if self.direction == "simplify" else -excess) - 0.5)
 
+    def is_met(self, text: str, level: str | None) -> bool:
+        return bool(level or self.default) and not self.miss(text, level)
+
     def fault(self, text: str, level: str | None) -> str | None:
         """Completes "The rewrite …" for a text that misses the level."""
         if not self.miss(text, level):

@@ -40,7 +40,9 @@ class Reviser:
 
     def _rejection(self, request: Request, rewrite: Rewrite) -> Rejection | None:
         if rewrite.incident:
-            return Rejection(rewrite.candidates[0].text, rewrite.fault) if rewrite.fault else None
+            if not rewrite.fault or self.levels.is_met(request.source, request.level):
+                return None
+            return Rejection(rewrite.candidates[0].text, rewrite.fault)
         fault = self.levels.fault(rewrite.text, request.level)
         return Rejection(rewrite.text, fault, is_faithful=True) if fault else None
 

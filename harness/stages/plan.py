@@ -156,7 +156,7 @@ def make_plan(
         tune = Tune(workspace, system, training, preparation, valid, controls.values)
     if tune and controls.curve_lines:
         curve = DecodeResponseCurve(
-            workspace, system, training, "best", experiment.decode, tune.valid, tune
+            workspace, system, training, "best", system.decoding_for_controls, tune.valid, tune
         ).with_reranking()
     evaluations = {
         name: plan_evaluation(

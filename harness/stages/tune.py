@@ -60,7 +60,7 @@ class Tune(Stage):
         if self.method == "search":
             settings = {
                 "search": key_settings(experiment.controls.search),
-                "decode": self.system.identity(experiment.decode),
+                "decode": self.system.identity(self.system.decoding_for_controls),
                 "score": [experiment.score.sari, SEARCH_SCORING],
             }
         if self.system.is_trained:
@@ -98,7 +98,7 @@ class Tune(Stage):
     def _search(self, start: Values, work_dir: Path) -> dict[str, Any]:
         experiment, valid = self.system.experiment, self.valid
         settings, vocabulary = experiment.controls.search, self.system.control_vocabulary()
-        rewriter = build_rewriter(self.system, "best", experiment.decode, work_dir)
+        rewriter = build_rewriter(self.system, "best", self.system.decoding_for_controls, work_dir)
         items, references = zip(*valid.sample(settings.lines), strict=True)
         sources = [item.source for item in items]
         inputs = model_inputs(self.system, items, valid.corpus.split.has_paragraphs)

@@ -93,6 +93,12 @@ def test_if_none_is_faithful_the_input_stays_and_a_repeat_ends_the_asking(server
     assert len(server.bodies) == 2
 
 
+def test_an_input_that_is_at_its_level_is_asked_for_once(server, served):
+    script(server, INVENTED)
+    assert harness.load("prompted_simplification", served).rewrite([EASY], level="B2") == [EASY]
+    assert len(server.bodies) == 1
+
+
 def test_a_sentence_is_shown_its_neighbours_and_never_another_texts(server, served):
     prompt = {"prompted.prompt": "Before: {before?}\n{source}\nAfter: {after?}"}
     settings = served | prompt | {"decode.guard": False, "prompted.concurrency": 1}
