@@ -29,6 +29,13 @@ prompted:
     - before: We came to the river.
       source: It is very big, and many birds live near it.
       target: It is immense, and numerous birds dwell beside it.
+    # These are shown only when an answer is sent back.
+    - reason: states something that the original does not
+      source: The girl looked at the fire and got sleepy.
+      target: The girl gazed at the fire and became drowsy.
+    - reason: is no richer than the original
+      source: Soon they got to the town, and Fox was happy.
+      target: Presently they arrived at the town, and Fox was delighted.
 decode:
   beam_size: 1
   batch_size: 16

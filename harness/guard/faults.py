@@ -3,8 +3,10 @@
 Users read these clauses, and so does a prompted model that is asked to revise its answer.
 """
 
+from harness.config.manifest import Direction
+
 FAULTS: dict[str, str] = {
-    "unmoved": "does not change the difficulty in the wanted direction",
+    "unmoved": "is no {aim} than the original",
     "reply": "answers the text or comments on it, instead of only rewriting it",
     "fragment": "has an incomplete sentence",
     "placeholder": "drops, adds or repeats a placeholder such as X1",
@@ -25,3 +27,7 @@ FAULTS: dict[str, str] = {
     "faithfulness": "changes a fact, or states something that the original does not",
     "coverage": "leaves out something that the original states",
 }
+
+
+def describe_fault(name: str, direction: Direction) -> str:
+    return FAULTS[name].format(aim="simpler" if direction == "simplify" else "richer")

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.guard.checker import RewriteChecker
-from harness.guard.faults import FAULTS
+from harness.guard.faults import describe_fault
 from harness.support.progress import progress_bar
 from harness.systems.generation import Candidate, Request
 
 
 class Verdict(NamedTuple):
     passed: Candidate | None
-    # If none passed, what was wrong with the first, as a clause of `FAULTS`.
+    # If none passed, what was wrong with the first, in words that complete "The rewrite …".
     fault: str | None = None
 
 
@@ -37,11 +37,12 @@ class CandidateGuard:
                     if not fault:
                         passed[line] = tried[line]
                         del waiting[line]
-        firsts = (faults[line].get(own[0].text) for line, own in enumerate(candidates))
-        return [
-            Verdict(passed[line]) if line in passed else Verdict(None, fault and FAULTS[fault])
-            for line, fault in enumerate(firsts)
-        ]
+        verdicts = []
+        for line, own in enumerate(candidates):
+            fault = None if line in passed else faults[line].get(own[0].text)
+            described = fault and describe_fault(fault, self.checker.direction)
+            verdicts.append(Verdict(passed.get(line), described))
+        return verdicts
 
     def _passing_the_rules(
         self, source: str, candidates: Sequence[Candidate], faults: dict[str, str | None]
