@@ -8,8 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from harness.metrics.metric import Line
+from harness.metrics.repetition import adds_repetition
 from harness.metrics.tokens import tokens
 from harness.text.unicode import without_reading_aids
+from harness.text.words import words_of
 
 EMPTY = "are empty"
 CUT_SHORT = "were cut short at the decoder's limit of length"
@@ -40,6 +42,11 @@ FLAGGED_FROM = {
 SHORT_RATIO = 0.4
 # and below this share of its input if it also stops in the middle of a sentence.
 UNFINISHED_RATIO = 0.9
+# An output is unrelated if every reference keeps over so many times as many of the input's words.
+UNRELATED_RATIO = 3
+DEGENERATE = "are empty, cut, looping or unrelated to their input"
+# A checkpoint or a sweep's setting with more than this share of such outputs is not chosen.
+MOSTLY = 0.5
 
 _SENTENCE_END = re.compile(r"[.!?…。！？।؟]\W*$")
 _OPENING = re.compile(r"([^:：]{1,150})(?::[*_]*\s|：)\s*")
@@ -71,6 +78,16 @@ def frequent_faults(lines: Iterable[Line], cut_short: int = 0) -> dict[str, floa
     # Truncated outputs look like fragments, and should not be reported twice.
     explained = {FRAGMENTS: shares.get(CUT_SHORT, 0)}
     return {f: s for f, s in shares.items() if s - explained.get(f, 0) >= FLAGGED_FROM[f]}
+
+
+def degenerate_share(
+    lines: Sequence[Line], language: str, incidents: Mapping[str, int] = {}
+) -> float:
+    """Returns the share of outputs that no score should reward. `incidents` are the decoder's."""
+    seen = sum(_is_degenerate(line, language) for line in lines if line.source)
+    # Truncation usually shows in the text too. A loop that was replaced by its input does not.
+    count = max(seen, incidents.get("cut_short", 0)) + incidents.get("looped", 0)
+    return min(1.0, count / len(lines))
 
 
 def describe_faults(faults: Mapping[str, float]) -> list[str]:
@@ -124,6 +141,19 @@ def _faults(line: Line) -> Iterator[str]:
         yield LOWER_CASED
     if _has_reading_aids(output) not in map(_has_reading_aids, standard):
         yield READING_AIDS
+
+
+def _is_degenerate(line: Line, language: str) -> bool:
+    source, output, references = line
+    if output in references:
+        return False
+    words = set(words_of(source))
+    kept, *by_references = (len(words.intersection(words_of(t))) for t in (output, *references))
+    return (
+        not {EMPTY, FRAGMENTS}.isdisjoint(_faults(line))
+        or UNRELATED_RATIO * kept < min(by_references, default=0)
+        or adds_repetition(source, output, language)
+    )
 
 
 def _is_a_fragment(line: Line) -> bool:

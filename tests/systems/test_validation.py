@@ -59,6 +59,27 @@ def test_the_highest_score_is_best_and_perplexity_breaks_a_tie():
     assert state.steps_best_first("bleu") == [3, 4, 2, 1]
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "The old",
+        "The doctor found the old the old the old the old boat.",
+        "A farmer sold some big mill in a small town.",
+    ],
+    ids=["empty", "cut", "looping", "unrelated"],
+)
+def test_sari_does_not_pick_a_checkpoint_that_cannot_copy_yet(output):
+    source, reference = "The doctor found the old boat near the river.", "The doctor found a boat."
+    line = ValidationLine(source, [], [], (reference,))
+    validation = ValidationSet(lines=[line], language="en", controls_as_text=False, max_subwords=50)
+    young, copying = validation.score([output]), validation.score([source])
+    assert young["sari"] > copying["sari"]
+    points = [young | {"perplexity": 90}, copying | {"perplexity": 5}, young | {"perplexity": 40}]
+    state = State(validation=[point | {"step": n} for n, point in enumerate(points, 1)])
+    assert state.steps_best_first("sari") == [2, 3, 1]
+
+
 def test_a_line_that_is_too_long_or_gains_a_name_stays_unchanged():
     sources = ["Ann sings well", "one two three four five", "it rains"]
     mentions = [[Mention(0, 3, "NAME")], [], []]

@@ -6,13 +6,13 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
 import torch
 
 from harness.config.schema import Training
+from harness.scoring.degenerate import MOSTLY
 from harness.support.errors import RunError
 from harness.support.files import read_json, stored_lines, write_json
 from harness.systems.protocol import CHAIN_FILE, PROGRESS_FILE
@@ -111,12 +111,15 @@ class State:
     published: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def steps_best_first(self, criterion: str) -> list[int]:
-        higher_is_better = criterion != "perplexity"
-        points = self.validation
-        if criterion in OUTPUT_METRICS:  # BLEU stays at 0 for a while, so perplexity breaks ties.
-            points = sorted(points, key=itemgetter("perplexity"))
-        ranked = sorted(points, key=itemgetter(criterion), reverse=higher_is_better)
-        return [int(point["step"]) for point in ranked]
+        def rank(point: dict[str, float]) -> tuple[float, ...]:
+            if criterion not in OUTPUT_METRICS:
+                return (point[criterion] if criterion == "perplexity" else -point[criterion],)
+            # SARI rewards deletion, so it says nothing about a model that cannot copy yet.
+            is_degenerate = point.get("degenerate", 0) > MOSTLY
+            # BLEU stays at 0 for a while, so perplexity breaks ties.
+            return math.inf if is_degenerate else -point[criterion], point["perplexity"]
+
+        return [int(point["step"]) for point in sorted(self.validation, key=rank)]
 
     def validations_since_best(self, settings: Training) -> int:
         """Validations in the copying phase do not count, as it is not meant to improve them."""

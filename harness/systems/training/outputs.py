@@ -54,12 +54,15 @@ class ValidationSet(StoredRecord):
         return outputs
 
     def score(self, outputs: Sequence[str]) -> dict[str, float]:
+        """Gives SARI, BLEU and the share of the outputs that are degenerate."""
+        from harness.scoring.degenerate import degenerate_share
         from harness.scoring.scorer import Scorer, TestSet
 
         sources, _, _, references = zip(*self.lines, strict=True)
         test_set = TestSet("validation", self.language, sources, references)
-        scores, _ = Scorer(test_set, Scoring(metrics=OUTPUT_METRICS)).score_one(outputs)
-        return {name: scores.metrics[name] or 0.0 for name in OUTPUT_METRICS}
+        scores, scored = Scorer(test_set, Scoring(metrics=OUTPUT_METRICS)).score_one(outputs)
+        values = {name: scores.metrics[name] or 0.0 for name in OUTPUT_METRICS}
+        return values | {"degenerate": degenerate_share(scored.lines, self.language)}
 
     def log_samples(self, outputs: Sequence[str], point: dict[str, float], path: Path) -> None:
         """Appends one validation's scores, and the outputs for a few evenly spaced lines."""

@@ -14,9 +14,10 @@ class Point(StoredRecord):
     loss: float
     perplexity: float
     accuracy: float
-    # A validation has both if `train.criterion` is one of them.
+    # A validation has these if `train.criterion` is sari or bleu. The last is a share of outputs.
     sari: float | None = None
     bleu: float | None = None
+    degenerate: float | None = None
 
 
 class History(StoredRecord):
