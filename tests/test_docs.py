@@ -9,7 +9,7 @@ import typer
 from harness.cli.app import app, spread_values
 from harness.config.records import Record
 from harness.config.schema import Experiment
-from harness.config.sweep import Sweep
+from harness.config.sweep import Selection, Sweep
 from harness.systems.pretrained.settings import Pretrained
 from harness.systems.prompted.settings import Prompted
 from tests.support import DATA, ROOT, arguments, few_pairs, needs_data, write
@@ -49,7 +49,10 @@ def test_the_reference_is_that_of_the_schema():
 
 def test_every_key_of_a_sweep_is_described():
     page = (ROOT / "docs" / "cluster.md").read_text()
-    assert [key for key in keys(Sweep) if f"`{key.removeprefix('resources.')}`" not in page] == []
+    described = [
+        key.removeprefix("resources.") for key in (*keys(Sweep), *keys(Selection, "select."))
+    ]
+    assert [key for key in described if f"`{key}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -146,6 +149,7 @@ def test_the_commands_run(cli, demo, runs_dir, server, page):
             words = [*words[3:], "-i", write("piped", words[1])]
         if words[:1] != ["harness"]:
             continue
+        words = words[: words.index(">")] if ">" in words else words
         if words[1] == "rewrite" and words[2].startswith("prompted_"):
             words += [f"prompted.server={server.url}", "decode.guard=false"]
         elif {"cpu", "paper", "slurm", "--pairs"} & set(words):
@@ -156,6 +160,12 @@ def test_the_commands_run(cli, demo, runs_dir, server, page):
         assert outcome.status == 0 and outcome.out, (words, outcome.err)
         ran += 1
     assert ran >= 6
+    if page == "docs/tutorial.md":
+        assert (
+            cli("status", "rates", "--json").json["best"][0]
+            in Path("best_model/README.md").read_text()
+        )
+        assert "which was chosen on validation data" in Path("rates.html").read_text()
 
 
 @needs_data

@@ -35,7 +35,8 @@ def write_report(
         raise UserError("The report is one page. Give -o a name that ends in .html.")
     request.refuse_to_overwrite(path)
     lineups, hub = request.lineups(every_evaluation=True), request.workspace.hub
-    write_report_on(lineups, path, hub, not no_text, baseline=request.baseline, **request.overrides)
+    options = {"baseline": request.baseline, "rankings": request.rankings, **request.overrides}
+    write_report_on(lineups, path, hub, not no_text, **options)
     return path.absolute()
 
 

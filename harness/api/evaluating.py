@@ -10,7 +10,6 @@ from harness.execution.running import RunResult
 from harness.formats.columns import Columns
 from harness.formats.streams import Reading
 from harness.runs.evaluating import EvaluationResult, evaluate_run
-from harness.runs.sweep_folder import look_up_sweep
 from harness.scoring.inputs import TestSetChoice, read_own_test_set
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
@@ -54,10 +53,8 @@ def evaluate(
         # This refuses references that are out of order, as `score` does.
         read_own_test_set(source, references, Reading(encoding=encoding), TestSetChoice())
     is_trusted = allow_plugins or isinstance(run, RunResult)
-    results = [
-        evaluate_run(found, data, name, overrides or {}, workspace, is_trusted)
-        for found in find_runs(given, workspace)
-    ]
+    runs, of_a_sweep = find_runs(given, workspace)
+    results = [evaluate_run(r, data, name, overrides or {}, workspace, is_trusted) for r in runs]
     if not results:
         raise UserError(f"{given} is not a run, an exported model or a sweep.")
-    return results if look_up_sweep(given, workspace.runs_dir) else results[0]
+    return results if of_a_sweep else results[0]

@@ -33,7 +33,7 @@ def compare(
         bool, Option("--compact", help="Leave out the intervals, and mark significance with stars.")
     ] = False,
     plot: Annotated[
-        Path | None, Option(help="Plot the first metric against a sweep's settings, in this PDF.")
+        Path | None, Option(help="Plot a sweep's validation scores by setting, in this PDF.")
     ] = None,
     folders: groups.Folders,
     as_json: shared.AsJson = False,
@@ -50,9 +50,11 @@ def compare(
     results = request.compare(resamples, seed)
     if plot:
         from harness.report.plots import save_pdf
-        from harness.report.sweeps import setting_plots
+        from harness.report.sweeps import setting_plots, validation_plots
 
-        if plot.suffix.lower() != ".pdf" or not (figure := setting_plots(results[0])):
+        figures = filter(None, map(validation_plots, request.rankings))
+        figure = next(figures, None) or setting_plots(results[0])
+        if plot.suffix.lower() != ".pdf" or not figure:
             raise UserError(
                 "--plot needs the name of a PDF, and a sweep that varies more than seeds."
             )

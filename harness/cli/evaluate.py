@@ -47,6 +47,7 @@ def evaluate(
     from harness.api import evaluating
     from harness.cli.summary import print_added_evaluation
     from harness.experiments.loading import parse_overrides
+    from harness.runs.selection import runs_of
     from harness.runs.sweep_folder import look_up_sweep
     from harness.store.workspace import Workspace
 
@@ -68,6 +69,6 @@ def evaluate(
         shared.print_json((dict.fromkeys(runs[0]) if len(runs) > 1 else runs[0]) | {"runs": runs})
         return
     sweep = look_up_sweep(run, Workspace.open(folders.runs_dir).runs_dir)
-    swept = {member.id: member.swept for member in sweep.members()} if sweep else {}
+    shown = {run.id: run.shown for run in runs_of(sweep.members(), sweep.runs_dir)} if sweep else {}
     for result in results:
-        print_added_evaluation(result, swept.get(result.run_dir.name, {}))
+        print_added_evaluation(result, shown.get(result.run_dir.name, {}))

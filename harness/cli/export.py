@@ -9,7 +9,7 @@ from harness.cli.shared import AsJson, EvaluationName, RunsDir, print_result
 
 
 def export(
-    run: Annotated[str, Argument(help="A run's folder or id, or an experiment's name.")],
+    run: Annotated[str, Argument(help="A run's folder or id, an experiment's name, or a sweep's.")],
     output: Annotated[
         Path, Option("--output", "-o", help="The folder to write, which must be new or empty.")
     ],

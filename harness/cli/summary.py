@@ -6,12 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from harness.cli.shared import print_json
-from harness.config.documents import describe_settings
 from harness.execution.smoke import SmokeResult
 from harness.report import scores
 from harness.report.tables import Grid, as_text
 from harness.runs.evaluating import EvaluationResult
 from harness.runs.run import REPORT_FILE, Run
+from harness.runs.sweep_labels import setting_label
 
 EXAMPLES_SHOWN = 3
 
@@ -33,7 +33,7 @@ def print_added_evaluation(result: EvaluationResult, swept: Mapping[str, Any]) -
     run = Run(result.run_dir)
     print(f"\n{run.id}")
     _print_outputs(run, result.name)
-    _print_scores(run, result.name, describe_settings(swept))
+    _print_scores(run, result.name, setting_label(swept))
     overlap = "an unknown share" if result.overlap is None else f"{result.overlap:.1%}"
     print(f"\nOf these inputs, {overlap} occur in the model's training pairs.")
     print(f"Evaluation: {result.name}\nOutputs:    {result.output}")

@@ -9,6 +9,7 @@ from harness.cli import shared
 from harness.report.tables import Grid, as_text
 
 if TYPE_CHECKING:
+    from harness.runs.selection import Ranking
     from harness.runs.sweep_folder import SweepFolder
     from harness.sweeps.launching import PlannedSweep
     from harness.sweeps.states import Status
@@ -33,7 +34,7 @@ def sweep(
     offline: shared.Offline = False,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Run many configurations, here or on Slurm. Finished and running ones are left alone."""
+    """Run many settings, here or on Slurm, and choose the best on validation data."""
     from harness.execution.planning import check_headers
     from harness.store.workspace import Workspace
     from harness.sweeps import launching
@@ -65,7 +66,7 @@ def status(
     runs_dir: shared.RunsDir = None,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Show each run's state, step and best score, and why any failed."""
+    """Show each run's state, why any failed, and the best setting on validation data."""
     from harness.runs.sweep_folder import all_sweeps, find_sweep
     from harness.store.workspace import runs_folder
     from harness.sweeps.states import survey
@@ -94,38 +95,62 @@ def cancel(
 
 
 def _print(sweeps: dict["SweepFolder", list["Status"]], as_json: bool) -> None:
+    from harness.runs.selection import rank
     from harness.sweeps.states import preparation_status
 
+    rankings = {folder: rank(folder) for folder in sweeps}
     preparations = {folder: list(filter(None, [preparation_status(folder)])) for folder in sweeps}
     if as_json:
-        shared.print_json({"runs": _records(sweeps), "preparations": _records(preparations)})
+        best = [run_id for ranking in rankings.values() for run_id in _best_ids(ranking)]
+        shared.print_json(
+            {"runs": _records(sweeps), "preparations": _records(preparations), "best": best}
+        )
         return
     for sweep_folder, statuses in sweeps.items():
         name, jobs = sweep_folder.id, [*preparations[sweep_folder], *statuses]
-        print(_table(jobs))
+        print(_table(jobs, rankings[sweep_folder]))
         failed = [status for status in jobs if status.error]
         for status in failed[:FAILURES_SHOWN]:
             print(f"\n{status.id} failed: {status.error}\nThe job's log is {status.log}")
         counts = Counter(status.state for status in statuses)
         advice = " `sweep --retry` starts the failed ones again." if failed else ""
         print(f"\n{name}: {', '.join(f'{n} {state}' for state, n in counts.items())}.{advice}")
+        _print_choice(rankings[sweep_folder])
+
+
+def _print_choice(ranking: "Ranking") -> None:
+    from harness.comparison.standings import standings
+    from harness.report import selection
+
+    if ranked := standings(ranking):
+        print(f"\n{as_text(selection.validation_grid(ranking, ranked))}")
+    if (test_scores := selection.held_out_grid(ranking, ranked)).rows:
+        print(f"\nTest scores, to report and not to choose by:\n{as_text(test_scores)}")
+    if ranking.scores or test_scores.rows:
+        print(f"\n{selection.verdict(ranking)}")
+
+
+def _best_ids(ranking: "Ranking") -> list[str]:
+    return [run.id for run in ranking.best.runs_best_first] if ranking.best else []
 
 
 def _records(sweeps: dict["SweepFolder", list["Status"]]) -> list[dict[str, object]]:
     return [s._asdict() | {"sweep": folder.id} for folder, found in sweeps.items() for s in found]
 
 
-def _table(statuses: list["Status"]) -> str:
-    from harness.config.documents import describe_settings
+def _table(statuses: list["Status"], ranking: "Ranking") -> str:
     from harness.report.scores import number
+    from harness.runs.sweep_labels import setting_label
 
-    header = ["run", "settings", "state", "job", "step", "best perplexity", "sari"]
+    labels = {r.id: setting_label(r.shown) for setting in ranking.settings for r in setting.runs}
+    metric = f"validation {ranking.scores[0].metric if ranking.scores else 'score'}"
+    header = ["run", "settings", "state", "job", "step", "best perplexity", metric]
     rows = [
         [
-            *(s.id, describe_settings(s.overrides), s.state, s.job or ""),
+            *(s.id, labels.get(s.id, ""), s.state, s.job or ""),
             "" if s.step is None else f"{s.step}/{s.steps}",
             "" if s.best_perplexity is None else f"{s.best_perplexity:.2f}",
-            "" if s.sari is None else number("sari", s.sari),
+            "".join(number(*score) for score in (s.validation or {}).items()),
         ]
         for s in statuses
     ]
@@ -134,11 +159,13 @@ def _table(statuses: list["Status"]) -> str:
 
 def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: bool) -> None:
     from harness.config.shipped import frozen_path
+    from harness.runs.selection import rank
     from harness.stages.plan import STAGE_KINDS
     from harness.sweeps.launching import runs_to_start
     from harness.sweeps.slurm import SlurmExecutor
 
     sweep_folder, statuses = planned.sweep_folder, planned.survey()
+    ranking = rank(sweep_folder, planned.members)
     stages = [stage for plan in planned.plans.values() for stage in plan.stages()]
     users, counts = Counter(stage.key for stage in stages), dict[str, Counter[str]]()
     for stage in sorted(
@@ -151,15 +178,18 @@ def _print_plan(planned: "PlannedSweep", on_slurm: bool, retry: bool, as_json: b
         code = frozen_path(sweep_folder.folder / "code")
         script = SlurmExecutor(sweep_folder, planned.loaded.sweep.resources).script(starting, code)
     if as_json:
-        shared.print_json(
-            {"runs": _records({sweep_folder: statuses}), "stages": counts, "script": script}
-        )
+        runs, best = _records({sweep_folder: statuses}), _best_ids(ranking)
+        shared.print_json({"runs": runs, "best": best, "stages": counts, "script": script})
         return
     rows = [[name, *(str(int(n)) for n in counted.values())] for name, counted in counts.items()]
-    print(_table(statuses), end="\n\n")
+    print(_table(statuses, ranking), end="\n\n")
     print(as_text(Grid(["stage", "needed", "of these, shared", "cached"], rows)))
     precision = planned.loaded.sweep.precision or "the precision of their experiments"
     print(f"\n{starting} of {len(statuses)} runs would start, in {precision}.")
+    for metric, data, lines in dict.fromkeys(
+        (own.metric, own.split.name, own.lines) for own in planned.validations.values()
+    ):
+        print(f"The sweep chooses by {metric}, on at most {lines:,} lines of {data}.")
     if script:
         print(
             "\n# The training jobs' script. Data is prepared in a separate job, which gets a GPU"

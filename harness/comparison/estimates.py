@@ -30,6 +30,9 @@ class SystemOutputs:
     warnings: Sequence[str] = ()
     # How many outputs of all seeds their decoder reported as cut.
     cut_short: int = 0
+    # `swept` as tables show it, and whether its sweep chose it, if that made a choice.
+    shown: Mapping[str, Any] = field(default_factory=dict)
+    is_chosen: bool | None = None
 
     def by_label(self) -> dict[str, Sequence[str]]:
         if len(self.outputs) == 1:
@@ -64,6 +67,8 @@ class SystemScores:
     faults: Mapping[str, float] = field(default_factory=dict)
     # Every reason to doubt its scores. Every table prints these.
     warnings: Sequence[str] = ()
+    shown: Mapping[str, Any] = field(default_factory=dict)
+    is_chosen: bool | None = None
     # For each metric, its estimate and its score on each resample. `compare` fills them in.
     estimates: dict[str, Estimate] = field(default_factory=dict)
     resampled: dict[str, Array] = field(default_factory=dict)
@@ -132,7 +137,8 @@ def _add_p_values(rows: Sequence[SystemScores], baseline: SystemScores) -> None:
 def _row(scorer: Scorer, system: SystemOutputs, runs: Sequence[Scored]) -> SystemScores:
     faults = frequent_faults((line for run in runs for line in run.lines), system.cut_short)
     warnings = [*describe_faults(faults), *scorer.metric_warnings(runs), *system.warnings]
-    return SystemScores(system.name, system.origin, False, runs, system.swept, faults, warnings)
+    row = SystemScores(system.name, system.origin, False, runs, system.swept, faults, warnings)
+    return replace(row, shown=system.shown, is_chosen=system.is_chosen)
 
 
 def _shared_signatures(scorer: Scorer, systems: Sequence[SystemOutputs]) -> dict[str, str]:

@@ -95,11 +95,11 @@ def _required_evaluation_on(run: Run, test_set: TestSet) -> str:
 
 
 def _only_shared_evaluation(runs: Sequence[Run]) -> str:
-    shared = [name for name in runs[0].evaluations if all(name in r.evaluations for r in runs)]
+    shared = [n for n in runs[0].reported_evaluations if all(n in r.evaluations for r in runs)]
     # An evaluation that was added later must not make a command ambiguous that worked before.
     shared = [name for name in shared if name in runs[0].provenance.evaluations] or shared
     if not shared:
-        listed = "".join(f"\n  {run.id}: {', '.join(run.evaluations)}" for run in runs)
+        listed = "".join(f"\n  {run.id}: {', '.join(run.reported_evaluations)}" for run in runs)
         raise UserError(
             f"These runs share no test set. Name one with --test-set, to decode it:{listed}"
         )

@@ -74,7 +74,7 @@ def gather_each(
     if test_sets or has_chosen or not (runs and every_evaluation):
         return [gather(named, evaluation, next(iter(test_sets), None), reader)]
 
-    own = {name: run.test_set(name) for run in runs for name in run.evaluations}
+    own = {name: run.test_set(name) for run in runs for name in run.reported_evaluations}
     check_outside_outputs(named, list(own.values()))
     lineups = []
     for name, test_set in own.items():

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.comparison.estimates import SystemOutputs
-from harness.config.documents import describe_settings
 from harness.config.scoring import Scoring, scoring_settings
+from harness.config.sweep import VARIANT
 from harness.runs.run import Run
 from harness.runs.score_warnings import lines_cut_short, system_warnings
+from harness.runs.sweep_labels import apart_from_seed, setting_label
 from harness.scoring.scorer import Scorer, TestSet
 from harness.support.errors import UserError
 from harness.support.files import digest
@@ -100,7 +101,9 @@ def _system(
         outputs=[run.outputs(evaluations[run]) for run in seeds],
         origin=_origin(seeds, evaluations),
         members=tuple(run.id_with_evaluation for run in seeds),
-        swept=_apart_from_seed(first),
+        swept=apart_from_seed(first.swept),
+        shown=apart_from_seed(first.shown),
+        is_chosen=first.is_chosen,
         unguarded=first.unguarded_outputs(evaluations[first]),
         before_fine_tuning=first.parent_outputs(evaluations[first]),
         warnings=list(dict.fromkeys(warnings)),
@@ -108,14 +111,13 @@ def _system(
     )
 
 
-def _apart_from_seed(run: Run) -> dict[str, Any]:
-    return {key: value for key, value in run.swept.items() if key != "seed"}
-
-
 def _label(run: Run) -> str:
-    settings = {key: value for key, value in _apart_from_seed(run).items() if key != "experiment"}
-    name = "@".join(filter(None, [run.experiment.name, run.chosen_evaluation]))
-    return f"{name} {describe_settings(settings)}".strip()
+    """Gives the experiment's name, or the variant's in its place, and then the swept settings."""
+    settings = apart_from_seed(run.shown)
+    has_several_bases = settings.pop("experiment", None)
+    name = run.experiment.name if has_several_bases else settings.pop(VARIANT, run.experiment.name)
+    name = "@".join(filter(None, [name, run.chosen_evaluation]))
+    return f"{name} {setting_label(settings)}".strip()
 
 
 def _origin(seeds: Sequence[Run], evaluations: Mapping[Run, str]) -> str:

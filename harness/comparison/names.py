@@ -15,6 +15,7 @@ from harness.runs.exported_runs import run_of_exported
 from harness.runs.finding import PAPERS_FOLDER, find_run
 from harness.runs.run import Run
 from harness.runs.saved import is_exported
+from harness.runs.selection import Ranking, rank, runs_with_the_choice
 from harness.runs.sweep_folder import SWEEPS_FOLDER, look_up_sweep
 from harness.store.store import Store
 from harness.store.workspace import Workspace
@@ -35,6 +36,8 @@ class SystemArgument(NamedTuple):
     runs: Sequence[Run] = ()
     path: str | None = None
     published: Sequence[PublishedSystem] = ()
+    # If it names a sweep, how that ranks its settings.
+    ranking: Ranking | None = None
 
     def files(self, test_set: str) -> list[str]:
         if self.path is None:
@@ -57,30 +60,31 @@ def resolve_name(argument: str, workspace: Workspace) -> SystemArgument:
     name, evaluation = target, None
     if not os.path.exists(target) and (parts := re.fullmatch(r"(.+)@([^@/]+)", target)):
         name, evaluation = parts.groups()
-    runs = find_runs(name, workspace)
-    return SystemArgument(label, runs=[replace(run, chosen_evaluation=evaluation) for run in runs])
+    runs, ranking = find_runs(name, workspace)
+    runs = [replace(run, chosen_evaluation=evaluation) for run in runs]
+    return SystemArgument(label, runs, ranking=ranking)
 
 
 def runs_of(named: Sequence[SystemArgument]) -> list[Run]:
     return list(dict.fromkeys(run for entry in named for run in entry.runs))
 
 
-def find_runs(name: str, workspace: Workspace) -> list[Run]:
-    """Finds the run or exported model of that name. A sweep stands for its finished runs."""
+def find_runs(name: str, workspace: Workspace) -> tuple[list[Run], Ranking | None]:
+    """Finds the run or exported model of that name, or a sweep's finished runs and its ranking."""
     if sweep_folder := look_up_sweep(name, workspace.runs_dir):
-        members = [Run(sweep_folder.runs_dir / m.id, m.swept) for m in sweep_folder.members()]
+        members = runs_with_the_choice(ranking := rank(sweep_folder))
         finished = [run for run in members if run.finished]
         if not finished:
             raise UserError(f"No run of {sweep_folder.id} has finished. See `harness status`.")
         if len(finished) < len(members):
             log.warning("Only %d of %d runs have finished.", len(finished), len(members))
-        return list(dict.fromkeys(finished))
+        return finished, ranking
     if is_exported(name):
-        return [run_of_exported(Path(name), workspace)]
+        return [run_of_exported(Path(name), workspace)], None
     # These folders are skipped, so that the shell pattern runs/* works.
     if Path(name).is_dir() and Path(name).name in _NOT_RUNS:
-        return []
-    return [find_run(name, workspace.runs_dir)]
+        return [], None
+    return [find_run(name, workspace.runs_dir)], None
 
 
 def _split(argument: str) -> tuple[str | None, str]:

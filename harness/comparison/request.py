@@ -16,6 +16,7 @@ from harness.config.scoring import Scoring
 from harness.corpora.catalogue import OWN, STANDARD_SPLITS
 from harness.corpora.own_files import File, Files, as_paths
 from harness.formats.streams import Reading
+from harness.runs.selection import Ranking
 from harness.scoring.inputs import choose_test_set, read_test_set
 from harness.scoring.scorer import TestSet
 from harness.store.workspace import Workspace
@@ -52,6 +53,12 @@ class ComparisonRequest:
         scoring = validate(Scoring, take(*Scoring.model_fields), "The options")
         systems = [resolve_name(name, workspace) for name in names]
         return cls(systems, reading, scoring.model_dump(exclude_unset=True), workspace, **options)
+
+    @property
+    def rankings(self) -> list[Ranking]:
+        """Those of the named sweeps that have any validation scores."""
+        found = (entry.ranking for entry in self.systems if entry.ranking and entry.ranking.scores)
+        return list({ranking.sweep_id: ranking for ranking in found}.values())
 
     def compare(self, resamples: int, seed: int) -> list[Comparison]:
         """Gives a comparison for each test set."""

@@ -31,11 +31,16 @@ def resample_group(
     rng = np.random.default_rng([seed, group + 1])
     blocks: dict[str, list[Array]] = {name: [] for name in formulas}
     for lines in resampling_weights(len(runs[0].lines), resamples, seed):
-        shares = rng.multinomial(len(runs), [1 / len(runs)] * len(runs), len(lines)) / len(runs)
+        shares = draw_runs(rng, len(lines), len(runs))
         for name, formula in formulas.items():
             scores = np.stack([formula(lines @ run.counts[name]) for run in runs], axis=-1)
             blocks[name].append((shares * scores).sum(axis=-1))
     return {name: np.concatenate(parts) for name, parts in blocks.items()}
+
+
+def draw_runs(rng: np.random.Generator, resamples: int, runs: int) -> Array:
+    """Draws the runs with replacement. A row has each run's share of one resample."""
+    return rng.multinomial(runs, [1 / runs] * runs, resamples) / runs
 
 
 def interval(resampled: Array) -> tuple[float, float]:

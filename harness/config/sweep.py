@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sized
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,8 +16,11 @@ from pydantic import (
 
 from harness.config.records import Record, as_list
 from harness.config.schema import NAME_PATTERN
+from harness.support.plugin_loading import check_reference, is_plugin
 
 MAX_RUNS = 10_000
+# Among the settings that label a run, this key holds the name of its entry in `runs`.
+VARIANT = "variant"
 # Options that the harness or submitit gives sbatch, with the key to set instead.
 _SET_ELSEWHERE = {
     "time": "time",
@@ -100,14 +104,14 @@ class Resources(Record):
     @field_validator("sbatch")
     @classmethod
     def _check_options(cls, options: dict[str, Any]) -> dict[str, Any]:
-        named = {name.lstrip("-").replace("_", "-"): value for name, value in options.items()}
-        for name in named:
+        spelled = {name.lstrip("-").replace("_", "-"): value for name, value in options.items()}
+        for name in spelled:
             if not re.fullmatch("[a-z][a-z-]+", name):
                 raise ValueError(f"'{name}' is not the long name of an option, as qos is.")
             if name in _SET_ELSEWHERE:
                 key = _SET_ELSEWHERE[name]
                 raise ValueError(f"the harness sets {name}." + (f" Set '{key}'." if key else ""))
-        return named
+        return spelled
 
     def with_memory(self, default: str) -> "Resources":
         """Sets a default, unless memory is asked for already: Slurm refuses two such requests."""
@@ -121,29 +125,74 @@ class Resources(Record):
         return self.model_copy(update=stated | both)
 
 
+class Selection(Record):
+    """How a sweep chooses among its settings."""
+
+    metric: str = "sari"
+    # By default the metric's own direction, where it has one.
+    better: Literal["higher", "lower"] | None = None
+    # By default each run's data.valid.
+    valid: str | None = None
+    lines: PositiveInt = 500
+
+    @field_validator("metric")
+    @classmethod
+    def _spell_as_in_score(cls, metric: str) -> str:
+        if len(metric.replace(",", " ").split()) != 1:
+            raise ValueError(f"name one metric, such as sari, not '{metric}'.")
+        return check_reference(metric) if is_plugin(metric) else metric.strip().lower()
+
+
+def _selection(value: object) -> object:
+    """Accepts a metric's name alone. With `false`, the sweep chooses nothing."""
+    if value is False or value in ("no", "off"):
+        return None
+    if value is None or value is True:
+        return {}
+    return {"metric": value} if isinstance(value, str) else value
+
+
+def _values(values: object) -> object:
+    if not (isinstance(values, list | dict) and values):
+        raise ValueError("give a list of values, or a mapping from a name to each value.")
+    # YAML reads a name such as 2024 as a number.
+    return {str(name): v for name, v in values.items()} if isinstance(values, dict) else values
+
+
+def named(values: list[Any] | dict[str, Any]) -> list[tuple[str | None, Any]]:
+    """Gives each entry of `runs`, or each value of a key in `grid`, with its name if it has one."""
+    return list(values.items()) if isinstance(values, dict) else [(None, v) for v in values]
+
+
 class Sweep(Record):
     name: str = Field(pattern=NAME_PATTERN)
     description: str = ""
     base: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(min_length=1)
     profile: str | None = None
     overrides: dict[str, Any] = {}
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
-    runs: tuple[dict[str, Any], ...] = Field(default=({},), min_length=1)
+    # In these two, a mapping in place of a list gives each entry a name.
+    grid: dict[str, Annotated[list[Any] | dict[str, Any], BeforeValidator(_values)]] = {}
+    runs: Annotated[list[dict[str, Any]] | dict[str, dict[str, Any]], BeforeValidator(_values)] = [
+        {}
+    ]
     seeds: Annotated[tuple[int, ...], BeforeValidator(as_list)] = ()
     precision: Literal["auto", "fp32", "bf16", "fp16"] | None = None
     resources: Resources = Resources()
+    # A sweep's file chooses unless it says otherwise. A paper's sweeps have no file, and do not.
+    select: Annotated[Selection | None, BeforeValidator(_selection)] = None
 
     @model_validator(mode="after")
     def _fits_the_limits(self) -> Self:
-        axes = [self.base, self.runs, self.seeds or [0], *self.grid.values()]
+        axes: list[Sized] = [self.base, self.runs, self.seeds or [0], *self.grid.values()]
         if (size := math.prod(map(len, axes))) > MAX_RUNS:
             raise ValueError(f"{size:,} runs are over the limit of {MAX_RUNS:,}. Split the sweep.")
-        listed = {key for run in self.runs for key in run}
+        runs = [run for _, run in named(self.runs)]
+        listed = {key for run in runs for key in run}
         axes_by_key = [*self.grid, *listed, *(["seed"] if self.seeds else [])]
         for key in axes_by_key:
             if axes_by_key.count(key) > 1 or (key == "seed" and key in self.overrides):
                 raise ValueError(f"'{key}' is given twice. Keep it in one place.")
-        sections = [layer.get("train") for layer in (self.overrides, *self.runs)]
+        sections = [layer.get("train") for layer in (self.overrides, *runs)]
         nested = any(isinstance(train, dict) and "precision" in train for train in sections)
         if nested or "train.precision" in (*axes_by_key, *self.overrides):
             raise ValueError("one precision holds for all runs. Give it as 'precision'.")

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from harness.comparison.estimates import Comparison
-from harness.config.documents import setting_text
+from harness.comparison.standings import standings
 from harness.controls.tokens import describe
 from harness.metrics.descriptions import Description, describe_metric
 from harness.metrics.tokens import tokens
-from harness.report import controls, html, plots, scores, sentences
+from harness.report import controls, html, plots, scores, selection, sentences
 from harness.report.settings import changed_settings
 from harness.report.summary import summarise
-from harness.report.sweeps import setting_plots
+from harness.report.sweeps import setting_plots, validation_plots
 from harness.rewriting.results import INCIDENTS, describe_incident
 from harness.runs.run import Run
+from harness.runs.selection import Ranking
+from harness.runs.sweep_labels import setting_label
 from harness.scoring.scorer import COPY, Scored, Scorer
 from harness.support.files import write_text
 
@@ -60,26 +62,44 @@ class Section(NamedTuple):
 
 
 def write_page(
-    path: Path, runs: Sequence[Run], sections: Mapping[str, Section], with_text: bool
+    path: Path,
+    runs: Sequence[Run],
+    sections: Mapping[str, Section],
+    with_text: bool,
+    rankings: Sequence[Ranking] = (),
 ) -> None:
     def publish(figure: Figure, name: str) -> str:
         return plots.publish(figure, path, name)
 
     def control_figures(run: Run, found: Mapping[str, Any]) -> dict[str, str]:
+        reported = {name: found["evaluations"][name] for name in run.reported_evaluations}
         figures = {
             "response": found["curve"] and controls.response_curves(found["curve"]),
-            "levels": controls.level_distribution(found),
+            "levels": controls.level_distribution({**found, "evaluations": reported}),
         }
         return {name: publish(f, f"{name}_{run.id}") for name, f in figures.items() if f}
 
+    def sweep(ranking: Ranking) -> dict[str, Any]:
+        figure = validation_plots(ranking)
+        return {
+            "id": ranking.sweep_id,
+            "verdict": selection.verdict(ranking),
+            "grid": selection.validation_grid(ranking, standings(ranking)),
+            "plot": figure and publish(figure, f"validation_{ranking.sweep_id}"),
+        }
+
+    sweeps = list(map(sweep, rankings))
     shifts = {name: _shifts(section.comparison) for name, section in sections.items()}
-    settings = {name: setting_plots(section.comparison) for name, section in sections.items()}
+    # A plot of test scores invites choosing by them, so it is drawn only if there is no other.
+    unplotted = {} if any(own["plot"] for own in sweeps) else sections
+    settings = {name: setting_plots(section.comparison) for name, section in unplotted.items()}
     histories = {run.id: run.history for run in runs if run.provenance.training}
     page = html.render(
         "harness.report",
         "report.html",
         runs=runs,
         sections=sections,
+        sweeps=sweeps,
         summaries={n: summarise(s.comparison, n, runs) for n, s in sections.items()},
         descriptions={name: _descriptions(s.comparison) for name, s in sections.items()},
         changed_settings=changed_settings,
@@ -90,7 +110,7 @@ def write_page(
         control_figures={r.id: control_figures(r, r.controls) for r in runs if r.controls},
         control_definitions=controls.DEFINITIONS,
         describe=describe,
-        setting_text=setting_text,
+        setting_label=setting_label,
         shown_metrics=SHOWN_METRICS,
         sentence_metrics=SENTENCE_METRICS,
         filter_steps=FILTER_STEPS,

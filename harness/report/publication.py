@@ -32,7 +32,7 @@ def publication_grid(comparisons: Sequence[Comparison], compact: bool) -> Grid:
     table: list[list[str | Cell]] = []
     for key in keys:
         (is_trivial, name), found = key, [own[key] for own in rows if key in own]
-        table.append([scores.flagged(name, any(row.warnings for row in found))])
+        table.append([scores.flagged(name, any(row.warnings for row in found), found[0].is_chosen)])
         if not compact:
             counts = dict.fromkeys(str(len(row.runs)) for row in found)
             table[-1].append("" if is_trivial else "/".join(counts))
@@ -97,6 +97,7 @@ def _footnotes(comparisons: Sequence[Comparison]) -> list[str]:
     levels = ", ".join(f"{m} p < {level}" for level, m in reversed(SIGNIFICANCE_MARKS.items()))
     baselines = " or ".join(dict.fromkeys(comparison.baseline for comparison in comparisons))
     footnotes = [f"{levels}: differs from {baselines} (paired bootstrap, Holm's correction)."]
+    footnotes += scores.choice_notes(comparisons)
     for comparison in comparisons:
         where = f" on {_label(comparison)}" if len(comparisons) > 1 else ""
         footnotes += [

@@ -8,6 +8,7 @@ from harness.comparison.estimates import compare
 from harness.comparison.lineups import Lineup, gather_runs
 from harness.report.page import Section, write_page
 from harness.runs.run import Run
+from harness.runs.selection import Ranking
 from harness.scoring.catalogue import ON_REQUEST
 from harness.support.huggingface import Hub
 from harness.support.plugin_loading import is_plugin
@@ -17,7 +18,7 @@ def write_report(runs: Sequence[Run], path: Path, hub: Hub, with_plugins: bool =
     """Writes a section for each evaluation. `with_plugins` imports the runs' own metrics."""
     lineups = [
         gather_runs({run: name for run in runs if name in run.evaluations})
-        for name in dict.fromkeys(name for run in runs for name in run.evaluations)
+        for name in dict.fromkeys(name for run in runs for name in run.reported_evaluations)
     ]
     write_report_on(lineups, path, hub, with_plugins=with_plugins)
 
@@ -29,6 +30,7 @@ def write_report_on(
     with_text: bool = True,
     with_plugins: bool = False,
     baseline: str | None = None,
+    rankings: Sequence[Ranking] = (),
     metrics: Sequence[str] = (),
     **settings: Any,
 ) -> None:
@@ -47,7 +49,7 @@ def write_report_on(
         name = lineup.evaluation or Path(lineup.test_set.name).name
         sections[name] = Section(comparison, scorer, members)
     runs = list(dict.fromkeys(run for lineup in lineups for run in lineup.runs))
-    write_page(path, runs, sections, with_text)
+    write_page(path, runs, sections, with_text, rankings)
 
 
 def _costly_metrics(lineup: Lineup, with_plugins: bool) -> list[str]:

@@ -17,17 +17,23 @@ USEFULNESS = ("useful_rewrites", "commonest_edit", "sari_add")
 MISSING = "–"
 # This mark follows the name of a system or a control that has a warning under the table.
 WARNING_MARK = "†"
+CHOSEN_MARK = "‡"
 
 
 def number(metric: str, value: float | None) -> str:
     return MISSING if value is None else f"{value:.{describe_metric(metric).decimals}f}"
 
 
-def flagged(name: str, has_warning: object) -> str | Cell:
-    return Cell(name, mark=WARNING_MARK if has_warning else "")
+def flagged(name: str, has_warning: object, is_chosen: object = False) -> str | Cell:
+    return Cell(name, mark=WARNING_MARK * bool(has_warning) + CHOSEN_MARK * bool(is_chosen))
 
 
-def _warning_notes(name: str, warnings: Sequence[str]) -> list[str]:
+def choice_notes(comparisons: Sequence[Comparison]) -> list[str]:
+    has_choice = any(row.is_chosen for comparison in comparisons for row in comparison.rows)
+    return [f"{CHOSEN_MARK} Chosen on validation data."] if has_choice else []
+
+
+def warning_notes(name: str, warnings: Sequence[str]) -> list[str]:
     return [f"{WARNING_MARK} {name}: {'; '.join(warnings)}."] if warnings else []
 
 
@@ -62,7 +68,7 @@ def summary_grid(
         [flagged(name, warnings.get(name, ())), *(number(m, values[m]) for m in metrics)]
         for name, values in systems.items()
     ]
-    footnotes = [note for name, own in warnings.items() for note in _warning_notes(name, own)]
+    footnotes = [note for name, own in warnings.items() for note in warning_notes(name, own)]
     return Grid([title, *metrics], rows, footnotes=footnotes)
 
 
@@ -127,7 +133,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
     labels = ["system", "origin"] if with_origin else ["system"]
     rows = [
         [
-            flagged(row.name, row.warnings),
+            flagged(row.name, row.warnings, row.is_chosen),
             *([row.origin] if with_origin else []),
             "" if row.trivial else str(len(row.runs)),
             *(cell for metric in metrics for cell in _cells(metric, row.estimates.get(metric))),
@@ -140,8 +146,8 @@ def comparison_grid(comparison: Comparison) -> Grid:
         method_note(comparison),
         *recipe_notes(comparison.signatures, comparison.unavailable),
     ]
-    footnotes = [note for row in comparison.rows for note in _warning_notes(row.name, row.warnings)]
-    return Grid(header, rows, notes, len(labels), footnotes)
+    footnotes = [note for row in comparison.rows for note in warning_notes(row.name, row.warnings)]
+    return Grid(header, rows, notes, len(labels), choice_notes([comparison]) + footnotes)
 
 
 def method_note(comparison: Comparison, with_intervals: bool = True) -> str:
@@ -181,7 +187,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
     return {
         "rows": [
             _labels(row)
-            | {"overrides": row.swept, "warnings": list(row.warnings)}
+            | {"overrides": row.swept, "warnings": list(row.warnings), "chosen": row.is_chosen}
             | {"metrics": {name: asdict(e) for name, e in row.estimates.items()}}
             for row in comparison.rows
         ],

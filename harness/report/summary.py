@@ -23,17 +23,21 @@ class Summary(NamedTuple):
 
 
 def summarise(comparison: Comparison, evaluation: str, runs: Sequence[Run]) -> Summary:
-    """Describes the system with the highest SARI, and lists the warnings about every system."""
+    """Describes the system with the highest SARI, and lists the warnings about every system.
+
+    Of a sweep only the chosen setting competes, or the summary would choose on the test set.
+    """
     systems = [row for row in comparison.rows if not row.trivial]
     warnings = [f"{row.name}: {'; '.join(found)}." for row in systems if (found := _faults(row))]
     warnings += dict.fromkeys(_control_warnings(evaluation, runs))
     if "sari" not in comparison.signatures:
         undecided = "There are no references, so SARI cannot show whether a system beats copying."
         return Summary([undecided, *(_lines_changed(row, row.name) for row in systems)], warnings)
-    best = max(systems, key=_sari)
-    subject = best.name
-    if len(systems) > 1:
-        subject = f"Of {len(systems)} systems, {best.name} has the highest SARI. It"
+    competing = [row for row in systems if row.is_chosen is not False] or systems
+    best = max(competing, key=_sari)
+    subject = f"{best.name}, which was chosen on validation data," if best.is_chosen else best.name
+    if len(competing) > 1:
+        subject = f"Of {len(competing)} systems, {subject} has the highest SARI. It"
     if (halved := _sari(_baseline(comparison, FIRST_HALF))) >= _sari(best):
         warnings.append(
             f"Merely keeping the first half of each input scores {halved:.2f} SARI, "

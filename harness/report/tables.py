@@ -24,6 +24,8 @@ _LATEX = str.maketrans(
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
         "†": r"$^{\dagger}$",
+        "‡": r"$^{\ddagger}$",
+        "…": r"\ldots{}",
         "–": "--",
         # After the \\ that ends a row, these two would be read as its arguments.
         "[": "{[}",
@@ -155,7 +157,7 @@ def _latex_cell(cell: Cell, is_number: bool) -> str:
     if cell.bold:
         text = rf"\textbf{{{text}}}"
     if cell.mark:
-        mark = "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
+        mark = "$^{" + cell.mark.replace("†", r"\dagger").replace("‡", r"\ddagger") + "}$"
         # \rlap gives the mark no width, so the digits of a column stay aligned.
         text += rf"\rlap{{{mark}}}" if is_number and not detail else mark
     return rf"{text} {{\scriptsize {detail}}}" if detail else text

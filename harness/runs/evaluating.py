@@ -18,13 +18,14 @@ from harness.runs.claims import claiming
 from harness.runs.fetching import fetch_for_plans
 from harness.runs.overlap import training_overlap
 from harness.runs.records import AddedEvaluation, MetricValues
-from harness.runs.run import EVALUATIONS_FOLDER, Run
+from harness.runs.run import Run
 from harness.runs.saved import SavedModel, model_of
 from harness.runs.score_warnings import score_warnings
 from harness.stages.annotate import FindMentions
 from harness.stages.corpus import EXAMPLES_FILE, ReadCorpus
 from harness.stages.decode import OUTPUT_FILE
 from harness.stages.plan import Plan, PlannedEvaluation, plan_evaluation
+from harness.stages.sample import SampleCorpus
 from harness.stages.score import SCORES_FILE
 from harness.stages.splits import Splits, resolve_language
 from harness.stages.train import FinishedTraining
@@ -59,8 +60,12 @@ def evaluate_run(
     overrides: Mapping[str, Any],
     workspace: Workspace,
     allow_plugins: bool = False,
+    lines: int | None = None,
 ) -> EvaluationResult:
-    """Adds an evaluation to the run. By default it decodes and scores as the run's first does."""
+    """Adds an evaluation to the run. By default it decodes and scores as the run's first does.
+
+    With `lines`, it takes at most so many lines of the test set.
+    """
     workspace = workspace.with_runs_in(run.folder.parent)
     split = _named_split(run, test_set) if isinstance(test_set, str) else test_set
     wanted = name or _default_name(
@@ -77,9 +82,11 @@ def evaluate_run(
     settings = model.evaluation.plain() | {"test_set": split.name, "name": wanted}
     model = model._replace(evaluation=validate(Evaluation, settings, "--name"))
 
-    plan = _plan(run, model, split, workspace)
+    # A prompt's examples decide the outputs, as a trained model's weights do.
+    trained = run.provenance.stages.get("train" if model.system.is_trained else "examples", [])
+    plan = plan_added_evaluation(model, trained, split, workspace, lines)
     if fetch_for_plans([plan]):  # A download can change a key.
-        plan = _plan(run, model, split, workspace)
+        plan = plan_added_evaluation(model, trained, split, workspace, lines)
     keys = [stage.key for stage in plan.stages()]
     with explaining_a_full_disk(), plan.store.locked(run.id), claiming(run, keys):
         for stage in plan.pending():
@@ -134,10 +141,13 @@ def _add(run: Run, name: str, plan: Plan, planned: PlannedEvaluation) -> None:
         results=results,
         controls=writing.control_results(planned),
         overlap=training_overlap(run, sources, by_sentence, evaluation.decode.ensemble),
-    ).save(run.folder / EVALUATIONS_FOLDER / f"{name}.json")
+    ).save(run.added_evaluation_file(name))
 
 
-def _plan(run: Run, model: SavedModel, split: Split, workspace: Workspace) -> Plan:
+def plan_added_evaluation(
+    model: SavedModel, trained: Sequence[str], split: Split, workspace: Workspace, lines: int | None
+) -> Plan:
+    """Plans the model's evaluation alone. `trained` has the keys of the stages that made it."""
     evaluation, name = model.evaluation, str(model.evaluation.name)
     only_this = {
         "evaluations": (evaluation,),
@@ -149,10 +159,9 @@ def _plan(run: Run, model: SavedModel, split: Split, workspace: Workspace) -> Pl
     splits = Splits(split.corpus, None, None, {name: (evaluation, split)}, [split])
     language = resolve_language(experiment, splits)
     swapped = split.is_swapped_for(experiment.direction)
-    test = FindMentions(workspace, ReadCorpus(workspace, split), system.masking, language, swapped)
-    # A prompt's examples decide the outputs, as a trained model's weights do.
-    keys = run.provenance.stages.get("train" if system.is_trained else "examples", [])
-    training = [FinishedTraining(workspace, key) for key in keys]
+    corpus = SampleCorpus(workspace, split, lines) if lines else ReadCorpus(workspace, split)
+    test = FindMentions(workspace, corpus, system.masking, language, swapped)
+    training = [FinishedTraining(workspace, key) for key in trained]
     controls = ControlRequest(system)
     if experiment.controls.tokens and evaluation.controls != "oracle":
         if evaluation.controls == "mean" and not system.is_trained:

@@ -1,4 +1,4 @@
-"""Finding a run from its folder, its id or its experiment's name."""
+"""Finding a run from its folder, its id, or the name of its experiment or of the sweep it won."""
 
 import logging
 import os
@@ -7,6 +7,8 @@ from pathlib import Path
 
 from harness.config.documents import flatten
 from harness.runs.run import CONFIG_FILE, METRICS_FILE, PROVENANCE_FILE, Run
+from harness.runs.selection import winning_run
+from harness.runs.sweep_folder import SweepFolder, look_up_sweep
 from harness.support.errors import UserError, suggest
 
 log = logging.getLogger(__name__)
@@ -27,8 +29,9 @@ def all_runs(runs_dir: Path) -> list[Run]:
 def find_run(name: str | Path, runs_dir: Path) -> Run:
     """Gives the one finished run that the name stands for, or raises a UserError."""
     folders = [f for f in (Path(name), runs_dir / name) if (f / PROVENANCE_FILE).is_file()]
-    # An id is the experiment's name, the profile and a hash.
-    names = {run: run.id.rsplit("-", 2)[0] for run in all_runs(runs_dir)}
+    if not folders and (sweep_folder := _sweep_meant_by(str(name), runs_dir)):
+        folders = [winning_run(sweep_folder).folder]
+    names = {run: run.experiment_name for run in all_runs(runs_dir)}
     fitting = (
         [Run(folders[0].resolve())] if folders else [r for r in names if names[r] == str(name)]
     )
@@ -45,6 +48,14 @@ def find_run(name: str | Path, runs_dir: Path) -> Run:
         f"Cannot find '{name}', here or among the runs in {runs_dir}. "
         f"{advice or 'Check the name, or run it first.'}"
     )
+
+
+def _sweep_meant_by(name: str, runs_dir: Path) -> SweepFolder | None:
+    """Finds the sweep of that name, unless a finished run outside it has the name too."""
+    if not (sweep_folder := look_up_sweep(name, runs_dir)):
+        return None
+    namesakes = {r.id for r in all_runs(runs_dir) if r.experiment_name == name and r.finished}
+    return sweep_folder if namesakes <= sweep_folder.run_ids() else None
 
 
 def _choose(name: str, runs: Sequence[Run]) -> Run:
@@ -70,7 +81,7 @@ def _choose(name: str, runs: Sequence[Run]) -> Run:
 def _differences(runs: Sequence[Run]) -> str:
     """Lists the runs, each with the first few settings in which they differ."""
     settings = [
-        {"data": run.provenance.corpus.name, "evaluations": list(run.evaluations)}
+        {"data": run.provenance.corpus.name, "evaluations": run.reported_evaluations}
         | dict(flatten(run.experiment.plain()))
         for run in runs
     ]

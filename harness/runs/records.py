@@ -8,6 +8,7 @@ from harness.config.guard import Guard
 from harness.config.manifest import Direction
 from harness.config.records import StoredRecord
 from harness.config.schema import Evaluation
+from harness.metrics.descriptions import Better
 from harness.store.migrations import with_guard_version
 from harness.systems.training.records import TrainingSummary
 
@@ -99,6 +100,30 @@ class Results(StoredRecord):
         return Results(**{kind: own | getattr(other, kind) for kind, own in self})
 
 
+class ValidationScore(StoredRecord):
+    """All that a sweep needs to rank a run, so that ranking loads no model and no plug-in."""
+
+    metric: str
+    better: Better
+    value: float | None
+    # Why the value is None.
+    unavailable: str | None
+    # The score on each bootstrap resample. Every run draws the same lines.
+    resampled: list[float]
+    data: str
+    lines: int
+    # A hash of the sentences and of the metric's settings. Scores compare only if it is the same.
+    basis: str
+    # The share of the outputs that are degenerate.
+    degenerate: float
+    warnings: list[str]
+
+    @property
+    def merit(self) -> float:
+        """The value, with the sign that makes higher better."""
+        return (self.value or 0) * (1 if self.better == "higher" else -1)
+
+
 class AddedEvaluation(StoredRecord):
     """What `harness evaluate` adds to a finished run, as evaluations/NAME.json."""
 
@@ -112,5 +137,7 @@ class AddedEvaluation(StoredRecord):
     controls: dict[str, Any] | None
     # The share of the inputs that occur in the model's training pairs, if that is known.
     overlap: float | None
+    # Set if a sweep added this evaluation, to choose among its runs.
+    validation: ValidationScore | None = None
 
     _migrated = model_validator(mode="before")(with_guard_version)

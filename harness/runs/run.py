@@ -10,7 +10,13 @@ from harness.config.documents import read_document
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.response import ControlResponse, control_response
 from harness.controls.tokens import describe
-from harness.runs.records import AddedEvaluation, DecoderUsed, Provenance, Results
+from harness.runs.records import (
+    AddedEvaluation,
+    DecoderUsed,
+    Provenance,
+    Results,
+    ValidationScore,
+)
 from harness.scoring.scorer import TestSet
 from harness.store.migrations import check_format, with_direction, with_guard_version
 from harness.store.stage import stage_damage
@@ -38,12 +44,21 @@ class Run:
     folder: Path
     # If it was found through a sweep, the settings that set it apart from the sweep's other runs.
     swept: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # Those settings as tables show them, with names in place of long values.
+    shown: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # Whether that sweep chose this run's setting. None if it made no choice.
+    is_chosen: bool | None = field(default=None, compare=False)
     # If it was named as RUN@EVALUATION, that evaluation.
     chosen_evaluation: str | None = None
 
     @property
     def id(self) -> str:
         return self.folder.name
+
+    @property
+    def experiment_name(self) -> str:
+        """An id is the experiment's name, the profile and a hash. This reads no file."""
+        return self.id.rsplit("-", 2)[0]
 
     @property
     def id_with_evaluation(self) -> str:
@@ -91,6 +106,14 @@ class Run:
             n: self._read(f"{EVALUATIONS_FOLDER}/{n}.json", AddedEvaluation.load) for n in names
         }
 
+    def added_evaluation_file(self, name: str) -> Path:
+        return self.folder / EVALUATIONS_FOLDER / f"{name}.json"
+
+    def validation(self, name: str | None) -> ValidationScore | None:
+        """The score that a sweep's job stored under that name, if it has done so."""
+        added = self.added_evaluations.get(name) if name and self.finished else None
+        return added.validation if added else None
+
     @property
     def history(self) -> History:
         return self._read(HISTORY_FILE, History.load)
@@ -126,6 +149,11 @@ class Run:
         """The experiment's own, and then those that were added."""
         own = dict(zip(self.provenance.evaluations, self.experiment.evaluations, strict=False))
         return own | {name: added.settings for name, added in self.added_evaluations.items()}
+
+    @property
+    def reported_evaluations(self) -> list[str]:
+        """Names the evaluations that the user asked for, which leaves out a sweep's validation."""
+        return [name for name in self.evaluations if not self.validation(name)]
 
     @property
     def origin(self) -> str:

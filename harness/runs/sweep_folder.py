@@ -31,6 +31,10 @@ class Member(NamedTuple):
     swept: dict[str, Any]
     # The key of its training, in whose folder the progress is.
     training: str
+    # `swept` with the user's names in place of what they name, if there are any.
+    shown: dict[str, Any] | None = None
+    # The name of the run's evaluation on validation data, if the sweep chooses by one.
+    validation: str | None = None
 
 
 class Submission(NamedTuple):
@@ -104,6 +108,10 @@ class SweepFolder:
 
     def members(self) -> list[Member]:
         return [Member(**member) for member in self._read()["runs"]]
+
+    def run_ids(self) -> set[str]:
+        """The ids of its runs, also of those that its file no longer has."""
+        return {member.id for member in self.members()} | self.submissions().keys()
 
     def set_members(self, members: list[Member]) -> None:
         token = self._read()["token"] if self.exists else new_token()

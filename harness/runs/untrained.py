@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.config.documents import flatten, is_path, look_up
+from harness.config.documents import find_document, flatten, is_path, look_up, read_document
 from harness.config.schema import Experiment
 from harness.experiments.ignored_keys import ignored_keys, warn_of
 from harness.experiments.loading import check_profile, load_experiment, pinned_profile
@@ -28,7 +28,9 @@ def means_an_experiment(name: str, overrides: Mapping[str, Any], runs_dir: Path)
     """A name means its finished run if there is one, unless that run cannot take the overrides."""
     if is_exported(name) or not (is_path(name) or look_up("experiments", name)):
         return False
-    runs = [run for run in all_runs(runs_dir) if run.id.rsplit("-", 2)[0] == name]
+    if "base" in read_document(find_document("experiments", name)):  # It is a sweep's file.
+        return False
+    runs = [run for run in all_runs(runs_dir) if run.experiment_name == name]
     if any(run.system.is_trained for run in runs):
         return False
     own = (f"{kind.section}.{key}" for kind in KINDS for key in kind.adjustable_keys)

@@ -11,7 +11,7 @@ from platformdirs import user_config_path
 from harness.config.documents import find_document, is_path, name_of, read_document
 from harness.config.records import validate
 from harness.config.schema import Profile
-from harness.config.sweep import Resources, Sweep
+from harness.config.sweep import VARIANT, Resources, Sweep, named
 from harness.experiments.loading import check_profile
 from harness.support.errors import UserError
 from harness.support.gpus import FIRST_GPUS_WITH_BF16, survey
@@ -24,6 +24,8 @@ class Variant(NamedTuple):
     # What sets this run apart: its seed, the swept keys, and its experiment if there are several.
     swept: dict[str, Any]
     overrides: dict[str, Any]
+    # `swept` with the user's names in place of what they name, if there are any.
+    shown: dict[str, Any] | None = None
 
 
 class LoadedSweep(NamedTuple):
@@ -44,7 +46,7 @@ def load_sweep(name: str, profile: str | None, site: Path | None, on_slurm: bool
         )
     for key in sorted(document.keys() & Resources.model_fields.keys()):
         raise UserError(f"{path}: '{key}' belongs under 'resources'.")
-    sweep = validate(Sweep, {"name": name_of(path)} | document, str(path))
+    sweep = validate(Sweep, {"name": name_of(path), "select": {}} | document, str(path))
     return resolve_sweep(sweep, profile, site, path, on_slurm)
 
 
@@ -80,13 +82,17 @@ def _shared_precision(wants_gpu: bool, on_slurm: bool) -> str | None:
 def _expand(sweep: Sweep) -> Iterator[Variant]:
     axes = sweep.grid | ({"seed": list(sweep.seeds)} if sweep.seeds else {})
     precision = {"train.precision": sweep.precision} if sweep.precision else {}
-    for base, listed, values in product(sweep.base, sweep.runs, product(*axes.values())):
-        own = listed | dict(zip(axes, values, strict=True))
-        named = {"experiment": Path(base).stem if is_path(base) else base}
+    cells = product(*map(named, axes.values()))
+    for base, (name, listed), cell in product(sweep.base, named(sweep.runs), cells):
+        own = listed | {key: value for key, (_, value) in zip(axes, cell, strict=True)}
+        labels = {key: label or value for key, (label, value) in zip(axes, cell, strict=True)}
+        name = name or listed.get("name")
+        experiment = Path(base).stem if is_path(base) else base
+        which = {"experiment": experiment} if len(sweep.base) > 1 else {}
+        shown = which | ({VARIANT: name} if name else listed) | labels
+        swept = which | own
         yield Variant(
-            base,
-            named | own if len(sweep.base) > 1 else own,
-            sweep.overrides | own | precision,
+            base, swept, sweep.overrides | own | precision, None if shown == swept else shown
         )
 
 

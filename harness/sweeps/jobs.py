@@ -1,4 +1,4 @@
-"""The work inside a sweep's jobs: preparing data, running one experiment, or a smoke test."""
+"""The work inside a sweep's jobs: preparing data, one run and its validation, or a smoke test."""
 
 import logging
 import os
@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.config import shipped
+from harness.config.sweep import Selection
 from harness.execution import smoke
 from harness.execution.planning import plan_run
 from harness.execution.running import run_experiment
+from harness.runs.run import Run
 from harness.runs.sweep_folder import PREPARATION, SweepFolder
 from harness.stages.plan import Plan
 from harness.store.workspace import Workspace
@@ -19,6 +21,7 @@ from harness.support.errors import RunError
 from harness.support.files import write_json
 from harness.support.gpus import has_gpu, survey
 from harness.sweeps.supervision import supervise
+from harness.sweeps.validation import plan_validation
 from harness.systems.kinds import parse_experiment
 
 log = logging.getLogger(__name__)
@@ -41,13 +44,18 @@ class JobContext:
     wants_gpu: bool
     # None outside Slurm.
     requeues: int | None
+    select: Selection | None
 
     def prepare(self, experiments: Sequence[tuple[str, Settings]], on_gpu: bool) -> None:
         self._supervise(PREPARATION, on_gpu, partial(self._prepare, experiments))
 
     def run(self, run_id: str, settings: Settings) -> None:
         def work() -> None:
-            run_experiment(self._plan(run_id, settings).experiment, self.workspace)
+            plan = self._plan(run_id, settings)
+            if not Run(plan.run_dir).finished:
+                run_experiment(plan.experiment, self.workspace)
+            if validation := plan_validation(plan, self.select):
+                validation.score()
 
         self._supervise(run_id, self.wants_gpu, work)
 

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Literal
 
 from harness.config import shipped
-from harness.config.documents import describe_settings
 from harness.config.sweep import Resources
 from harness.execution.planning import plan_run
 from harness.execution.preflight import check_device
 from harness.experiments.ignored_keys import ignored_keys, warn_of
 from harness.experiments.loading import load_experiment, stated_by_the_user
 from harness.runs.fetching import fetch_for_plans
+from harness.runs.run import Run
 from harness.runs.sweep_folder import Member, SweepFolder, new_token
+from harness.runs.sweep_labels import setting_label
 from harness.runs.writing import start_run_folder
 from harness.stages.plan import Plan
 from harness.store.workspace import Workspace
@@ -28,6 +29,7 @@ from harness.sweeps.jobs import JobContext
 from harness.sweeps.local import LocalExecutor
 from harness.sweeps.slurm import SlurmExecutor
 from harness.sweeps.states import Status, survey, under_way
+from harness.sweeps.validation import Validation, plan_validation
 from harness.systems.kinds import build_system
 from harness.text.toolkits import RUNS_ON_A_GPU
 
@@ -43,6 +45,8 @@ class PlannedSweep:
     sweep_folder: SweepFolder
     members: list[Member]
     plans: dict[str, Plan]
+    # By run id, for the runs that are to be validated.
+    validations: dict[str, Validation]
 
     def survey(self) -> list[Status]:
         return survey(self.sweep_folder, self.members)
@@ -50,12 +54,19 @@ class PlannedSweep:
     def plans_to_start(self, retry: bool) -> list[Plan]:
         return [self.plans[run_id] for run_id in runs_to_start(self.survey(), retry)]
 
+    def needs(self, retry: bool) -> list[Plan]:
+        """Gives the plans whose data and models the jobs will use, since they cannot download."""
+        plans = self.plans_to_start(retry)
+        with caching_reads():
+            return plans + [v.needs() for p in plans if (v := self.validations.get(p.run_id))]
+
 
 def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
     """Plans every run, which checks all their settings. It submits nothing."""
     sweep, profile, folder, variants = loaded
     sweep_folder = SweepFolder.of(sweep.name, profile, workspace.runs_dir)
     members: dict[str, Member] = {}
+    validations: dict[str, Validation] = {}
     plans, ignored = {}, []
     with caching_reads():
         for variant in variants:
@@ -66,17 +77,20 @@ def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
                 if sweep.precision:
                     experiment = build_system(experiment).with_precision(sweep.precision).experiment
                 plan = plan_run(experiment, workspace)
+                validation = plan_validation(plan, sweep.select)
             except UserError as error:
-                which = describe_settings(variant.swept) or variant.experiment
+                which = setting_label(variant.shown or variant.swept) or variant.experiment
                 raise UserError(f"{sweep.name}, in the run with {which}: {error}") from None
             if twin := members.get(plan.run_id):
                 log.warning(
                     "The run with %s is the same as that with %s, and is left out.",
-                    *map(describe_settings, (variant.swept, twin.swept)),
+                    *(setting_label(own.shown or own.swept) for own in (variant, twin)),
                 )
                 continue
             training = plan.train.key if plan.train else ""
-            members[plan.run_id] = Member(plan.run_id, variant.swept, training)
+            name = validation.name if validation else None
+            members[plan.run_id] = Member(plan.run_id, variant.swept, training, variant.shown, name)
+            validations |= {plan.run_id: validation} if validation else {}
             given = sweep.overrides | variant.swept
             stated = stated_by_the_user(variant.experiment, profile, given)
             ignored.append(ignored_keys(experiment, stated))
@@ -86,7 +100,7 @@ def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
         gigabytes = max(plan.system.gigabytes for plan in plans.values())
         resources = sweep.resources.with_memory(f"{gigabytes}G")
         loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
-    return PlannedSweep(loaded, workspace, sweep_folder, list(members.values()), plans)
+    return PlannedSweep(loaded, workspace, sweep_folder, list(members.values()), plans, validations)
 
 
 def runs_to_start(statuses: list[Status], retry: bool) -> list[str]:
@@ -106,7 +120,7 @@ def launch(planned: PlannedSweep, where: ExecutorName, retry: bool, wait: bool) 
     sweep, sweep_folder = planned.loaded.sweep, planned.sweep_folder
     executor = executor_for(where, sweep_folder, sweep.resources)
     # A download can change the stages' keys, so the sweep is then planned again.
-    if fetch_for_plans(planned.plans_to_start(retry)):
+    if fetch_for_plans(planned.needs(retry)):
         planned = plan_sweep(planned.loaded, planned.workspace)
     # The device can be tried here only if the jobs will use the same one as this process.
     if where == "local" and bool(sweep.resources.gpus) == has_gpu():
@@ -141,6 +155,7 @@ def job_context(planned: PlannedSweep, where: ExecutorName) -> JobContext:
         shipped.fingerprint(),
         wants_gpu=bool(resources.gpus),
         requeues=resources.requeues if where == "slurm" else None,
+        select=planned.loaded.sweep.select,
     )
 
 
@@ -150,7 +165,8 @@ def _work(planned: PlannedSweep, plans: list[Plan], where: ExecutorName) -> Work
     on_gpu = context.wants_gpu and any(map(_annotates_on_a_gpu, plans))
     settings = {plan.run_id: plan.experiment.plain() for plan in plans}
     # For each stage that is missing, one run that needs it.
-    needing = {s.key: p.run_id for p in plans for s in p.pending_preparation()}
+    unfinished = [plan for plan in plans if not Run(plan.run_dir).finished]
+    needing = {s.key: p.run_id for p in unfinished for s in p.pending_preparation()}
     unprepared = [(run_id, settings[run_id]) for run_id in dict.fromkeys(needing.values())]
     # A job that waited for another job's training would hold a GPU and do nothing.
     trainers = {p.train.key: p.run_id for p in reversed(plans) if p.train and not p.train.is_built}

@@ -32,8 +32,10 @@ class Status(NamedTuple):
     step: int | None = None
     steps: int | None = None
     best_perplexity: float | None = None
-    # Once it has finished, that of its first evaluation.
+    # The test score of its first evaluation.
     sari: float | None = None
+    # The score by which the sweep chooses, under its metric's name.
+    validation: dict[str, float | None] | None = None
     log: Path | None = None
     error: str | None = None
 
@@ -42,7 +44,7 @@ def survey(sweep_folder: SweepFolder, members: list[Member] | None = None) -> li
     """Gives the state of each of the sweep's runs, or of these `members`."""
     members = sweep_folder.members() if members is None else members
     # Ask which jobs are alive before reading their reports, since a job reports before it ends.
-    is_open = not all(Run(sweep_folder.runs_dir / member.id).finished for member in members)
+    is_open = not all(_is_done(Run(sweep_folder.runs_dir / m.id), m) for m in members)
     jobs = slurm.live_jobs(sweep_folder) if is_open else {}
     runs_here = is_running_locally(sweep_folder)
     submissions = sweep_folder.submissions()
@@ -65,14 +67,15 @@ def preparation_status(sweep_folder: SweepFolder) -> Status | None:
 
 def under_way(sweep_folder: SweepFolder) -> list[Status]:
     """Gives the queued and running jobs, also of runs that the sweep's file no longer has."""
-    submitted = [Member(run_id, {}, "") for run_id in sweep_folder.submissions()]
+    members = {member.id: member for member in sweep_folder.members()}
+    submitted = [members.get(i, Member(i, {}, "")) for i in sweep_folder.submissions()]
     return [status for status in survey(sweep_folder, submitted) if status.state in LIVE]
 
 
 def cancel(sweep_folder: SweepFolder, only: Collection[str] = ()) -> None:
     """Stop the sweep's jobs, or those of some of its runs. A training saves first."""
     submissions = sweep_folder.submissions()
-    known = {member.id for member in sweep_folder.members()} | submissions.keys()
+    known = sweep_folder.run_ids()
     for run_id in only:
         if run_id not in known:
             raise UserError(f"{sweep_folder.id} has no run '{run_id}'. {suggest(run_id, known)}")
@@ -80,6 +83,10 @@ def cancel(sweep_folder: SweepFolder, only: Collection[str] = ()) -> None:
     for status in live:
         sweep_folder.job(status.id, submissions[status.id].attempt).mark_cancelled()
     slurm.cancel_jobs([s.job for s in live if s.job] if only else slurm.live_jobs(sweep_folder))
+
+
+def _is_done(run: Run, member: Member) -> bool:
+    return run.finished and not (member.validation and not run.validation(member.validation))
 
 
 def _status(
@@ -91,11 +98,9 @@ def _status(
 ) -> Status:
     run = Run(sweep_folder.runs_dir / member.id)
     log = sweep_folder.folder / submission.log if submission else None
-    state: State = "finished" if run.finished else "pending"
-    sari = error = None
-    if state == "finished":
-        sari = next(iter(run.results.metrics.values())).get("sari")
-    elif submission and log:
+    state: State = "finished" if _is_done(run, member) else "pending"
+    error = None
+    if state != "finished" and submission and log:
         record = sweep_folder.job(member.id, submission.attempt)
         state = _state(submission, record.report().get("state"), jobs, runs_here, log)
         if record.is_cancelled() and state != "running":
@@ -103,9 +108,14 @@ def _status(
         if state == "failed":
             error = _error(record, log)
     job, progress = submission.job if submission else None, _progress(sweep_folder, member.training)
-    return Status(
-        member.id, state, member.swept, run.folder, job, **progress, sari=sari, log=log, error=error
+    status = Status(
+        member.id, state, member.swept, run.folder, job, **progress, log=log, error=error
     )
+    if state != "finished":
+        return status
+    score = run.validation(member.validation)
+    sari = next(iter(run.results.metrics.values())).get("sari")
+    return status._replace(sari=sari, validation={score.metric: score.value} if score else None)
 
 
 def _error(record: JobRecord, log: Path) -> str:
@@ -121,7 +131,7 @@ def _state(
         # The local executor reports for a job that could not, unless it was stopped itself.
         return "cancelled" if not runs_here else "running" if said else "queued"
     if said == "finished":
-        return "pending"  # Its folder has been removed since.
+        return "pending"  # Its folder has been removed since, or it is to be validated anew.
     never_started = said is None and (not log.exists() or _CANCELLED.search(log_tail(log)))
     return "cancelled" if said in ("stopped", "requeued") or never_started else "failed"
 

@@ -172,7 +172,7 @@ def test_users_text_stays_text_in_the_script(cli, sweep_file, monkeypatch):
     [
         ({"grid": {"onmt.layers": [1, 0]}}, "in the run with onmt.layers=0"),
         ({"grid": {"train.stesp": [1]}}, "Did you mean 'steps'"),
-        ({"grid": {"train.steps": 5}}, "grid.train.steps: input should be a valid list"),
+        ({"grid": {"train.steps": 5}}, "grid.train.steps: give a list of values"),
         ({"grid": {"seed": [1]}, "seeds": [2]}, "'seed' is given twice"),
         ({"grid": {"train.precision": ["fp32", "bf16"]}}, "one precision"),
         ({"grid": {key: list(range(101)) for key in "ab"}}, "over the limit of 10,000"),
