@@ -372,7 +372,7 @@ def test_a_smoke_test_leaves_no_run(cli, server, experiment):
 
 def test_a_sweep_of_seeds_is_one_system(cli, server, experiment):
     experiment(server=server.url, shots=1)
-    write("seeds.yaml", "base: asked.yaml", "profile: cpu", "seeds: [1, 2]")
+    write("seeds.yaml", "base: asked.yaml", "profile: cpu", "seeds: [1, 2]", "select: false")
     assert cli("sweep", "seeds.yaml").status == 0
     assert len({json.dumps(body["messages"][:-1]) for body in server.bodies}) == 2
     assert "prompted: mock, 1-shot" in cli("compare", "seeds", "--resamples", 10).out
