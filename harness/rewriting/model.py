@@ -135,7 +135,10 @@ class Model:
             for request, found in zip(batch, self._rewriter(batch), strict=True):
                 output, candidates = found.text or request.source, list(found.candidates)
                 line = RewrittenLine(request.source, output, None, candidates)
-                yield line.refused(found.incident, found.fault) if found.incident else line
+                # The guard stops a copy too, but then it was the model that kept the line.
+                is_kept = found.incident == "guarded" and {c.text for c in candidates} == {output}
+                is_refused = found.incident and not is_kept
+                yield line.refused(str(found.incident), found.fault) if is_refused else line
 
     def _rewrite_blocks(
         self, blocks: Sequence[Block], asked: Request, tally: Tally

@@ -93,6 +93,12 @@ def test_if_none_is_faithful_the_input_stays_and_a_repeat_ends_the_asking(server
     assert len(server.bodies) == 2
 
 
+def test_a_line_that_the_model_only_copies_is_kept_and_not_refused(server, served):
+    server.reply = lambda _: completion(EASY)
+    (line,) = harness.rewrite("prompted_simplification", [EASY], served)
+    assert (line.output, line.incident, line.reason) == (EASY, None, None)
+
+
 def test_an_input_that_is_at_its_level_is_asked_for_once(server, served):
     script(server, INVENTED)
     assert harness.load("prompted_simplification", served).rewrite([EASY], level="B2") == [EASY]
