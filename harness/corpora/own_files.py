@@ -52,7 +52,7 @@ def own_corpus(
 
 
 def own_test_split(
-    source: Path, refs: Sequence[Path], encoding: str, columns: Columns, paragraphs: bool
+    source: Path, refs: Sequence[Path], encoding: str, columns: Columns, paragraphs: bool = False
 ) -> Split:
     """Describes the files that `evaluate` was given. Unlike a manifest, they need no references."""
     if any(columns) or holds_records(source, encoding):

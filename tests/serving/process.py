@@ -2,9 +2,11 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
@@ -101,7 +103,11 @@ def serving(folder, *argv, python=sys.executable, env=None):
     command = [python, "-m", "harness", "serve", *map(str, argv), "--port", "0"]
     log = Path(folder, "log")
     with log.open("w") as file:
-        process = subprocess.Popen(command, cwd=folder, env=env, stdout=file, stderr=file)
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        process = subprocess.Popen(
+            command, cwd=folder, env=env, stdout=file, stderr=file, preexec_fn=heed_ctrl_c
+        )
     try:
         wait_until(lambda: "Ctrl-C" in log.read_text() or process.poll() is not None)
         found = re.search(r":(\d+) \(Ctrl-C", log.read_text())
