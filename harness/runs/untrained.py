@@ -11,6 +11,7 @@ from harness.experiments.ignored_keys import ignored_keys, warn_of
 from harness.experiments.loading import check_profile, load_experiment, pinned_profile
 from harness.runs.adjusting import ADJUSTABLE
 from harness.runs.finding import all_runs
+from harness.runs.run import PROVENANCE_FILE
 from harness.runs.saved import SavedModel, is_exported
 from harness.stages.plan import make_plan
 from harness.stages.splits import DEFAULT_LANGUAGE, find_splits, resolve_language
@@ -26,7 +27,8 @@ log = logging.getLogger(__name__)
 
 def means_an_experiment(name: str, overrides: Mapping[str, Any], runs_dir: Path) -> bool:
     """A name means its finished run if there is one, unless that run cannot take the overrides."""
-    if is_exported(name) or not (is_path(name) or look_up("experiments", name)):
+    is_a_models_folder = is_exported(name) or Path(name, PROVENANCE_FILE).is_file()
+    if is_a_models_folder or not (is_path(name) or look_up("experiments", name)):
         return False
     if "base" in read_document(find_document("experiments", name)):  # It is a sweep's file.
         return False
@@ -60,9 +62,9 @@ def open_experiment(
         return SavedModel(system, evaluation, fixed)
     # Its examples or its control values come from a validation set.
     plan = make_plan(experiment, workspace)
-    for stage in plan.stages():
-        if stage.kind == "examples" or stage is plan.tune:
-            _build(stage)
+    examples = [stage for stage in plan.stages() if stage.kind == "examples"]
+    for stage in (*examples, *filter(None, [plan.tune])):
+        _build(stage)
     return SavedModel(plan.system, evaluation, plan.tune.chosen_values() if plan.tune else {})
 
 

@@ -184,3 +184,18 @@ def test_a_text_cannot_end_its_turn_and_comes_back_whole():
         (message,) = build_messages(settings, Request(text), [])
         assert not any(token in message["content"] for token in tokens)
         assert AnswerReader(settings).read(Answer(message["content"]), text).text == text
+
+
+@pytest.mark.parametrize(("values", "asked"), [("mean", "80%"), ({"NbChars": 0.5}, "50%")])
+def test_an_experiment_with_controls_needs_no_run(server, experiment, values, asked):
+    experiment(server=server.url, prompt="{NbChars:.0%}\n{source}")
+    controls = {"controls.tokens": ["NbChars"], "controls.values": values}
+    harness.load("asked", controls).rewrite(["A vessel."])
+    assert server.prompts == [f"{asked}\nA vessel."]
+
+
+def test_a_runs_folder_is_not_taken_for_the_experiment_of_its_name(server, experiment):
+    run = harness.run(experiment(server=server.url), {"prompted.prompt": "Of the run:\n{source}"})
+    run.run_dir.rename("asked")
+    harness.load("asked").rewrite(["A vessel."])
+    assert server.prompts[-1].startswith("Of the run")
