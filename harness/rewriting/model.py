@@ -84,7 +84,7 @@ class Model:
         """Rewrites and logs nothing, for a caller that shows the incidents itself."""
         asked = self._ask(controls, level)
         if paragraphs:
-            found = self._rewrite_texts(texts, asked, self._tally("sentences", asked))
+            found = self._rewrite_texts(texts, asked, tally=None)
         else:
             lines = self._rewrite([asked._replace(source=text) for text in texts])
             found = [RewrittenText(line.source, line.output, [line]) for line in lines]
@@ -141,7 +141,7 @@ class Model:
                 yield line.refused(str(found.incident), found.fault) if is_refused else line
 
     def _rewrite_blocks(
-        self, blocks: Sequence[Block], asked: Request, tally: Tally
+        self, blocks: Sequence[Block], asked: Request, tally: Tally | None
     ) -> Iterator[RewrittenBlock]:
         language, may_fuse = self._system.language, fuses_sentences(self._system)
         passages = [block.passages(language, may_fuse) for block in blocks]
@@ -153,12 +153,13 @@ class Model:
             placed = []
             for number, (passage, found) in enumerate(results):
                 line = found.refused(MARKUP) if number in refused else found
-                tally.add(line, passage.sentences)
+                if tally:
+                    tally.add(line, passage.sentences)
                 placed.append((line, block.place(passage)))
             yield RewrittenBlock(block.pieces, revised, placed)
 
     def _rewrite_texts(
-        self, texts: Sequence[str], asked: Request, tally: Tally
+        self, texts: Sequence[str], asked: Request, tally: Tally | None
     ) -> list[RewrittenText]:
         from harness.documents.markdown import read_markdown
 

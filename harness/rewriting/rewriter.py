@@ -35,9 +35,11 @@ class Chooser:
         }
         for name, reranker in self.rerankers.items():
             ranked |= _rerank(reranker, name, requests, ranked)
-        left = {line: own for line, own in ranked.items() if own and self.guard}
-        found = self.guard([requests[n] for n in left], list(left.values())) if self.guard else []
-        verdicts, rewrites = dict(zip(left, found, strict=True)), []
+        verdicts, rewrites = {}, []
+        if self.guard:
+            left = {line: own for line, own in ranked.items() if own}
+            found = self.guard([requests[line] for line in left], list(left.values()))
+            verdicts = dict(zip(left, found, strict=True))
         for line, request in enumerate(requests):
             own = ranked.get(line, candidates[line])
             best, fault = verdicts.get(line) or Verdict(own[0] if own else None)
@@ -69,9 +71,14 @@ class Rewriter:
     def attempt(self, requests: Sequence[Request]) -> list[Rewrite]:
         return self.choose(requests, self.generate(requests))
 
+    def choose_and_revise(
+        self, requests: Sequence[Request], candidates: Sequence[Sequence[Candidate]]
+    ) -> list[Rewrite]:
+        return self.revise(requests, self.choose(requests, candidates), self.attempt)
+
     def __call__(self, requests: Sequence[Request]) -> list[Rewrite]:
         candidates = in_batches("rewrite", self.generate, requests, self.loaded.lines_at_once)
-        return self.revise(requests, self.choose(requests, list(candidates)), self.attempt)
+        return self.choose_and_revise(requests, list(candidates))
 
 
 def _rerank(

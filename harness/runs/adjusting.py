@@ -23,8 +23,6 @@ ADJUSTABLE = ("decode", "guard", "score", "checkpoint", "controls.values")
 
 def adjusted(model: SavedModel, overrides: Mapping[str, Any] | None) -> SavedModel:
     """Gives the model with those settings, which have dotted keys."""
-    if not isinstance(overrides, Mapping | None):
-        raise UserError('Give the overrides as a mapping, as in {"decode.beam_size": 1}.')
     given = dict(flatten(dict(overrides or {})))
     system = model.system
     adjustable = (*ADJUSTABLE, *(f"{system.section}.{key}" for key in system.adjustable_keys))

@@ -99,10 +99,11 @@ class Decode(Stage):
     def choose(self, work_dir: Path, candidates: Sequence[Sequence[Candidate]]) -> None:
         """Reranks, guards and revises the candidates, and writes one output for each item."""
         items, inputs = self._items, self._model_inputs
-        rewrites = build_chooser(self.system, self.decoding)(inputs.requests, candidates)
-        if self.decoding.revisions:
+        if self.decoding.revisions:  # Only revising needs the model.
             rewriter = build_rewriter(self.system, self.checkpoint, self.decoding, work_dir)
-            rewrites = rewriter.revise(inputs.requests, rewrites, rewriter.attempt)
+            rewrites = rewriter.choose_and_revise(inputs.requests, candidates)
+        else:
+            rewrites = build_chooser(self.system, self.decoding)(inputs.requests, candidates)
         self.write_results(work_dir, items, inputs.join(rewrites))
         if inputs.paragraphs:
             log.info("%9s%d items, split into %d inputs", "", len(items), len(rewrites))

@@ -183,7 +183,8 @@ class LocalModel:
         given = prompt if states is None else [model.generation_config.decoder_start_token_id]
         ids = torch.tensor([[*given, *written]], device=model.device)
         if states is None:
-            rest, cache = ids[:, len(self._prefix.tokens) : -1], self._prefix.arguments(1)
+            rest = ids[:, len(self._prefix.tokens) : -1]
+            cache = self._prefix.arguments(1) or {"use_cache": False}
             found = model(input_ids=rest, logits_to_keep=len(written), **cache)
         else:
             found = model(encoder_outputs=(states,), decoder_input_ids=ids[:, :-1], use_cache=False)
