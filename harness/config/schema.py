@@ -38,6 +38,9 @@ class Data(Record):
     corpus: Manifest | str | None = None
     """The [corpus](data.md) to train on: a shipped one's name, a manifest's path, or a manifest
     written in place. An experiment that trains nothing may leave it out."""
+    teacher: str | None = None
+    """An experiment, a run or an exported model that [writes the targets](distilling.md) for the
+    corpus's training sources. By default, the corpus's own targets are used."""
     valid: str = "valid"
     """The validation set: a split of that corpus, or of another, as `asset_valid`."""
     seed: NonNegativeInt = 1

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness.experiments.loading import parse_overrides
+from harness.language_models.protocol import Answer, Query, as_plain_text
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
 from harness.sweeps.expansion import load_sweep
@@ -13,8 +14,7 @@ from harness.systems.examples import PromptExample
 from harness.systems.generation import Request
 from harness.systems.prompted.answers import AnswerReader
 from harness.systems.prompted.journal import StageJournal
-from harness.systems.prompted.prompts import as_plain_text, build_messages, pick_examples
-from harness.systems.prompted.protocol import Answer, Query
+from harness.systems.prompted.prompts import build_messages, pick_examples
 from harness.systems.prompted.settings import Prompted
 from tests.support import write
 

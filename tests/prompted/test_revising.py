@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.language_models.protocol import Answer
 from harness.runs.run import Run
 from harness.support.errors import RunError
 from harness.systems.generation import Request
 from harness.systems.prompted.answers import AnswerReader
 from harness.systems.prompted.prompts import build_messages
-from harness.systems.prompted.protocol import Answer
 from harness.systems.prompted.settings import Prompted
 from tests.chat_server import completion
 from tests.support import write

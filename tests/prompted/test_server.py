@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.language_models import retrying
 from harness.runs.run import Run
-from harness.systems.prompted import retrying
 from tests.chat_server import chat_server, completion, last_line_in_capitals
 from tests.support import modules_imported_by, write
 

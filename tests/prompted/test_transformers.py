@@ -7,8 +7,8 @@ import pytest
 
 import harness
 from harness.config.decoding import Decoding
+from harness.language_models.protocol import Answer, Query
 from harness.support.huggingface import Hub, import_transformers
-from harness.systems.prompted.protocol import Answer, Query
 from harness.systems.prompted.settings import Prompted
 
 LINES = ["кот", "большой кот сидит на окне", "он читал старую книгу"]
@@ -36,7 +36,7 @@ def folders(tiny_t5, tmp_path_factory):
 
 
 def answers(folder, lines, **decoding):
-    from harness.systems.prompted.local import LocalModel
+    from harness.language_models.local import LocalModel
 
     queries = [Query([{"role": "user", "content": line}], len(line)) for line in lines]
     prompted = Prompted(model=str(folder), prompt="{source}", precision="fp32")
@@ -48,7 +48,7 @@ def answers(folder, lines, **decoding):
 
 @pytest.mark.parametrize("kind", ["seq2seq", "plain", "chat"])
 def test_a_beam_and_its_scores_are_those_of_transformers(folders, kind):
-    from harness.systems.prompted.local import load_pretrained
+    from harness.language_models.local import load_pretrained
 
     tokeniser, model = load_pretrained(str(folders[kind]), hub=Hub(offline=True))
     ours = answers(folders[kind], LINES, beam_size=3, n_best=2, length_penalty="none")
@@ -87,7 +87,7 @@ def test_a_sample_does_not_depend_on_its_batch(folders, kind):
 def test_reading_a_shared_prefix_once_changes_no_answer(folders, family, search, monkeypatch):
     import torch
 
-    from harness.systems.prompted import prefix
+    from harness.language_models import prefix
 
     transformers = import_transformers()
     tokeniser = transformers.AutoTokenizer.from_pretrained(folders["chat"])
@@ -113,7 +113,7 @@ def test_reading_a_shared_prefix_once_changes_no_answer(folders, family, search,
 def test_repeats_are_blocked_in_the_answer_alone():
     import torch
 
-    from harness.systems.prompted.processors import RepeatBlocker
+    from harness.language_models.processors import RepeatBlocker
 
     scores = RepeatBlocker(2, prompt_length=2)(torch.tensor([[1, 2, 1, 3, 1]]), torch.zeros(1, 4))
     assert scores.isinf().tolist() == [[False, False, False, True]]
@@ -149,7 +149,7 @@ def test_a_prompt_that_does_not_fit_is_reported(folders):
 
 
 def test_a_reader_loses_no_character_that_the_tokeniser_lacks(folders, experiment, monkeypatch):
-    generate = "harness.systems.prompted.local.LocalModel._generate"
+    generate = "harness.language_models.local.LocalModel._generate"
     monkeypatch.setattr(generate, lambda _, rows, *__: [[Answer("он")]] * len(rows))
     result = harness.run(experiment(model=str(folders["seq2seq"])))
     known, unknown = harness.rewrite(result, ["он", "он 猫"])

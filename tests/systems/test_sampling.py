@@ -5,8 +5,8 @@ import torch
 
 import harness
 from harness.config.decoding import Decoding
+from harness.language_models.sampler import Sampler
 from harness.runs.run import Run
-from harness.systems.decoding.sampling import Sampler
 from tests.tiny_models import FEW
 
 LINES = [

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from harness.systems.decoding.sampling import Sampler, likeliest_first, sample_seeds
+from harness.language_models.sampler import Sampler
+from harness.systems.decoding.sampling import likeliest_first, sample_seeds
 from harness.systems.onmt.decoder import OnmtDecoder
 from harness.systems.onmt.stock import onmt
 from harness.systems.onmt.tensors import source_batch

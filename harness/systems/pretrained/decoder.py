@@ -7,8 +7,9 @@ from typing import Any
 import torch
 
 from harness.config.decoding import Decoding
+from harness.language_models.sampler import Sampler
 from harness.support.gpus import torch_device
-from harness.systems.decoding.sampling import Sampler, likeliest_first, sample_seeds
+from harness.systems.decoding.sampling import likeliest_first, sample_seeds
 from harness.systems.pretrained import hub
 from harness.systems.pretrained.segmenter import PretrainedSegmenter
 from harness.systems.pretrained.tensors import output_limit, source_batch

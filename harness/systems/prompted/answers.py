@@ -3,8 +3,8 @@
 import re
 from string import Formatter
 
+from harness.language_models.protocol import Answer
 from harness.systems.generation import Candidate
-from harness.systems.prompted.protocol import Answer
 from harness.systems.prompted.settings import Prompted
 from harness.text.unicode import squeeze
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from harness.config.decoding import Decoding
+from harness.language_models.protocol import Answer, LanguageModel, Query
 from harness.support.errors import UserError
 from harness.support.files import digest
 from harness.systems.examples import PromptExample
@@ -12,7 +13,6 @@ from harness.systems.generation import Candidate, Request
 from harness.systems.prompted.answers import AnswerReader, has_begun
 from harness.systems.prompted.journal import Journal
 from harness.systems.prompted.prompts import build_messages, pick_examples
-from harness.systems.prompted.protocol import Answer, LanguageModel, Query
 from harness.systems.prompted.settings import Prompted
 
 # Some servers take only seeds that fit a signed 32-bit integer.

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from harness.language_models.protocol import Answer, Query
 from harness.support.files import json_line, read_json, write_json
-from harness.systems.prompted.protocol import Answer, Query
 
 
 class Journal:

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from harness.corpora.splits import fingerprint
+from harness.language_models.protocol import Messages
 from harness.support.errors import UserError
 from harness.systems.examples import PromptExample
 from harness.systems.generation import Request
 from harness.systems.prompted.answers import as_text
-from harness.systems.prompted.protocol import Messages
 from harness.systems.prompted.settings import OPTIONAL, Prompted, placeholders
 
 # Each input is compared with the whole pool.
@@ -44,12 +44,6 @@ def build_messages(
 def _user_turn(settings: Prompted, values: Mapping[str, object]) -> str:
     prompt = _fill(settings.prompt, values)
     return _fill(settings.revision, {**values, "prompt": prompt}) if "reason" in values else prompt
-
-
-def as_plain_text(messages: Messages) -> str:
-    """For a model with no chat template: writes each example's answer under its prompt."""
-    separators = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
-    return "".join(m["content"] + separators[m["role"]] for m in messages).removesuffix("\n")
 
 
 def _values(given: Request | PromptExample, level: str | None) -> dict[str, object]:

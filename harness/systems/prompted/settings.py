@@ -1,27 +1,21 @@
 """The schema of prompting a language model."""
 
 from collections.abc import Collection
-from pathlib import Path
 from string import Formatter
-from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Self
 
 from pydantic import (
     BeforeValidator,
-    Field,
-    JsonValue,
     NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
     field_validator,
     model_validator,
 )
 
 from harness.config.filters import Level
+from harness.config.language_model import ModelAccess
 from harness.config.records import Record
 from harness.support.errors import suggest
 
-API_KEY_VARIABLE = "OPENAI_API_KEY"
 # Each template, and the placeholders that it may have beside `level` and the controls.
 TEMPLATES = {
     "prompt": ("source", "examples", "before", "after"),
@@ -31,8 +25,6 @@ TEMPLATES = {
 }
 # With this mark, as in {level?}, a placeholder that has no value takes its line with it.
 OPTIONAL = "?"
-# These decide how a server is asked, and not what it answers.
-CONNECTION_KEYS = ("concurrency", "timeout", "retries")
 
 
 def placeholders(template: str) -> set[str]:
@@ -51,13 +43,7 @@ class WrittenExample(Record):
     reason: str = ""
 
 
-class Prompted(Record):
-    model: str = Field(min_length=1)
-    """The [model to prompt](prompted.md): a Hugging Face name or a folder, or with `server` the
-    name that the server knows it by. Nothing is trained."""
-    server: str | None = None
-    """The address of an [OpenAI-compatible server](prompted.md#a-server), as
-    `http://localhost:8000/v1`. By default, the model is loaded with transformers."""
+class Prompted(ModelAccess):
     prompt: str
     """The text that the model is given. `{source}` is the input; it may also have [other
     placeholders](prompted.md#the-prompt), such as `{level}`."""
@@ -76,43 +62,6 @@ class Prompted(Record):
     """Draw other examples for each input. By default, all inputs get the same ones."""
     level: AnyCaseLevel | None = None
     """The value of `{level}` for an input that has no target level of its own."""
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    """The number format of a model that transformers loads. `auto` is bf16 on Ampere and later
-    GPUs and on processors that have it, fp16 for a decoder-only model on older GPUs, and otherwise
-    fp32."""
-    request: dict[str, JsonValue] = {}
-    """Further fields for each request to a server, as `{min_p: 0}`. `null` leaves a field out."""
-    concurrency: PositiveInt = 4
-    """The most requests that wait for a server's answer at one time."""
-    timeout: PositiveFloat = 120
-    """The number of seconds to wait for a server's answer, and for a server that is still loading,
-    cannot be reached or has set a rate limit."""
-    retries: NonNegativeInt = 4
-    """How often a request is repeated after a time-out, an error of the server or an answer that
-    broke off. Then the command stops, and keeps the answers that it has. With 0, it does not wait
-    for a busy server either."""
-
-    @field_validator("server")
-    @classmethod
-    def _check_server(cls, address: str | None) -> str | None:
-        if address is None:
-            return None
-        parts = urlsplit(address)
-        if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError(
-                "the address is stored with the run, so it may hold no password or query. "
-                f"Put the API key in the environment variable {API_KEY_VARIABLE}."
-            )
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("write a whole address, as http://localhost:8000/v1.")
-        return address.rstrip("/")
-
-    @field_validator("request")
-    @classmethod
-    def _check_request(cls, fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        for name in sorted(fields.keys() & {"model", "messages", "stream", "n"}):
-            raise ValueError(f"the harness sets '{name}' itself. Leave it out.")
-        return fields
 
     @field_validator(*TEMPLATES)
     @classmethod
@@ -146,11 +95,6 @@ class Prompted(Record):
         """Says whether any template has one of these placeholders."""
         found = (name for key in TEMPLATES for name in placeholders(getattr(self, key)))
         return any(name.removesuffix(OPTIONAL) in names for name in found)
-
-    @property
-    def model_name(self) -> str:
-        """The model as a report names it: a folder goes by its last part."""
-        return Path(self.model).name if Path(self.model).is_absolute() else self.model
 
     @property
     def lists_examples(self) -> bool:

@@ -10,8 +10,12 @@ from typing import Any, Self
 
 from harness.config.decoding import Decoding
 from harness.config.keys import key_settings
+from harness.config.language_model import CONNECTION_KEYS
 from harness.config.schema import Evaluation, Experiment
 from harness.controls.tokens import true_values
+from harness.language_models.protocol import LanguageModel
+from harness.language_models.served import check_listed_model, listed_name
+from harness.language_models.trust import api_key_for, may_contact
 from harness.support.caching import cached_read, caching_reads
 from harness.support.errors import UserError
 from harness.support.files import copy_file, digest
@@ -21,10 +25,7 @@ from harness.support.machine import cache_folder
 from harness.systems.examples import EXAMPLES_FILE, ExampleCount, PromptExample, read_examples
 from harness.systems.prompted.generator import PromptedGenerator
 from harness.systems.prompted.journal import Journal, StageJournal, TemporaryJournal
-from harness.systems.prompted.protocol import LanguageModel
-from harness.systems.prompted.served import check_listed_model, listed_name
-from harness.systems.prompted.settings import CONNECTION_KEYS, TEMPLATES, Prompted
-from harness.systems.prompted.trust import api_key_for, may_contact
+from harness.systems.prompted.settings import TEMPLATES, Prompted
 from harness.systems.protocol import ANSWERS_FILE
 from harness.systems.system import Description, IgnoredKeys, LoadedGenerator, System
 
@@ -166,12 +167,12 @@ class PromptedSystem(System[Prompted]):
 
     def _language_model(self) -> LanguageModel:
         if not self.settings.server:
-            from harness.systems.prompted.local import LocalModel
+            from harness.language_models.local import LocalModel
 
             return LocalModel(self.settings, self.hub)
         api_key = api_key_for(self.settings.server, self.is_trusted)
         _check_client_is_installed()
-        from harness.systems.prompted.server import ServerModel
+        from harness.language_models.server import ServerModel
 
         return ServerModel(self.settings, api_key, self.hub.pins)
 
@@ -185,7 +186,7 @@ class PromptedSystem(System[Prompted]):
 
 @cached_read
 def _download(name: str, hub: Hub) -> None:
-    from harness.systems.prompted.local import load_pretrained
+    from harness.language_models.local import load_pretrained
 
     load_pretrained(name, hub)
 

@@ -1,4 +1,4 @@
-"""What the generator asks of a language model, whether transformers runs it or a server does."""
+"""What is asked of a language model, whether transformers runs it or a server does."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -51,3 +51,9 @@ class LanguageModel(Protocol):
 
     def answer(self, queries: Sequence[Query], decoding: Decoding, keep: Keep) -> None:
         """Calls `keep` for each query as soon as it has its answers: one, or a beam's n best."""
+
+
+def as_plain_text(messages: Messages) -> str:
+    """For a model with no chat template: writes each example's answer under its prompt."""
+    separators = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
+    return "".join(m["content"] + separators[m["role"]] for m in messages).removesuffix("\n")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from harness.config.language_model import ModelAccess
 from harness.support.errors import RunError
-from harness.systems.prompted.settings import Prompted
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,9 @@ class TemporaryFailure(Exception):
     retry_after: float = 0
 
 
-def with_retries(ask: Callable[[], Result], settings: Prompted, stopped: threading.Event) -> Result:
+def with_retries(
+    ask: Callable[[], Result], settings: ModelAccess, stopped: threading.Event
+) -> Result:
     """Repeats a request `retries` times, and for `timeout` seconds while the server is busy."""
     deadline, pause, repeats = time.monotonic() + settings.timeout, FIRST_PAUSE, 0
     while True:

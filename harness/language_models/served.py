@@ -2,33 +2,35 @@
 
 from contextlib import suppress
 
+from harness.config.language_model import ModelAccess
 from harness.support.errors import UserError
 from harness.support.machine import is_this_machine
 from harness.support.pins import Pins
-from harness.systems.prompted.settings import Prompted
 
 SECONDS_TO_LIST = 5
 
 
-def listed_name(settings: Prompted) -> str:
+def listed_name(settings: ModelAccess) -> str:
     return f"{settings.model} at {settings.server}"
 
 
-def check_listed_model(settings: Prompted, api_key: str | None, pins: Pins, record: bool) -> None:
+def check_listed_model(
+    settings: ModelAccess, api_key: str | None, pins: Pins, record: bool
+) -> None:
     """Asks the server what it serves. One that is down or does not say is taken to be the same."""
     name = listed_name(settings)
     if (record or pins.get(name)) and (listed := _listed_model(settings, api_key)):
         _check(settings, pins.keep(name, listed), listed)
 
 
-def check_answering_model(settings: Prompted, answered_by: object, pins: Pins) -> None:
+def check_answering_model(settings: ModelAccess, answered_by: object, pins: Pins) -> None:
     """An answer may name its model more exactly than the server's list does, as by a date."""
     if answered_by:
         recorded = pins.keep(f"answers of {listed_name(settings)}", str(answered_by))
         _check(settings, recorded, str(answered_by))
 
 
-def _check(settings: Prompted, recorded: str, reported: str) -> None:
+def _check(settings: ModelAccess, recorded: str, reported: str) -> None:
     if reported != recorded:
         raise UserError(
             f"{settings.server} now reports the model '{reported}' for '{settings.model}', and "
@@ -37,7 +39,7 @@ def _check(settings: Prompted, recorded: str, reported: str) -> None:
         )
 
 
-def _listed_model(settings: Prompted, api_key: str | None) -> str | None:
+def _listed_model(settings: ModelAccess, api_key: str | None) -> str | None:
     """It does without the openai client, whose import would slow every cached run."""
     import requests
 

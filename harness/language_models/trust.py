@@ -6,8 +6,8 @@ A server `is_named` if the user chose it, and did not just open a saved run that
 import os
 from urllib.parse import urlsplit
 
+from harness.config.language_model import API_KEY_VARIABLE
 from harness.support.errors import UserError
-from harness.systems.prompted.settings import API_KEY_VARIABLE
 
 # With this variable, the openai client's own, a user names the server that the key belongs to.
 SERVER_VARIABLE = "OPENAI_BASE_URL"

@@ -12,14 +12,14 @@ from typing import Any
 import openai
 
 from harness.config.decoding import Decoding
+from harness.config.language_model import API_KEY_VARIABLE, ModelAccess
+from harness.language_models.completions import read_completion
+from harness.language_models.protocol import Answer, Keep, Query
+from harness.language_models.retrying import RESUME, TemporaryFailure, with_retries
+from harness.language_models.served import check_answering_model, check_listed_model
 from harness.support.errors import RunError, UserError
 from harness.support.machine import is_this_machine
 from harness.support.pins import Pins
-from harness.systems.prompted.completions import read_completion
-from harness.systems.prompted.protocol import Answer, Keep, Query
-from harness.systems.prompted.retrying import RESUME, TemporaryFailure, with_retries
-from harness.systems.prompted.served import check_answering_model, check_listed_model
-from harness.systems.prompted.settings import API_KEY_VARIABLE, Prompted
 from harness.text.unicode import squeeze
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ _BUSY = (429, 502, 503, 529)
 class ServerModel:
     name, precision = "server", "unknown"
 
-    def __init__(self, settings: Prompted, api_key: str | None, pins: Pins) -> None:
+    def __init__(self, settings: ModelAccess, api_key: str | None, pins: Pins) -> None:
         self._settings = settings
         self._api_key = api_key
         self._pins, self._lock = pins, threading.Lock()

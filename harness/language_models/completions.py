@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from harness.systems.prompted.protocol import Answer
+from harness.language_models.protocol import Answer
 
 # The incident of each way in which an answer may end. Any other end is a failure of the server.
 _INCIDENTS_BY_FINISH_REASON = {

@@ -7,16 +7,15 @@ import torch
 from jinja2 import TemplateError
 
 from harness.config.decoding import Decoding
+from harness.config.language_model import ModelAccess
+from harness.language_models.prefix import SharedPrefix
+from harness.language_models.processors import RepeatBlocker, StopAtBlankLine, first_paragraph
+from harness.language_models.protocol import Answer, Keep, Messages, Query, as_plain_text
+from harness.language_models.sampler import Sampler
 from harness.support.errors import RunError, UserError
 from harness.support.gpus import FIRST_GPUS_WITH_BF16, torch_device
 from harness.support.huggingface import Hub, import_transformers
 from harness.support.machine import has_bf16
-from harness.systems.decoding.sampling import Sampler
-from harness.systems.prompted.prefix import SharedPrefix
-from harness.systems.prompted.processors import RepeatBlocker, StopAtBlankLine, first_paragraph
-from harness.systems.prompted.prompts import as_plain_text
-from harness.systems.prompted.protocol import Answer, Keep, Messages, Query
-from harness.systems.prompted.settings import Prompted
 
 transformers = import_transformers()
 
@@ -40,7 +39,7 @@ def load_pretrained(name: str, hub: Hub, precision: str | None = None) -> tuple[
 class LocalModel:
     name = "transformers"
 
-    def __init__(self, settings: Prompted, hub: Hub) -> None:
+    def __init__(self, settings: ModelAccess, hub: Hub) -> None:
         self._tokeniser, model = load_pretrained(settings.model, hub, settings.precision)
         try:
             self._model = model.to(torch_device()).eval()
