@@ -39,8 +39,11 @@ def load_pretrained(name: str, hub: Hub, precision: str | None = None) -> tuple[
 class LocalModel:
     name = "transformers"
 
-    def __init__(self, settings: ModelAccess, hub: Hub) -> None:
-        self._tokeniser, model = load_pretrained(settings.model, hub, settings.precision)
+    def __init__(
+        self, settings: ModelAccess, hub: Hub, loaded: tuple[Any, Any] | None = None
+    ) -> None:
+        """`loaded` is a tokeniser and a model to use in place of those that `settings` names."""
+        self._tokeniser, model = loaded or load_pretrained(settings.model, hub, settings.precision)
         try:
             self._model = model.to(torch_device()).eval()
         except torch.cuda.OutOfMemoryError:
