@@ -27,6 +27,7 @@ from harness.cli import (
     score,
     serve,
     sweep,
+    watch,
 )
 from harness.support.errors import RunError, UserError, explaining_a_full_disk
 from harness.support.machine import OBJECTS_BETWEEN_COLLECTIONS
@@ -58,6 +59,7 @@ app.command("import")(importing.import_)
 app.command("reproduce")(reproduce.reproduce)
 app.command("sweep")(sweep.sweep)
 app.command("status")(sweep.status)
+app.command("watch")(watch.watch)
 app.command("cancel")(sweep.cancel)
 app.command("score")(score.score)
 app.command("compare")(compare.compare)

@@ -1,19 +1,28 @@
 """The schema of an experiment. `docs/reference.md` is generated from it."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import regex
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from harness.config.controls import Choice, Controls, ParserName
 from harness.config.decoding import Decoding
 from harness.config.filters import Filters
 from harness.config.guard import Guard
 from harness.config.manifest import Direction, Language, Manifest
-from harness.config.records import Record
+from harness.config.records import Record, as_list
 from harness.config.scoring import Scoring
 
 Profile = Literal["demo", "cpu", "paper"]
+TrackerName = Literal["mlflow", "wandb"]
+Trackers = Annotated[tuple[TrackerName, ...], BeforeValidator(as_list)]
 # Names become file names.
 NAME_PATTERN = r"^\w[\w.-]*$"
 # An evaluation inherits these sections of its experiment, key by key.
@@ -213,6 +222,9 @@ class Experiment(Record):
     evaluations: tuple[Evaluation, ...] = Field(default=(Evaluation(),), min_length=1)
     """What to decode and score. Each entry is a test set's name, or the keys of [an
     evaluation](#evaluations)."""
+    track: Trackers = Field(default=(), exclude=True)
+    """The [trackers](tracking.md#mlflow-and-weights--biases) that are sent the run's settings,
+    curves and scores: `mlflow`, `wandb` or both. It is not stored with the run."""
     changes_from_paper: dict[str, tuple[Any, Any]] = {}
     """Not for you to set: a run's `config.yaml` records here how it differs from the `paper`
     profile."""
@@ -269,6 +281,7 @@ class Experiment(Record):
         """Every setting, for config.yaml. An evaluation lists only what it does not inherit."""
         settings = self.plain()
         settings["changes_from_paper"] = settings.pop("changes_from_paper")  # It goes last.
+        settings["changes_from_paper"].pop("track", None)
         for evaluation in settings["evaluations"]:
             for section in INHERITED:
                 own = evaluation[section].items()

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from harness.config.records import Record, as_list
-from harness.config.schema import NAME_PATTERN
+from harness.config.schema import NAME_PATTERN, Trackers
 from harness.support.plugin_loading import check_reference, is_plugin
 
 MAX_RUNS = 10_000
@@ -180,6 +180,8 @@ class Sweep(Record):
     resources: Resources = Resources()
     # A sweep's file chooses unless it says otherwise. A paper's sweeps have no file, and do not.
     select: Annotated[Selection | None, BeforeValidator(_selection)] = None
+    # None leaves each experiment's own.
+    track: Trackers | None = None
 
     @model_validator(mode="after")
     def _fits_the_limits(self) -> Self:

@@ -28,6 +28,9 @@ from harness.store.workspace import Workspace
 from harness.support.errors import UserError, explaining_a_full_disk
 from harness.support.files import remove_drafts
 from harness.systems.protocol import ANSWERS_FILE
+from harness.tracking.sending import tracking
+from harness.tracking.snapshots import WatchedRun
+from harness.tracking.trackers import check_installed
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,15 @@ class RunResult:
 
 
 def run_experiment(experiment: Experiment, workspace: Workspace) -> RunResult:
+    check_installed(experiment.track)
     # Planning checks every setting. It is done again if a download has changed a key.
     plan = plan_run(experiment, workspace)
     if fetch_for_plans([plan]):
         plan = plan_run(experiment, workspace)
     warn_of_needless_training(plan)
     check_device(plan)
-    return execute(plan)
+    with tracking(experiment.track, [WatchedRun(plan.run_dir)]):
+        return execute(plan)
 
 
 def execute(plan: Plan) -> RunResult:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,8 +94,16 @@ def small_plan(plan: Plan, scratch: Path) -> Plan:
     return make_plan(_shortened(plan), plan.workspace.with_runs_in(scratch), parent, "smoke")
 
 
-def smoke_test(plans: Sequence[Plan], counts: Mapping[str, int], scratch: Path) -> SmokeResult:
-    """`counts` are the stages of each kind in all the runs that these plans stand for."""
+def smoke_test(
+    plans: Sequence[Plan],
+    counts: Mapping[str, int],
+    scratch: Path,
+    after_run: Callable[[Plan], None] = lambda _: None,
+) -> SmokeResult:
+    """`counts` are the stages of each kind in all the runs that these plans stand for.
+
+    `after_run` gets the plan of each small run that has finished, while its model still exists.
+    """
     small_plans = [small_plan(plan, scratch) for plan in plans]
     estimates: dict[str, list[float]] = defaultdict(list)
     results, trainings = [], []
@@ -109,6 +117,7 @@ def smoke_test(plans: Sequence[Plan], counts: Mapping[str, int], scratch: Path) 
             seconds = time.monotonic() - started
             estimates[stage.kind].append(_estimate(plan, stage, seconds, sum(growing)))
         results.append(execute(small))
+        after_run(small)
         if train := small.train:
             trainings.append(train.summary())
             # mBART leaves 10 GB for each run.

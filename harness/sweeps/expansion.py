@@ -81,7 +81,8 @@ def _shared_precision(wants_gpu: bool, on_slurm: bool) -> str | None:
 
 def _expand(sweep: Sweep) -> Iterator[Variant]:
     axes = sweep.grid | ({"seed": list(sweep.seeds)} if sweep.seeds else {})
-    precision = {"train.precision": sweep.precision} if sweep.precision else {}
+    shared: dict[str, Any] = {"train.precision": sweep.precision} if sweep.precision else {}
+    shared |= {} if sweep.track is None else {"track": list(sweep.track)}
     cells = product(*map(named, axes.values()))
     for base, (name, listed), cell in product(sweep.base, named(sweep.runs), cells):
         own = listed | {key: value for key, (_, value) in zip(axes, cell, strict=True)}
@@ -92,7 +93,7 @@ def _expand(sweep: Sweep) -> Iterator[Variant]:
         shown = which | ({VARIANT: name} if name else listed) | labels
         swept = which | own
         yield Variant(
-            base, swept, sweep.overrides | own | precision, None if shown == swept else shown
+            base, swept, sweep.overrides | own | shared, None if shown == swept else shown
         )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config import shipped
+from harness.config.schema import Trackers
 from harness.config.sweep import Selection
 from harness.execution import smoke
 from harness.execution.planning import plan_run
@@ -21,8 +22,10 @@ from harness.support.errors import RunError
 from harness.support.files import write_json
 from harness.support.gpus import has_gpu, survey
 from harness.sweeps.supervision import supervise
-from harness.sweeps.validation import plan_validation
+from harness.sweeps.validation import plan_validation, try_validation
 from harness.systems.kinds import parse_experiment
+from harness.tracking.sending import tracking
+from harness.tracking.snapshots import WatchedRun
 
 log = logging.getLogger(__name__)
 
@@ -49,22 +52,24 @@ class JobContext:
     def prepare(self, experiments: Sequence[tuple[str, Settings]], on_gpu: bool) -> None:
         self._supervise(PREPARATION, on_gpu, partial(self._prepare, experiments))
 
-    def run(self, run_id: str, settings: Settings) -> None:
+    def run(self, run: WatchedRun, settings: Settings, trackers: Trackers) -> None:
         def work() -> None:
-            plan = self._plan(run_id, settings)
-            if not Run(plan.run_dir).finished:
-                run_experiment(plan.experiment, self.workspace)
-            if validation := plan_validation(plan, self.select):
-                validation.score()
+            plan = self._plan(run.id, settings)
+            with tracking(trackers, [run]):
+                if not Run(plan.run_dir).finished:
+                    run_experiment(plan.experiment, self.workspace)
+                if validation := plan_validation(plan, self.select):
+                    validation.score()
 
-        self._supervise(run_id, self.wants_gpu, work)
+        self._supervise(run.id, self.wants_gpu, work)
 
     def smoke_test(self, experiments: Mapping[str, Settings], counts: Mapping[str, int]) -> None:
         """The smoke test's sweep folder lies in a scratch folder, where its stages go too."""
 
         def work() -> None:
             plans = [self._plan(*entry) for entry in experiments.items()]
-            result = smoke.smoke_test(plans, counts, self.sweep_folder.runs_dir)
+            validate = partial(try_validation, select=self.select)
+            result = smoke.smoke_test(plans, counts, self.sweep_folder.runs_dir, validate)
             write_json(self.sweep_folder.runs_dir / SMOKE_RESULT_FILE, asdict(result))
 
         self._supervise(SMOKE_TEST, self.wants_gpu, work)

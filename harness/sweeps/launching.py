@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.config import shipped
+from harness.config.schema import TrackerName
 from harness.config.sweep import Resources
 from harness.execution.planning import plan_run
 from harness.execution.preflight import check_device
@@ -32,6 +33,9 @@ from harness.sweeps.states import Status, survey, under_way
 from harness.sweeps.validation import Validation, plan_validation
 from harness.systems.kinds import build_system
 from harness.text.toolkits import RUNS_ON_A_GPU
+from harness.tracking.sending import send_finished
+from harness.tracking.snapshots import WatchedRun, runs_of_sweep
+from harness.tracking.trackers import check_installed
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +78,7 @@ def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
                 experiment = load_experiment(
                     variant.experiment, profile, variant.overrides, folder=folder
                 )
+                check_installed(experiment.track)
                 if sweep.precision:
                     experiment = build_system(experiment).with_precision(sweep.precision).experiment
                 plan = plan_run(experiment, workspace)
@@ -142,7 +147,20 @@ def launch(planned: PlannedSweep, where: ExecutorName, retry: bool, wait: bool) 
                     start_run_folder(plan)
             executor.submit(_work(planned, plans, where))
     executor.finish(wait)
-    return planned.survey()
+    statuses = planned.survey()
+    # A Slurm job may have had no way to the tracker. A local one had the same as this process.
+    sent = {plan.run_id for plan in plans} if where == "local" else set()
+    _track(planned, {status.id for status in statuses if status.state == "finished"} - sent)
+    return statuses
+
+
+def _track(planned: PlannedSweep, run_ids: set[str]) -> None:
+    by_tracker: dict[TrackerName, list[WatchedRun]] = {}
+    for run in runs_of_sweep(planned.sweep_folder):
+        for tracker in set(planned.plans[run.id].experiment.track if run.id in run_ids else ()):
+            by_tracker.setdefault(tracker, []).append(run)
+    for tracker, runs in by_tracker.items():
+        send_finished(tracker, runs)
 
 
 def job_context(planned: PlannedSweep, where: ExecutorName) -> JobContext:
@@ -170,12 +188,15 @@ def _work(planned: PlannedSweep, plans: list[Plan], where: ExecutorName) -> Work
     unprepared = [(run_id, settings[run_id]) for run_id in dict.fromkeys(needing.values())]
     # A job that waited for another job's training would hold a GPU and do nothing.
     trainers = {p.train.key: p.run_id for p in reversed(plans) if p.train and not p.train.is_built}
+    watched = {run.id: run for run in runs_of_sweep(planned.sweep_folder)}
     training: dict[str, Callable[[], None]] = {}
     reusing_a_model: dict[str, Callable[[], None]] = {}
     for plan in plans:
         trainer = trainers.get(plan.train.key, plan.run_id) if plan.train else plan.run_id
         wave = training if trainer == plan.run_id else reusing_a_model
-        wave[plan.run_id] = partial(context.run, plan.run_id, settings[plan.run_id])
+        wave[plan.run_id] = partial(
+            context.run, watched[plan.run_id], settings[plan.run_id], plan.experiment.track
+        )
     return Work(
         partial(context.prepare, unprepared, on_gpu) if unprepared else None,
         [training, reusing_a_model],

@@ -32,7 +32,8 @@ def smoke_sweep(planned: PlannedSweep, where: ExecutorName) -> smoke.SmokeResult
         )
         executor = launching.executor_for(where, sweep_folder, brief)
         small = [smoke.small_plan(plan, scratch) for plan in _representatives(planned)]
-        if fetch_for_plans(small):
+        validations = (planned.validations.get(p.run_id) for p in _representatives(planned))
+        if fetch_for_plans(small + [v.needs() for v in validations if v]):
             planned = launching.plan_sweep(planned.loaded, planned.workspace)
         context = replace(launching.job_context(planned, where), sweep_folder=sweep_folder)
         job = partial(

@@ -3,7 +3,7 @@
 The result is an evaluation that is added to the finished run. So it is no part of the run's id.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.comparison import significance, standings
 from harness.config.sweep import Selection
@@ -25,6 +25,7 @@ from harness.support.errors import UserError
 from harness.support.files import digest
 
 STORED_DECIMALS = 6
+SMOKE_TEST_LINES = 16
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Validation:
         model = SavedModel(self.plan.system, evaluation, {})
         return plan_added_evaluation(model, [], self.split, self.plan.workspace, self.lines)
 
-    def score(self) -> None:
+    def score(self) -> ValidationScore:
         """Decodes the validation lines with the finished run, and stores their score in it."""
         run, name = Run(self.plan.run_dir), self.name
         overrides = {"score.metrics": [self.entry]}
@@ -65,6 +66,7 @@ class Validation:
             record = run.added_evaluations[name]
             record.validation = self._measure(run, name)
         record.save(run.added_evaluation_file(name))
+        return record.validation
 
     def _measure(self, run: Run, name: str) -> ValidationScore:
         test_set, incidents = run.test_set(name), run.results.incidents[name]
@@ -107,6 +109,18 @@ def plan_validation(plan: Plan, select: Selection | None) -> Validation | None:
             "Set select.better to higher or lower."
         )
     return Validation(plan, split, select.lines, metric, entry, better, metrics[metric].recipe)
+
+
+def try_validation(plan: Plan, select: Selection | None) -> None:
+    """Validates a smoke test's run on a few lines, and fails if the sweep could not choose so."""
+    if not (validation := plan_validation(plan, select)):
+        return
+    score = replace(validation, lines=min(validation.lines, SMOKE_TEST_LINES)).score()
+    if score.unavailable:
+        raise UserError(
+            f"{score.metric} cannot be computed on {score.data}: {score.unavailable}. "
+            "Change select.metric or select.valid, or set 'select: false'."
+        )
 
 
 def _validation_split(plan: Plan, select: Selection) -> Split | None:

@@ -117,6 +117,23 @@ def test_the_extra_serve(baselines, tmp_path):
         assert "<textarea" in answer(server.send("GET", "/"))[1]
 
 
+def test_the_extras_mlflow_and_wandb_and_tensorboard(baselines, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('mlflow.db').absolute()}")
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+    options = ["--profile", "demo", "--runs-dir", baselines[0], "track=[mlflow,wandb]"]
+    done = python("-m", "harness", "run", "lstm_baseline", *options)
+    assert done.returncode == 0 and "Not everything" not in done.stderr
+    assert b"scores/demo_test/sari" in Path("mlflow.db").read_bytes()
+    assert len(list(Path("wandb").glob("offline-run-*"))) == 1
+    command = [PYTHON, "-m", "harness", "watch", "--runs-dir", baselines[0], "--port", "0"]
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True) as board:
+        said = board.stdout.readline()
+        board.terminate()
+    assert said.startswith("TensorBoard is at http://127.0.0.1:")
+
+
 def test_the_extra_stanza(stanza_models):
     write("pairs.tsv", "source\ttarget", *(f"Ada left Acme in Oslo.\tAda {n}" for n in range(9)))
     own = {"pairs": str(Path("pairs.tsv").absolute())}

@@ -42,6 +42,11 @@ halving = Replacing(" automobiles in the town last year.", "")
 def brevity(source, output, references):
     return len(source) - len(output)
 """
+BROKEN_METRIC = [
+    "from harness.plugins import line_metric",
+    "@line_metric",
+    "def m(source, output, references): return 1 / 0",
+]
 LINES = 20
 
 
@@ -90,6 +95,19 @@ def sweep(cli, monkeypatch):
 
 def ranking():
     return rank(find_sweep("edits", Path("runs")))
+
+
+def test_a_smoke_test_tries_the_validation(sweep):
+    assert sweep("verbs", flags=["--smoke"], select="bleu").status == 0
+    write("broken.py", *BROKEN_METRIC)
+    failed = sweep("verbs", flags=["--smoke"], select={"metric": "broken:m", "better": "lower"})
+    assert failed.status == 1 and "division by zero" in failed.err
+    assert not Path("runs").exists()
+
+
+def test_a_smoke_test_fails_if_the_sweep_could_not_choose(sweep):
+    failed = sweep("verbs", flags=["--smoke"], select="cefr_rmse")
+    assert failed.status == 1 and "Change select.metric or select.valid" in failed.err
 
 
 def rows_under(heading, printed):

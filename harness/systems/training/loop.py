@@ -37,6 +37,8 @@ from harness.text.chain import Segmenter
 
 MAX_BATCHES_OUT_OF_MEMORY = 10
 SECONDS_BETWEEN_EVENTS = 0.5
+# The history is written as it grows, for those who watch the run.
+SECONDS_BETWEEN_HISTORIES = 10
 # Validations save too, but they may be hours apart.
 SECONDS_BETWEEN_SAVES = 900
 LARGEST_EXPONENT = 100
@@ -148,7 +150,7 @@ class Loop:
         self._checkpoints = Checkpoints(work_dir)
         self._device = next(train_step.model.parameters()).device
         self._state = State()
-        self._saved_at, self._told_at = time.monotonic(), 0.0
+        self._saved_at, self._told_at, self._history_at = time.monotonic(), 0.0, 0.0
 
     def resume(self, saved: dict[str, Any]) -> None:
         """Restores a checkpoint's "harness" entry. Call it last: it sets the random state."""
@@ -214,6 +216,13 @@ class Loop:
             state.training.append(recent.as_point(state.step))
             state.recent = Statistics()
             self._write_progress()
+            if time.monotonic() - self._history_at > SECONDS_BETWEEN_HISTORIES:
+                self._write_history()
+
+    def _write_history(self) -> None:
+        history = {"training": self._state.training, "validation": self._state.validation}
+        History.model_validate(history).save(self._work_dir / HISTORY_FILE)
+        self._history_at = time.monotonic()
 
     def _write_progress(self) -> None:
         state = self._state
@@ -277,6 +286,7 @@ class Loop:
         best = state.steps_best_first(self._settings.criterion)[: self._settings.average + 1]
         checkpoints.keep_only({*best, *checkpoints.steps()[-2:]})
         self._write_progress()
+        self._write_history()
         self._saved_at = time.monotonic()
 
     def _name_of(self, step: int) -> str:
@@ -298,8 +308,7 @@ class Loop:
             self._save_weights(
                 self._checkpoints.average(steps, self._train_step.weights), name, steps
             )
-        history = {"training": state.training, "validation": state.validation}
-        History.model_validate(history).save(self._work_dir / HISTORY_FILE)
+        self._write_history()
         self._summary().save(self._work_dir / TRAINING_FILE)
 
     def _summary(self) -> TrainingSummary:
