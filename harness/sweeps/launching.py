@@ -156,7 +156,7 @@ def launch(planned: PlannedSweep, where: ExecutorName, retry: bool, wait: bool) 
 
 def _track(planned: PlannedSweep, run_ids: set[str]) -> None:
     by_tracker: dict[TrackerName, list[WatchedRun]] = {}
-    for run in runs_of_sweep(planned.sweep_folder):
+    for run in runs_of_sweep(planned.sweep_folder, planned.members):
         for tracker in set(planned.plans[run.id].experiment.track if run.id in run_ids else ()):
             by_tracker.setdefault(tracker, []).append(run)
     for tracker, runs in by_tracker.items():
@@ -188,7 +188,7 @@ def _work(planned: PlannedSweep, plans: list[Plan], where: ExecutorName) -> Work
     unprepared = [(run_id, settings[run_id]) for run_id in dict.fromkeys(needing.values())]
     # A job that waited for another job's training would hold a GPU and do nothing.
     trainers = {p.train.key: p.run_id for p in reversed(plans) if p.train and not p.train.is_built}
-    watched = {run.id: run for run in runs_of_sweep(planned.sweep_folder)}
+    watched = {run.id: run for run in runs_of_sweep(planned.sweep_folder, planned.members)}
     training: dict[str, Callable[[], None]] = {}
     reusing_a_model: dict[str, Callable[[], None]] = {}
     for plan in plans:

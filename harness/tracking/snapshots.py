@@ -14,7 +14,7 @@ from harness.config.documents import flatten
 from harness.runs.finding import all_runs
 from harness.runs.run import EVALUATIONS_FOLDER, METRICS_FILE, PROVENANCE_FILE, Run
 from harness.runs.selection import runs_of
-from harness.runs.sweep_folder import SweepFolder, all_sweeps, look_up_sweep
+from harness.runs.sweep_folder import Member, SweepFolder, all_sweeps, look_up_sweep
 from harness.runs.sweep_labels import setting_label
 from harness.store.store import Store
 from harness.support.errors import UserError, suggest
@@ -104,8 +104,11 @@ class WatchedRun:
             yield from ((f"scores/{name}/{m}", v) for m, v in run.results.metrics[name].items())
 
 
-def runs_of_sweep(sweep_folder: SweepFolder) -> list[WatchedRun]:
-    members = sweep_folder.members()
+def runs_of_sweep(
+    sweep_folder: SweepFolder, members: Sequence[Member] | None = None
+) -> list[WatchedRun]:
+    """Gives the sweep's runs, or these `members`."""
+    members = sweep_folder.members() if members is None else members
     return [
         WatchedRun(run.folder, sweep_folder.id, run.shown, member.validation)
         for member, run in zip(members, runs_of(members, sweep_folder.runs_dir), strict=True)
