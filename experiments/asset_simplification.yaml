@@ -10,6 +10,6 @@ profiles:
   paper:
     data: *data
   cpu:
-    duration: 30 minutes on two cores
+    duration: an hour and a quarter on two cores
     data: *data
-    train: {steps: 400, validate_every: 400}
+    train: {steps: 1000, validate_every: 1000}

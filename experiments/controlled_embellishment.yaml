@@ -18,12 +18,12 @@ data:
 masking:
   annotator: none           # A pretrained model copies names well.
 controls:
-  tokens: [NbChars, LevSim, WordRank]
-  values: &medium {NbChars: 1.05, LevSim: 0.85, WordRank: 1.05}
+  tokens: [NbChars, LevSim]
+  values: &medium {NbChars: 1.05, LevSim: 0.85}
   strengths:
-    light: {NbChars: 1.05, LevSim: 0.9, WordRank: 1.05}
+    light: {NbChars: 1.05, LevSim: 0.9}
     medium: *medium
-    bold: {NbChars: 1.05, LevSim: 0.8, WordRank: 1.05}
+    bold: {NbChars: 1.05, LevSim: 0.8}
   curve_lines: 0
 train:
   epochs: 5

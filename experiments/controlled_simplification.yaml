@@ -8,7 +8,7 @@ data:
 masking:
   annotator: none           # A pretrained model copies names well.
 controls:
-  tokens: [NbChars, LevSim, WordRank]
+  tokens: [NbChars, LevSim]
   values: search
 train:
   epochs: 5
@@ -31,7 +31,6 @@ profiles:
         max_words_added: 2
         drop_new_entities: rules
         max_subwords: 80
-      augment: {reversed: true}
     controls:
       search: {trials: 20, lines: 100}
       curve_lines: 40

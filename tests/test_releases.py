@@ -11,13 +11,14 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.experiments.loading import load_experiment
 from harness.runs.finding import all_runs, find_run
 from harness.runs.run import Run
 from harness.scoring import scorer as scoring
 from harness.support.files import read_json, read_json_lines
 from tests.chat_server import chat_server
 from tests.stored.record import public_surface
-from tests.support import ROOT
+from tests.support import ROOT, write
 
 # Notes for people, whose wording may change.
 PROSE = ("origin",)
@@ -122,3 +123,17 @@ def test_every_flag_and_python_parameter_is_still_there(stored):
             if kind == "python":
                 by_position = 1 if name == "load" else 2
                 assert recorded[:by_position] == today[name][:by_position]
+
+
+@pytest.mark.parametrize(
+    ("parent", "setting"),
+    [
+        ("controlled_simplification", "controls: {values: {NbChars: 1, LevSim: 1, WordRank: 1}}"),
+        ("asset_simplification", "evaluations: [{test_set: test, controls: {wordrank: 0.9}}]"),
+        ("controlled_embellishment", "controls: {values: {WordRank: 1.1}}"),
+    ],
+)
+def test_a_file_that_sets_word_rank_of_a_shipped_experiment_keeps_that_token(parent, setting):
+    write("mine.yaml", f"extends: {parent}", setting)
+    assert "WordRank" in load_experiment("mine.yaml", "cpu").controls.tokens
+    assert "WordRank" not in load_experiment(parent, "cpu").controls.tokens

@@ -12,7 +12,7 @@ Direction = Literal["embellish", "simplify"]
 Format = Literal[
     "table", "grouped_table", "test_table", "parlai", "wikisplit", "onestopenglish",
     "paraphraser", "paraphraser_plus", "opusparcus",
-    "tsar", "wikiauto_sentences", "wikiauto_documents", "bless_examples",
+    "tsar", "wikiauto_sentences", "wikiauto_documents", "bless_examples", "plaba", "document",
 ]  # fmt: skip
 
 
@@ -68,8 +68,10 @@ class Part(Record):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         kinds = [self.source, self.pairs, self.generate, self.include]
-        if kinds.count(None) != 3 or bool(self.source) != bool(self.references):
+        if kinds.count(None) != 3 or (self.references and not self.source):
             raise ValueError("give either 'source' with 'references', or 'pairs', or 'include'.")
+        if self.format == "document" and (self.references or not self.source):
+            raise ValueError("a document is a 'source' with no 'references'.")
         is_table = self.pairs and self.format.endswith("table")
         if (self.source_column or self.target_column) and not is_table:
             raise ValueError("'source_column' and 'target_column' go with a table of 'pairs'.")

@@ -281,7 +281,6 @@ class Experiment(Record):
         """Every setting, for config.yaml. An evaluation lists only what it does not inherit."""
         settings = self.plain()
         settings["changes_from_paper"] = settings.pop("changes_from_paper")  # It goes last.
-        settings["changes_from_paper"].pop("track", None)
         for evaluation in settings["evaluations"]:
             for section in INHERITED:
                 own = evaluation[section].items()

@@ -128,8 +128,8 @@ class Split:
 
     @property
     def has_paragraphs(self) -> bool:
-        included = self.included.values()
-        return self.corpus.manifest.paragraphs or any(split.has_paragraphs for split in included)
+        own = self.corpus.manifest.paragraphs or any(p.format == "document" for p in self.parts)
+        return own or any(split.has_paragraphs for split in self.included.values())
 
     @property
     def has_levels(self) -> bool:
@@ -137,8 +137,15 @@ class Split:
         own = any(part.format in ("tsar", "test_table") for part in self.parts)
         return own or any(split.has_levels for split in self.included.values())
 
+    @property
+    def has_targets(self) -> bool:
+        """Says whether every part has them. Plain text needs a teacher, or is only a test set."""
+        own = not any(part.source and not part.references for part in self.parts)
+        return own and all(split.has_targets for split in self.included.values())
+
     def is_swapped_for(self, direction: Direction | None) -> bool:
-        return direction is not None and self.corpus.manifest.direction not in (None, direction)
+        stated = self.corpus.manifest.direction if self.has_targets else None
+        return direction is not None and stated not in (None, direction)
 
     def missing_files(self, workspace: Workspace) -> list[CorpusFile]:
         return [file for file in self.files if file.is_missing(workspace)]
@@ -212,7 +219,7 @@ class Split:
             if (columns := columns_of(part)) and part.pairs not in manifest.downloads:
                 check_header(Path(str(part.pairs)), manifest.encoding, columns)
             for name in (part.source, *part.references):
-                if name and name not in manifest.downloads:
+                if name and name not in manifest.downloads and part.format != "document":
                     check_plain_lines(Path(name), read_lines(Path(name), manifest.encoding))
 
     def read_unfiltered(self, workspace: Workspace) -> Iterator[Example[str]]:

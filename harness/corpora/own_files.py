@@ -7,6 +7,7 @@ from harness.config.documents import name_of
 from harness.config.manifest import Manifest, Part
 from harness.corpora.catalogue import Corpus, Split
 from harness.corpora.pairs import columns_for_scoring
+from harness.documents.files import format_of
 from harness.formats.columns import USUAL_COLUMNS, Columns
 from harness.formats.streams import holds_records
 from harness.support.errors import UserError
@@ -75,8 +76,10 @@ def _table(pairs: File, columns: Columns) -> Part:
 
 
 def _aligned(source: File | None, references: Files | None, *flags: str) -> Part | None:
-    if bool(source) != bool(references):
+    if references and not source:
         raise UserError(f"{' and '.join(flags)} go together. Give both.")
     if not source:
         return None
+    if format_of(Path(source)) and not references:
+        return Part(source=str(source), format="document")
     return Part(source=str(source), references=tuple(map(str, as_paths(references))))

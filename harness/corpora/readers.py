@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from harness.config.manifest import Part
@@ -10,6 +10,7 @@ from harness.corpora import benchmarks, demo, paraphrases
 from harness.corpora.examples import Entry, Example
 from harness.corpora.pairs import read_grouped, read_pairs
 from harness.corpora.published_splits import take_listed
+from harness.documents.files import open_document
 from harness.formats.columns import Columns
 from harness.formats.layouts import layout_of
 from harness.formats.lines import LINES_SAMPLED, read_aligned, read_lines
@@ -24,6 +25,10 @@ def read_part(part: Part, paths: Sequence[Path], role: str, encoding: str) -> It
     entries: Iterator[Entry]
     if part.generate:
         entries = map(Entry, demo.generate(part.generate, role))
+    elif part.format == "document":
+        entries = _read_document(paths[0], encoding)
+    elif part.format == "plaba":
+        entries = benchmarks.read_plaba(paths[0], encoding, role)
     elif columns := columns_of(part):
         entries = TABLE_READERS[part.format](paths[0], encoding, columns)
     elif part.pairs:
@@ -66,6 +71,13 @@ def check_plain_lines(path: Path, lines: Iterable[str]) -> None:
             f"{path} holds {layout}, not plain lines of text. Put one text on each line. For a "
             "table or JSON, `run` takes --pairs, and `evaluate` takes it as --source."
         )
+
+
+def _read_document(path: Path, encoding: str) -> Iterator[Entry]:
+    """Reads the paragraphs of prose, without their markup, as sources that have no targets."""
+    for block in chain.from_iterable(open_document(path, encoding).batches()):
+        if block.has_sentences:
+            yield Entry(Example(block.text, ()))
 
 
 def _read_parlai(path: Path, encoding: str) -> Iterator[Entry]:

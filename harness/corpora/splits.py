@@ -54,7 +54,7 @@ def cut_split(examples: Sequence[Example[str]], split: str, seed: int) -> list[E
     """
 
     def keyed() -> Iterator[tuple[str, Example[str]]]:
-        usable = (example for example in examples if any(example.references))
+        usable = (e for e in examples if any(e.references) or not e.references)
         return ((key, example) for example in usable if (key := fingerprint(example.source)))
 
     sources = DiskList(distinct(key for key, _ in keyed()))

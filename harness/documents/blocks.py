@@ -47,10 +47,13 @@ class Block:
         self._lines = list(accumulate((p.raw.count("\n") for p in self.pieces), initial=number))
         self._spans = list(self._find_spans())
 
+    @property
+    def has_sentences(self) -> bool:
+        return bool(_SENTENCE_END.search(PLACEHOLDER.sub("", self.text)))
+
     def passages(self, language: str, may_fuse: bool) -> list[Passage]:
         """Gives the inputs for the model. Sentences with markup between them are not fused."""
-        prose = PLACEHOLDER.sub("", self.text)
-        if len(words(prose)) < FEWEST_WORDS and not _SENTENCE_END.search(prose):
+        if len(words(PLACEHOLDER.sub("", self.text))) < FEWEST_WORDS and not self.has_sentences:
             return []
         found = cut(self.text, language, lambda a, b: may_fuse and bool(self._around(a - 1, b + 1)))
         return [own for own in found if any(map(str.isalpha, PLACEHOLDER.sub("", own.source)))]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from harness.config.schema import Experiment
 from harness.runs.finding import all_runs
 from harness.runs.fine_tuning import find_parent
+from harness.runs.teachers import find_teacher
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan, make_plan
 from harness.store.workspace import Workspace
@@ -18,14 +19,15 @@ _NOT_TRAINING = set("name description evaluations decode score guard changes_fro
 
 
 def plan_run(experiment: Experiment, workspace: Workspace) -> Plan:
-    """Looks up the run that the experiment starts from, if any, and plans its stages."""
+    """Looks up any model that the experiment starts or learns from, and plans its stages."""
     if any(decoding.ensemble for decoding in experiment.decodings):
         raise UserError(
             "An ensemble is made of finished runs. Train this one without decode.ensemble, and "
             "then give that key to `harness evaluate` or `harness rewrite`."
         )
     experiment, parent = find_parent(experiment, workspace.runs_dir)
-    return make_plan(experiment, workspace, parent)
+    experiment, teacher = find_teacher(experiment, workspace)
+    return make_plan(experiment, workspace, parent, teacher=teacher)
 
 
 def check_headers(*plans: Plan) -> None:

@@ -91,7 +91,8 @@ def count_stages(plans: Sequence[Plan]) -> dict[str, int]:
 def small_plan(plan: Plan, scratch: Path) -> Plan:
     """Gives the same plan with little data and few steps, whose stages are built in `scratch`."""
     parent = plan.train.system.parent if plan.train else None
-    return make_plan(_shortened(plan), plan.workspace.with_runs_in(scratch), parent, "smoke")
+    workspace = plan.workspace.with_runs_in(scratch)
+    return make_plan(_shortened(plan), workspace, parent, "smoke", plan.teacher)
 
 
 def smoke_test(

@@ -16,7 +16,8 @@ def ignored_keys(experiment: Experiment, stated: Mapping[str, Any]) -> dict[str,
     """Gives the reason for each of the `stated` dotted keys that has no effect."""
     is_fine_tuned, controls = bool(experiment.train.start_from), experiment.controls
     system, trained = build_system(experiment), [k.section for k in KINDS if k.is_trained]
-    of_training = " ".join([*trained, "train subwords masking data.filters data.augment"])
+    of_data = "data.filters data.augment data.teacher"
+    of_training = " ".join([*trained, "train subwords masking", of_data])
     choices = [controls.values, *(evaluation.controls for evaluation in experiment.evaluations)]
     of_sampling = "decode.temperature decode.top_k decode.top_p"
     is_sampled = any(decoding.sample for decoding in experiment.decodings)

@@ -22,7 +22,7 @@ from harness.config.manifest import Manifest
 from harness.config.records import validate
 from harness.config.schema import Experiment, Profile
 from harness.config.shipped import SHIPPED
-from harness.store.migrations import with_guard_version
+from harness.store.migrations import with_guard_version, with_word_rank
 from harness.support.caching import cached_read
 from harness.support.errors import UserError
 from harness.systems.kinds import KINDS, parse_experiment
@@ -138,6 +138,8 @@ def _layers(path: Path, profile: Profile, children: tuple[Path, ...] = ()) -> Se
     if parent := own.pop("extends", None):
         parent_path = find_document("experiments", str(parent))
         inherited = _layers(parent_path, profile, (*children, path.resolve()))
+        if parent_path.parent == SHIPPED / "experiments":
+            inherited = with_word_rank(own, parent_path.stem, inherited)
     return _merge(inherited, {"name": name_of(path)} | own)
 
 
@@ -173,7 +175,8 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
     """Make the paths in a file mean the same from any working folder."""
     settings = deepcopy(settings)
     data = settings.get("data")
-    for holder, key in [(settings, "extends"), (settings, "recipe"), (data, "corpus")]:
+    documents = [(settings, "extends"), (settings, "recipe"), (data, "corpus"), (data, "teacher")]
+    for holder, key in documents:
         if isinstance(holder, dict) and is_path(str(holder.get(key))):
             holder[key] = str(folder / Path(holder[key]).expanduser())
     if isinstance(data, dict) and isinstance(data.get("corpus"), dict):
@@ -182,10 +185,10 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
     for section, key in named_models(settings):
         if (model := folder / Path(section[key]).expanduser()).is_dir():
             section[key] = str(model)
-    train = settings.get("train")
-    if isinstance(train, dict) and isinstance(parent := train.get("start_from"), str):
-        imported = folder / Path(parent).expanduser()
-        train["start_from"] = str(imported) if (imported / "model.json").is_file() else parent
+    for holder, key in [(settings.get("train"), "start_from"), (data, "teacher")]:
+        if isinstance(holder, dict) and isinstance(name := holder.get(key), str):
+            exported = folder / Path(name).expanduser()
+            holder[key] = str(exported) if (exported / "model.json").is_file() else name
     return settings
 
 
@@ -203,7 +206,7 @@ def _merge(base: Settings, layer: Settings) -> Settings:
     merged = dict(base)
     # Filters are chosen for a corpus, and would silently thin out another.
     if layer.get("corpus", base.get("corpus")) != base.get("corpus"):
-        merged = {}
+        merged = {key: value for key, value in base.items() if key == "teacher"}
     # A length in epochs replaces a length in steps, and the other way round.
     if layer.get("steps") or layer.get("epochs"):
         merged = {key: value for key, value in merged.items() if key not in ("steps", "epochs")}
@@ -227,5 +230,5 @@ def _changes(before: Settings, actual: Settings) -> dict[str, tuple[Any, Any]]:
     return {
         key: (before.get(key), after.get(key))
         for key in before | after
-        if before.get(key) != after.get(key) and key not in ("profile", "name", "seed")
+        if before.get(key) != after.get(key) and key not in ("profile", "name", "seed", "track")
     }

@@ -25,7 +25,11 @@ def fetch_for_plans(plans: Sequence[Plan]) -> bool:
     with caching_reads():
         for plan in plans:
             pending, workspace = plan.pending(), plan.workspace
-            _fetch_models(plan.system, {stage.kind for stage in pending}, workspace)
+            kinds = {stage.kind for stage in pending}
+            _fetch_models(plan.system, kinds, workspace)
+            if plan.teacher and "teach" in kinds:
+                _fetch_models(plan.teacher.system, {"annotate", "decode"}, workspace)
+                build_chooser(plan.teacher.system, plan.teacher.decoding)
             for split in (stage.split for stage in pending if isinstance(stage, ReadCorpus)):
                 missing |= dict.fromkeys(split.missing_files(workspace), workspace)
     for file, workspace in missing.items():
@@ -57,7 +61,9 @@ def _fetch_models(system: System, pending: set[str], workspace: Workspace) -> No
     system.verify()
     if "annotate" in pending:
         fetch_annotators(system, workspace)
-    if pending & ({"train"} if system.is_trained else {"tune", "decode"}):
+    is_revised = any(decoding.revisions for decoding in system.experiment.decodings)
+    generating = {"tune", "decode", "rerank"} if is_revised else {"tune", "decode"}
+    if pending & ({"train"} if system.is_trained else generating):
         system.fetch()
     if "score" in pending:
         fetch_checking_models(system.experiment, system.language, system.hub)

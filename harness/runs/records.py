@@ -66,6 +66,8 @@ class Provenance(StoredRecord):
     exported_model: str | None = None
     # By the name of each model from the hub its commit, and of a server's what the server reported.
     models: dict[str, str] = {}
+    # The name and a short description of the model that wrote the training targets.
+    teacher: str | None = None
     # The rest is added when a trained run finishes.
     device: str | None = None
     precision: str | None = None

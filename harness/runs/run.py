@@ -91,7 +91,11 @@ class Run:
     @property
     def description(self) -> Description:
         corpus = self.provenance.corpus
-        return self.system.describe(corpus.name, corpus.synthetic)
+        summary, terms = self.system.describe(corpus.name, corpus.synthetic)
+        if teacher := self.provenance.teacher:
+            summary += ", distilled"
+            terms += f" Its targets were written by {teacher}, whose terms may bind it too."
+        return Description(summary, terms)
 
     @cached_property
     def results(self) -> Results:

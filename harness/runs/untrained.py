@@ -49,7 +49,7 @@ def open_experiment(
     )
     experiment = load_experiment(name, size, overrides)
     # Nothing is stored, so no model is pinned to a commit.
-    hub, language = Hub(workspace.offline), _language(experiment)
+    hub, language = Hub(workspace.offline), language_of(experiment)
     system = build_system(experiment, language=language, hub=hub, is_trusted=True)
     if system.is_trained:
         raise UserError(f"{name} has not been trained yet. Start with `harness run {name}`.")
@@ -68,7 +68,7 @@ def open_experiment(
     return SavedModel(plan.system, evaluation, plan.tune.chosen_values() if plan.tune else {})
 
 
-def _language(experiment: Experiment) -> str:
+def language_of(experiment: Experiment) -> str:
     """Only the manifests are read, and only if the experiment names any data."""
     if experiment.data.corpus or experiment.evaluations[0].test_set != "test":
         return resolve_language(experiment, find_splits(experiment))

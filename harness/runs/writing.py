@@ -211,6 +211,7 @@ def _write_settings(plan: Plan) -> Provenance:
         },
         evaluations={name: test_set_used(planned) for name, planned in plan.evaluations.items()},
         stages=stages,
+        teacher=plan.teacher.description if plan.teacher else None,
     )
     rewriting = (name for d in experiment.decodings for name in plan.system.plugins(d))
     metrics = (name for e in experiment.evaluations for name in e.score.metrics if is_plugin(name))

@@ -45,16 +45,7 @@ class ReadCorpus(Stage):
             contents = self.split.cut(replace(self.whole.columns(), examples=examples))
         else:
             contents = self.split.read(self.workspace)
-        rows = ([source, *references] for source, references in contents.examples)
-        write_json_lines(work_dir / EXAMPLES_FILE, rows)
-        columns = {
-            "grades": contents.grades,
-            "alignments": [[sorted(pair), score] for pair, score in contents.alignments.items()],
-            "cleanings": contents.cleanings,
-            "full_size": contents.full_size,
-            "items": [[position, *item] for position, item in contents.items.items()],
-        }
-        write_json(work_dir / COLUMNS_FILE, columns)
+        write_contents(work_dir, contents)
 
     def examples(self) -> Iterator[Example[str]]:
         return read_examples(self.folder)
@@ -65,6 +56,19 @@ class ReadCorpus(Stage):
 
     def columns(self) -> Contents:
         return read_columns(self.folder)
+
+
+def write_contents(folder: Path, contents: Contents) -> None:
+    rows = ([source, *references] for source, references in contents.examples)
+    write_json_lines(folder / EXAMPLES_FILE, rows)
+    columns = {
+        "grades": contents.grades,
+        "alignments": [[sorted(pair), score] for pair, score in contents.alignments.items()],
+        "cleanings": contents.cleanings,
+        "full_size": contents.full_size,
+        "items": [[position, *item] for position, item in contents.items.items()],
+    }
+    write_json(folder / COLUMNS_FILE, columns)
 
 
 def read_examples(folder: Path) -> Iterator[Example[str]]:

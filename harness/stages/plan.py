@@ -18,11 +18,13 @@ from harness.stages.examples import DrawExamples
 from harness.stages.prepare import Prepare
 from harness.stages.score import Score
 from harness.stages.splits import Splits, find_splits, resolve_language
+from harness.stages.teach import Teach, Teacher
 from harness.stages.train import BuildVocabulary, FinishedTraining, Train
 from harness.stages.tune import ControlRequest, Tune
 from harness.store.stage import Stage
 from harness.store.store import Store
 from harness.store.workspace import Workspace
+from harness.support.errors import UserError
 from harness.support.files import digest
 from harness.systems.kinds import build_system
 from harness.systems.protocol import Mode, Parent, Script
@@ -30,7 +32,7 @@ from harness.systems.system import System
 from harness.systems.trained import TrainedSystem
 
 # In the order in which they run: all data is read, and so checked, before any training.
-PREPARATORY_KINDS = ("corpus", "annotate", "examples", "prepare", "vocab")
+PREPARATORY_KINDS = ("corpus", "annotate", "examples", "teach", "prepare", "vocab")
 STAGE_KINDS = (*PREPARATORY_KINDS, "train", "tune", "decode", "rerank", "score")
 
 
@@ -52,6 +54,7 @@ class Plan:
     # With controls: the run's own values, and its response curve.
     tune: Tune | None
     curve: Stage | None
+    teacher: Teacher | None = None
 
     @property
     def experiment(self) -> Experiment:
@@ -64,7 +67,7 @@ class Plan:
     @property
     def direction(self) -> Direction | None:
         """Which way the system rewrites. For pairs that state no direction, it is not known."""
-        is_known = not self.train or self.splits.corpus.manifest.direction
+        is_known = not self.train or self.teacher or self.splits.corpus.manifest.direction
         return self.experiment.direction if is_known else None
 
     @cached_property
@@ -120,13 +123,19 @@ def make_plan(
     workspace: Workspace,
     parent: Parent | None = None,
     mode: Mode = "full",
+    teacher: Teacher | None = None,
 ) -> Plan:
-    """Checks every setting, and builds nothing. `parent` is the run that train.start_from names."""
+    """Checks every setting, and builds nothing.
+
+    `parent` and `teacher` are what train.start_from and data.teacher name.
+    """
     splits = find_splits(experiment)
     if mode == "smoke":
-        splits = splits.for_a_smoke_test()
+        splits = splits.for_a_smoke_test(is_taught=bool(teacher))
     language, controls = resolve_language(experiment, splits), experiment.controls
     system = build_system(experiment, language=language, hub=workspace.hub, is_trusted=True)
+    if teacher:
+        _check_teacher(teacher.system, system)
     corpora: dict[str, ReadCorpus] = {}
 
     def read(split: Split) -> ReadCorpus:
@@ -134,18 +143,24 @@ def make_plan(
             corpora[split.name] = ReadCorpus(workspace, split)
         return corpora[split.name]
 
-    def annotated(split: Split) -> FindMentions:
-        swapped = split.is_swapped_for(experiment.direction)
-        is_assumed = not (experiment.language or splits.corpus.manifest.language)
-        return FindMentions(workspace, read(split), system.masking, language, swapped, is_assumed)
+    def taught(split: Split, held_out: Sequence[ReadCorpus] = ()) -> ReadCorpus:
+        """The teacher writes all targets for training, and for validation those that it lacks."""
+        is_wanted = split is splits.train or not split.has_targets
+        return Teach.of(read(split), teacher, held_out) if teacher and is_wanted else read(split)
 
-    valid, train, tune, curve = splits.valid and annotated(splits.valid), None, None, None
+    def annotated(corpus: ReadCorpus) -> FindMentions:
+        swapped = corpus.split.is_swapped_for(experiment.direction)
+        is_assumed = not (experiment.language or splits.corpus.manifest.language)
+        return FindMentions(workspace, corpus, system.masking, language, swapped, is_assumed)
+
+    valid, train, tune, curve = splits.valid and annotated(taught(splits.valid)), None, None, None
     training: Sequence[Stage] = []
     preparation: Sequence[Stage] = []
     if isinstance(system, TrainedSystem) and splits.train and valid:
         system = replace(system, parent=parent)
         held_out = [*map(read, splits.held_out)]
-        prepare = Prepare(workspace, system, annotated(splits.train), valid, held_out)
+        pairs = annotated(taught(splits.train, held_out))
+        prepare = Prepare(workspace, system, pairs, valid, held_out)
         train = Train(workspace, prepare, BuildVocabulary(workspace, prepare), mode)
         system, training, preparation = train.system, [train], [prepare]
     elif system.examples_wanted and valid:
@@ -160,13 +175,13 @@ def make_plan(
         ).with_reranking()
     evaluations = {
         name: plan_evaluation(
-            system, training, evaluation, annotated(split), _request(system, evaluation, tune)
+            system, training, evaluation, annotated(read(split)), _request(system, evaluation, tune)
         )
         for name, (evaluation, split) in splits.tests.items()
     }
     if train and parent:
         evaluations = {n: _with_parent(e, train.system, parent) for n, e in evaluations.items()}
-    return Plan(workspace, system, splits, train, evaluations, tune, curve)
+    return Plan(workspace, system, splits, train, evaluations, tune, curve, teacher)
 
 
 def plan_evaluation(
@@ -188,6 +203,15 @@ def plan_evaluation(
     accuracy = ScoreControls(workspace, system, outputs, test) if has_controls else None
     score = Score(workspace, outputs, test, evaluation, direction, system.hub, system.plugin_folder)
     return PlannedEvaluation(controls, score, accuracy)
+
+
+def _check_teacher(teacher: System, student: System) -> None:
+    theirs, ours = (f"{s.experiment.direction} '{s.language}'" for s in (teacher, student))
+    if theirs != ours:
+        raise UserError(
+            f"data.teacher: {teacher.experiment.name} is made to {theirs}, and this experiment is "
+            f"to {ours}. Change the teacher, or set direction and language."
+        )
 
 
 def _with_parent(
@@ -216,13 +240,17 @@ def _request(system: System, evaluation: Evaluation, tune: Tune | None) -> Contr
 
 def _in_order(last: Iterable[Stage], inputs_of: Callable[[Stage], Iterable[Stage]]) -> list[Stage]:
     found: dict[str, Stage] = {}
+    # A stage goes with its kind, or with a later one that it needs, as a teacher's pairs do.
+    ranks: dict[str, int] = {}
 
     def visit(stage: Stage) -> None:
         if stage.key not in found and not isinstance(stage, FinishedTraining):
             for needed in inputs_of(stage):
                 visit(needed)
             found[stage.key] = stage
+            before = (ranks.get(needed.key, 0) for needed in inputs_of(stage))
+            ranks[stage.key] = max([STAGE_KINDS.index(stage.kind), *before])
 
     for stage in last:
         visit(stage)
-    return sorted(found.values(), key=lambda stage: STAGE_KINDS.index(stage.kind))
+    return sorted(found.values(), key=lambda stage: ranks[stage.key])

@@ -15,6 +15,8 @@ from harness.text.annotators import check_language
 
 DEFAULT_LANGUAGE = "en"
 SMOKE_TRAINING_EXAMPLES, SMOKE_TEST_EXAMPLES = 400, 96
+# A teacher is slow, and may charge for its answers.
+SMOKE_TAUGHT_EXAMPLES = 40
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class Splits:
         splits = filter(None, [self.train, *self.held_out])
         return iter({split.name: split for split in splits}.values())
 
-    def for_a_smoke_test(self) -> "Splits":
+    def for_a_smoke_test(self, is_taught: bool) -> "Splits":
         def small(split: Split) -> Split:
             is_training = split.role == "train" or split.cut_from
             size = SMOKE_TRAINING_EXAMPLES if is_training else SMOKE_TEST_EXAMPLES
-            return replace(split, smoke_size=size)
+            return replace(split, smoke_size=SMOKE_TAUGHT_EXAMPLES if is_taught else size)
 
         tests = {name: (settings, small(split)) for name, (settings, split) in self.tests.items()}
         train, valid = (split and small(split) for split in (self.train, self.valid))
@@ -60,12 +62,19 @@ def find_splits(experiment: Experiment) -> Splits:
             raise UserError(f"Two evaluations are named '{name}'. Give one of them a 'name'.")
         tests[name] = evaluation.model_copy(update={"name": name}), split
     held_out = [*filter(None, [valid]), *(split for _, split in tests.values())]
-    if not system.is_trained:
+    train = corpus.split("train", seed) if system.is_trained else None
+    for split in filter(None, [train, valid]):
+        if not (split.has_targets or (train and data.teacher)):
+            raise UserError(
+                f"{split.name} has no targets. Give them with --target, or as 'references' in the "
+                "manifest, or have a model write them with data.teacher=NAME."
+            )
+    if not train:
         return Splits(corpus, None, valid, tests, held_out)
     # Also when it is not scored today, so that scoring it tomorrow needs no new training.
     held_out += [corpus.split("test", seed)] if "test" in corpus.manifest.splits else []
     held_out += [find_split(name, seed) for name in corpus.manifest.held_out]
-    return Splits(corpus, corpus.split("train", seed), valid, tests, held_out)
+    return Splits(corpus, train, valid, tests, held_out)
 
 
 def resolve_language(experiment: Experiment, splits: Splits) -> str:

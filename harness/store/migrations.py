@@ -24,6 +24,7 @@ LATER_DEFAULT_SCORES = ("sentence_splits_easse",)
 # The parts that have been added to signatures since then, and the first values of changed parts.
 _LATER_PARTS = ("norm", "pysbd", "razdel", "match", "reads", "empty")
 _FIRST_VALUES = {"tok": "13a", "entities": "rules", "revision": 2}
+_HAD_WORD_RANK = ("controlled_simplification", "asset_simplification", "controlled_embellishment")
 
 
 def check_format(stored: object, folder: Path) -> None:
@@ -51,6 +52,17 @@ def with_guard_version(settings: Any) -> Any:
         case {"guard": dict(guard)}:
             return settings | {"guard": {"version": 1} | guard}
     return settings
+
+
+def with_word_rank(own: Mapping[str, Any], parent: str, inherited: Any) -> Any:
+    """Gives `WordRank` back to an experiment that once had it, if the extending file uses it."""
+    is_used = "wordrank" in str([own.get("controls"), own.get("evaluations")]).lower()
+    if not (is_used and parent in _HAD_WORD_RANK):
+        return inherited
+    controls = inherited["controls"] | {"tokens": [*inherited["controls"]["tokens"], "WordRank"]}
+    if isinstance(controls["values"], dict):
+        controls["values"] = controls["values"] | {"WordRank": 1.05}
+    return inherited | {"controls": controls}
 
 
 def reuse_answers(earlier: Path, journal: Path) -> None:

@@ -3,6 +3,7 @@
 Planning must not import torch, so torch is asked in another process, and its answer is cached.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -67,6 +68,13 @@ def torch_device() -> "torch.device":
     if hasattr(torch.backends.cuda, "enable_cudnn_sdp"):
         torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device("cuda")
+
+
+def release_memory() -> None:
+    """Frees the models that nothing refers to, so that another process can use the GPU's memory."""
+    gc.collect()
+    if torch := sys.modules.get("torch"):
+        torch.cuda.empty_cache()
 
 
 @cache

@@ -180,7 +180,7 @@ def job_context(planned: PlannedSweep, where: ExecutorName) -> JobContext:
 def _work(planned: PlannedSweep, plans: list[Plan], where: ExecutorName) -> Work:
     """Makes one job that prepares all the data, and then one for each run."""
     context = job_context(planned, where)
-    on_gpu = context.wants_gpu and any(map(_annotates_on_a_gpu, plans))
+    on_gpu = context.wants_gpu and any(map(_prepares_on_a_gpu, plans))
     settings = {plan.run_id: plan.experiment.plain() for plan in plans}
     # For each stage that is missing, one run that needs it.
     unfinished = [plan for plan in plans if not Run(plan.run_dir).finished]
@@ -206,8 +206,8 @@ def _work(planned: PlannedSweep, plans: list[Plan], where: ExecutorName) -> Work
     )
 
 
-def _annotates_on_a_gpu(plan: Plan) -> bool:
+def _prepares_on_a_gpu(plan: Plan) -> bool:
     experiment = plan.experiment
     parser = experiment.parser.annotator if plan.system.needs_parser else None
-    is_pending = any(stage.kind == "annotate" for stage in plan.pending())
-    return is_pending and not {experiment.masking.annotator, parser}.isdisjoint(RUNS_ON_A_GPU)
+    annotators, pending = {experiment.masking.annotator, parser}, {s.kind for s in plan.pending()}
+    return "teach" in pending or ("annotate" in pending and bool(annotators & {*RUNS_ON_A_GPU}))

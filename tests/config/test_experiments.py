@@ -130,7 +130,7 @@ def test_real_data_on_disk_chooses_the_cpu_profile(cli, monkeypatch):
         ("transformer_baseline onmt.heads=7", "multiple of heads"),
         ("lstm_baseline --profile cpu", "is not on this machine, and downloads are off"),
         ("lstm_baseline --data-dir nowhere", "There is no data folder nowhere"),
-        ("lstm_baseline --source three", "--source and --target go together"),
+        ("lstm_baseline --source three", "own_train has no targets. Give them with --target"),
         ("lstm_baseline --source three --target gone", "gone: No such file"),
         ("lstm_baseline --source three --target two", "two has 2 lines, but three has 3"),
         ("lstm_baseline --source three --target three", "too few to cut"),

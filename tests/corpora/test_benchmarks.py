@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from tests.local_web import LocalWeb
 from tests.support import DATA, needs_data, write
 
 CORPORA = ["medeasi", "cochrane", "dwikipedia", "wikiauto", "wikiauto_docs", "tsar2025"]
+CORPORA += ["plaba", "simpa", "stories"]
 
 
 def read(name):
@@ -53,6 +55,23 @@ def test_the_published_files_have_their_checksums_and_sizes(name, size):
     examples = read(name).examples
     assert len(examples) == size
     assert not [t for s, (t,) in examples if "<s>" in s + t or t.startswith("['") or not t]
+
+
+@needs_data
+def test_plaba_is_split_by_question_and_loses_no_pair():
+    splits = [read(f"plaba_{role}") for role in ("train", "valid", "test")]
+    questions = [{item.id.partition("-")[0] for item in s.items.values()} for s in splits]
+    assert list(map(len, questions)) == [60, 8, 7]
+    assert len(set.union(*questions)) == 75
+    assert sum(len(example.references) for s in splits for example in s.examples) == 9087
+    assert len(read("simpa_train").examples) == 4400
+
+
+@needs_data
+def test_the_stories_are_paragraphs_without_their_credits():
+    texts = [e.source for role in ("train", "test") for e in read(f"stories_{role}").examples]
+    assert "Who can I read to? I can read to myself!" in texts
+    assert not [text for text in texts if re.search("#|License|Illustration|Translated", text)]
 
 
 @needs_data
