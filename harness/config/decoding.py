@@ -18,6 +18,10 @@ from harness.config.records import Plugins, Record, as_list
 Input = TypeVar("Input")
 # An input of more subwords than this may have an output twice as long, whatever `max_length` is.
 LONG_INPUT = 100
+# `batch_size` counts sentences of up to this many hypotheses, which is the default beam.
+ROWS_PER_LINE = 5
+# torch's and CTranslate2's names for the precisions of 16 bits.
+HALF_DTYPES = {"bf16": "bfloat16", "fp16": "float16"}
 
 
 class Decoding(Record):
@@ -60,7 +64,8 @@ class Decoding(Record):
     seed: NonNegativeInt = 1
     """The random seed of sampling."""
     batch_size: PositiveInt = 32
-    """The number of sentences decoded together."""
+    """The number of sentences decoded together. With more than 5 hypotheses for each, a batch has
+    [fewer](decoding.md#batches-and-memory), and it is halved if memory runs out."""
     max_length: PositiveInt = 250
     """The most subwords in an output, except that an input of over 100 subwords may always have
     twice its own number. An output that reaches the limit is counted as
@@ -77,8 +82,9 @@ class Decoding(Record):
     model](performance.md#decoding), and `stock` is OpenNMT-py's or transformers' own. `guided` uses
     the input as a draft of the output, for T5, BART and mBART on the CPU, and elsewhere means
     `auto`."""
-    precision: Literal["fp32", "int8"] = "fp32"
-    """The number format of the weights while decoding. `int8` needs CTranslate2."""
+    precision: Literal["fp32", "bf16", "fp16", "int8"] = "fp32"
+    """The [number format](decoding.md#precision) while decoding. `bf16` and `fp16` are meant for a
+    GPU, and apply to the guard's models too. `int8` needs CTranslate2."""
 
     def without_rerankers(self) -> "Decoding":
         """Gives the settings that generate the candidates, and leave them in the model's order."""
@@ -98,6 +104,12 @@ class Decoding(Record):
         if self.precision == "int8" and self.decoder in ("guided", "stock"):
             raise ValueError("only CTranslate2 decodes in int8. Leave 'decoder' at auto.")
         return self
+
+    @property
+    def lines_per_batch(self) -> int:
+        """Bounds the rows of a batch, since memory grows with the hypotheses and not the lines."""
+        rows = self.n_best if self.sample else self.beam_size
+        return max(1, self.batch_size * ROWS_PER_LINE // max(rows, ROWS_PER_LINE))
 
     def output_limit(self, input_length: int) -> int:
         """Gives the most subwords in the output for an input of this many subwords."""

@@ -6,8 +6,10 @@ The rules run first. The checks that need a neural model follow, from the fastes
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import inf
 from typing import Any
 
+from harness.config.decoding import HALF_DTYPES
 from harness.config.guard import LANGUAGE_MODELS, Guard
 from harness.config.manifest import Direction
 from harness.guard.colour import colour_words_added, without_added_colour
@@ -19,6 +21,7 @@ from harness.metrics.entailment import NliModel
 from harness.metrics.faithfulness import coverage_scores, faithfulness_scores
 from harness.metrics.meaning import SentenceEncoder
 from harness.metrics.metric import Pairs
+from harness.support.gpus import torch_device
 from harness.support.huggingface import Hub
 from harness.support.progress import in_batches
 from harness.text.edits import words_changed
@@ -29,6 +32,8 @@ PAIRS_AT_ONCE = 1024
 
 # About the largest error that bf16 causes in a cosine, a loss in nats, and a probability's logit.
 COSINE_ERROR, LOSS_ERROR, LOGIT_ERROR = 0.0005, 0.3, 0.05
+# The same for the deeper model of faithfulness, with room to spare.
+FAITHFULNESS_LOGIT_ERROR = 0.5
 # The loss, in nats, that the fluency check also allows for an added word such as "dutifully".
 SURPRISE_OF_COLOUR = 10
 
@@ -38,7 +43,7 @@ Margins = Callable[[Pairs], list[float]]
 _MODEL_CLASSES: dict[str, Callable[[str, Hub], neural.NeuralModel]] = {
     "meaning_model": SentenceEncoder,
     "language_model": LanguageModel,
-    # It keeps its own precision, since `_bf16_first` decides where it runs in bf16.
+    # It keeps its own precision, since `_half_first` decides where it runs in 16 bits.
     "entailment_model": partial(NliModel, precision="auto"),
     "faithfulness_model": NliModel,
 }
@@ -50,6 +55,8 @@ class RewriteChecker:
     language: str
     direction: Direction
     hub: Hub = Hub()
+    # The value of `decode.precision`, which the models follow if it is bf16 or fp16.
+    precision: str = "fp32"
 
     @cached_property
     def models(self) -> dict[str, Any]:
@@ -85,20 +92,29 @@ class RewriteChecker:
     def _checks_by_models(self) -> Iterator[tuple[str, Margins]]:
         guard, models, language = self.limits, self.models, self.language
         limits = guard.limits(language, self.direction)
+        asked, is_bf16_cpu = (
+            HALF_DTYPES.get(self.precision),
+            neural.quickest_precision() == "bfloat16",
+        )
+        quickly = partial(_half_first, "bfloat16" if is_bf16_cpu else asked)
         if guard.min_meaning is not None:
             similar = _above(guard.min_meaning, models["meaning_model"].similarities)
-            yield "meaning", _bf16_first(similar, COSINE_ERROR)
+            yield "meaning", quickly(similar, COSINE_ERROR)
         if limits.max_surprise is not None:
-            yield "fluency", _bf16_first(partial(self._fluency, limits.max_surprise), LOSS_ERROR)
+            yield "fluency", quickly(partial(self._fluency, limits.max_surprise), LOSS_ERROR)
         if least := guard.min_entailment:
             follows = _above(least, text_entailment, models["entailment_model"], language)
-            forwards = _bf16_first(follows, LOGIT_ERROR * least * (1 - least))
+            forwards = quickly(follows, LOGIT_ERROR * least * (1 - least))
             yield "entailment", forwards
             yield "entailment", lambda pairs: forwards([(b, a) for a, b in pairs])
-        if least := limits.min_faithfulness:
-            yield "faithfulness", _above(least, self._faithfulness)
-        if least := limits.min_coverage:
-            yield "coverage", _above(least, self._coverage)
+        for name, least, score in (
+            ("faithfulness", limits.min_faithfulness, self._faithfulness),
+            ("coverage", limits.min_coverage, self._coverage),
+        ):
+            if least:
+                error = FAITHFULNESS_LOGIT_ERROR * least * (1 - least)
+                # On a processor with bf16, this model's weights are in bf16 already.
+                yield name, _half_first(None if is_bf16_cpu else asked, _above(least, score), error)
 
     @property
     def _allows_colour(self) -> bool:
@@ -139,16 +155,18 @@ def _above(threshold: float, score: Callable[..., list[float]], *arguments: obje
     return lambda pairs: [value - threshold for value in score(pairs, *arguments)]
 
 
-def _bf16_first(measure: Margins, error: float) -> Margins:
-    """Measures in bf16 if that is faster, and again in full precision within `error` of zero."""
+def _half_first(dtype: str | None, measure: Margins, error: float) -> Margins:
+    """Measures in 16 bits, and again in fp32 within `error` of zero or after an overflow."""
+    if not dtype:
+        return measure
 
     def measure_twice(pairs: Pairs) -> list[float]:
         import torch
 
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast(torch_device().type, getattr(torch, dtype)):
             found = dict(zip(pairs, measure(pairs), strict=True))
-        if doubtful := [pair for pair, margin in found.items() if abs(margin) <= error]:
+        if doubtful := [pair for pair, margin in found.items() if not error < abs(margin) < inf]:
             found.update(zip(doubtful, measure(doubtful), strict=True))
         return [found[pair] for pair in pairs]
 
-    return measure_twice if neural.quickest_precision() == "bfloat16" else measure
+    return measure_twice

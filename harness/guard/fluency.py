@@ -1,7 +1,7 @@
 """The fluency check: how much a rewrite raises a language model's loss, compared with its input."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Prefix
@@ -13,11 +13,13 @@ from harness.support.gpus import torch_device
 # This bounds the memory of the logits, which have a number for each entry of the vocabulary.
 PREDICTIONS_AT_ONCE = 256
 
+Tokens = tuple[int, ...]
+
 
 class Window(NamedTuple):
     # The position of the text that it is part of.
     text: int
-    tokens: list[int]
+    tokens: Tokens
     # The tokens before this one are only context.
     start: int
 
@@ -25,6 +27,14 @@ class Window(NamedTuple):
 class LanguageModel(NeuralModel):
     def load(self) -> Loaded:
         return self._load_as("AutoModelForCausalLM")
+
+    @cached_property
+    def last_inputs(self) -> dict[object, dict[Tokens, list[float]]]:
+        """For each number format, the loss of each token of the inputs that were last compared.
+
+        The guard compares an input with one candidate after another.
+        """
+        return {}
 
 
 def loss_rises(pairs: Pairs, model: LanguageModel) -> list[float]:
@@ -38,21 +48,35 @@ def loss_rises(pairs: Pairs, model: LanguageModel) -> list[float]:
     encoded = tokeniser(
         texts, add_special_tokens=False, split_special_tokens=True, verbose=False
     ).input_ids
-    rows = [[tokeniser.eos_token_id, *ids] for ids in encoded]
-    shared = list(map(Prefix.similarity, rows[::2], rows[1::2]))
-    limit = loaded.token_limit()
-    windows = [w for n, row in enumerate(rows) for w in _windows(n, row, shared[n // 2], limit)]
+    rows = [(tokeniser.eos_token_id, *ids) for ids in encoded]
+    sources, outputs = rows[::2], rows[1::2]
+    shared = list(map(Prefix.similarity, sources, outputs))
+    known = model.last_inputs.get(dtype := _computing_dtype(network), {})
+    new = [source for source in dict.fromkeys(sources) if source not in known]
+    found = _token_losses(loaded, [*outputs, *new], shared + [1] * len(new))
+    known = known | dict(zip(new, found[len(outputs) :], strict=True))
+    model.last_inputs[dtype] = {source: known[source] for source in sources}
+    return [
+        sum(losses) - sum(known[source][start - 1 :])
+        for source, start, losses in zip(sources, shared, found, strict=False)
+    ]
+
+
+def _token_losses(model: Loaded, rows: list[Tokens], starts: list[int]) -> list[list[float]]:
+    """Returns the loss of each token of each row, from that row's start on."""
+    limit = model.token_limit()
+    windows = [w for n, row in enumerate(rows) for w in _windows(n, row, starts[n], limit)]
     found = map_by_length(
-        lambda batch: _losses(network, [windows[n] for n in batch]),
+        lambda batch: _losses(model.network, [windows[n] for n in batch]),
         [len(w.tokens) for w in windows],
     )
-    losses = [0.0] * len(rows)
-    for window, loss in zip(windows, found, strict=True):
-        losses[window.text] += loss
-    return [losses[n + 1] - losses[n] for n in range(0, len(rows), 2)]
+    losses: list[list[float]] = [[] for _ in rows]
+    for window, own in zip(windows, found, strict=True):
+        losses[window.text][:0] = own
+    return losses
 
 
-def _windows(text: int, row: list[int], start: int, limit: int) -> Iterator[Window]:
+def _windows(text: int, row: Tokens, start: int, limit: int) -> Iterator[Window]:
     """Covers the row from `start` on. A window of a long row predicts only its second half.
 
     Windows are counted from the end, so that a suffix of both texts has the same loss in both.
@@ -65,8 +89,8 @@ def _windows(text: int, row: list[int], start: int, limit: int) -> Iterator[Wind
         end = predicted
 
 
-def _losses(network: Any, windows: Sequence[Window]) -> list[float]:
-    """Returns the total loss of the tokens that each window predicts."""
+def _losses(network: Any, windows: Sequence[Window]) -> list[list[float]]:
+    """Returns the loss of each token that each window predicts."""
     import torch
     from torch.nn.functional import cross_entropy, linear
     from torch.nn.utils.rnn import pad_sequence
@@ -82,7 +106,9 @@ def _losses(network: Any, windows: Sequence[Window]) -> list[float]:
             states = network.base_model(ids, use_cache=False).last_hidden_state[
                 at_row, at_token - 1
             ]
-            weights = _centred_output_weights(network, device, torch.is_autocast_enabled("cpu"))
+            weights = network.get_output_embeddings().weight
+            if (dtype := _computing_dtype(network)) != torch.float32:
+                weights = _centred_output_weights(network, device, dtype)
             logits: Any = (linear(own, weights) for own in states.split(PREDICTIONS_AT_ONCE))
         else:
             every = network(ids, use_cache=False).logits
@@ -94,12 +120,19 @@ def _losses(network: Any, windows: Sequence[Window]) -> list[float]:
                 for a, b in zip(logits, wanted, strict=True)
             ]
         )
-    return [float(own.sum()) for own in losses.split(list(map(len, spans)))]
+    return [own.tolist() for own in losses.cpu().split(list(map(len, spans)))]
+
+
+def _computing_dtype(network: Any) -> Any:
+    """Gives the number format of a product, which autocast may have changed."""
+    import torch
+
+    probe = torch.ones(1, 1, dtype=network.dtype, device=torch_device())
+    return (probe @ probe).dtype
 
 
 @lru_cache(2)
-def _centred_output_weights(network: Any, device: Any, in_bf16: bool) -> Any:
+def _centred_output_weights(network: Any, device: Any, dtype: Any) -> Any:
     """Centres GPT-2's logits, which lie near -100 where bf16 is coarse. No probability changes."""
     weights = network.get_output_embeddings().weight.detach().to(device)
-    centred = weights - weights.mean(dim=0)
-    return centred.bfloat16() if in_bf16 else centred
+    return (weights - weights.mean(dim=0)).to(dtype)

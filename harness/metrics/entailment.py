@@ -13,7 +13,8 @@ class NliModel(NeuralModel):
     # The precision that it runs in. By default, the quickest on this machine.
     precision: Precision | None = None
 
-    def load(self, precision: Precision = "auto") -> Loaded:
+    def load(self) -> Loaded:
+        precision = self.precision or quickest_precision()
         loaded = self._load_as("AutoModelForSequenceClassification", precision)
         if "entailment" not in _labels(loaded):
             raise UserError(
@@ -30,7 +31,7 @@ class NliModel(NeuralModel):
         """
         if not pairs:
             return []
-        model = self.load(self.precision or quickest_precision())
+        model = self.load()
         limit, label = model.token_limit(), _labels(model)["entailment"]
         longest = limit // 3 if split_hypotheses else limit
         claims = [[(premise, p) for p in model.split(text, longest)] for premise, text in pairs]

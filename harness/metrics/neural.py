@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from harness.support.gpus import has_gpu, torch_device
 from harness.support.huggingface import Hub, ModelFiles
 from harness.support.machine import has_bf16
+from harness.support.out_of_memory import HalvingBatches
 from harness.support.progress import progress_bar
 
 # With `auto`, a model keeps the precision that it was saved in.
@@ -19,8 +20,8 @@ Result = TypeVar("Result")
 
 MAX_TOKENS = 512
 TOKENS_PER_BATCH = 2048
-# Starting another batch costs about as much as reading this many padding tokens.
-MAX_PADDING = 96
+# On a CPU, starting another batch costs about as much as reading this many padding tokens.
+MAX_PADDING = 48
 # Leaves room for special tokens, and for a part that has more tokens once it is cut out.
 SPARE_TOKENS = 8
 
@@ -60,15 +61,22 @@ class Loaded(NamedTuple):
         """Runs a classifier on tokenised inputs, and returns each one's label probabilities."""
         import torch
 
-        self.network.to(device := torch_device())
+        from harness.metrics.deberta import deberta_logits, is_deberta_v3
 
+        device = torch_device()
+        is_packed = device.type == "cpu" and is_deberta_v3(self.network)
+
+        @torch.no_grad()
         def run(batch: Sequence[int]) -> Any:
+            network = self.network.to(device)
             rows = {name: [column[row] for row in batch] for name, column in encoded.items()}
-            with torch.no_grad():
-                output = self.network(**self.tokeniser.pad(rows, return_tensors="pt").to(device))
-            return output.logits.float().softmax(dim=1).tolist()
+            if is_packed:
+                logits = deberta_logits(network, rows["input_ids"])
+            else:
+                logits = network(**self.tokeniser.pad(rows, return_tensors="pt").to(device)).logits
+            return logits.float().softmax(dim=1).tolist()
 
-        return map_by_length(run, list(map(len, encoded.input_ids)))
+        return map_by_length(run, list(map(len, encoded.input_ids)), is_packed)
 
 
 @dataclass(frozen=True)
@@ -102,24 +110,33 @@ def quickest_precision() -> Precision:
 
 
 def map_by_length(
-    run: Callable[[Sequence[int]], Sequence[Result]], lengths: Sequence[int]
+    run: Callable[[Sequence[int]], Sequence[Result]],
+    lengths: Sequence[int],
+    is_packed: bool = False,
 ) -> list[Result]:
-    """Calls `run` with the positions in each batch, and returns its results in the input order."""
-    batches, results = list(batches_by_length(lengths)), dict[int, Result]()
+    """Calls `run` with the positions in each batch, and returns its results in the input order.
+
+    `is_packed` says that `run` computes nothing for padding.
+    """
+    most_padding = TOKENS_PER_BATCH if is_packed or has_gpu() else MAX_PADDING
+    batches, results = list(batches_by_length(lengths, most_padding)), dict[int, Result]()
+    in_halves = HalvingBatches("Free some memory, or name a smaller model.")
     with progress_bar("batch", len(batches)) as advance:
         for done, batch in enumerate(batches, 1):
-            results.update(zip(batch, run(batch), strict=True))
+            results.update(zip(batch, in_halves(run, batch), strict=True))
             advance(done)
     return [results[position] for position in range(len(lengths))]
 
 
-def batches_by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Sequence[int], most_padding: int = MAX_PADDING
+) -> Iterator[list[int]]:
     """Groups inputs of similar length, to save padding, and yields the positions in each batch."""
     batch: list[int] = []
     for position in sorted(range(len(lengths)), key=lengths.__getitem__):
         padding = sum(lengths[position] - lengths[other] for other in batch)
         is_full = (len(batch) + 1) * lengths[position] > TOKENS_PER_BATCH
-        if batch and (is_full or padding > MAX_PADDING):
+        if batch and (is_full or padding > most_padding):
             yield batch
             batch = []
         batch.append(position)

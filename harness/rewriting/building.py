@@ -39,7 +39,9 @@ def build_chooser(system: System, decoding: Decoding) -> Chooser:
     for name in decoding.rerankers:
         expected = "a function of the requests and their candidates"
         rerankers[name] = load_plugin(name, Callable, expected, system.plugin_folder)
-    checker = RewriteChecker(experiment.guard, system.language, experiment.direction, system.hub)
+    checker = RewriteChecker(
+        experiment.guard, system.language, experiment.direction, system.hub, decoding.precision
+    )
     if decoding.guard:
         checker.load()
     return Chooser(rerankers, CandidateGuard(checker) if decoding.guard else None)

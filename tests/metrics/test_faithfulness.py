@@ -88,7 +88,7 @@ def test_texts_of_any_length_score_alike_alone_together_and_on_a_gpu(monkeypatch
     assert alone == pytest.approx(together, abs=1e-4)
     with fake_gpu():
         assert faithfulness_scores(pairs, offline(model), "en") == pytest.approx(together, abs=1e-4)
-        assert offline(model).load("float32").network.device.type == "cuda"
+        assert offline(model).load().network.device.type == "cuda"
 
 
 @pytest.mark.slow
