@@ -1,6 +1,7 @@
 """Prompting an encoder-decoder or a decoder-only model through transformers."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,14 +9,17 @@ from jinja2 import TemplateError
 
 from harness.config.decoding import Decoding
 from harness.config.language_model import ModelAccess
+from harness.language_models.drafting import MOST_PROMPT_TOKENS, write_with_drafts
 from harness.language_models.prefix import SharedPrefix
 from harness.language_models.processors import RepeatBlocker, StopAtBlankLine, first_paragraph
 from harness.language_models.protocol import Answer, Keep, Messages, Query, as_plain_text
 from harness.language_models.sampler import Sampler
+from harness.language_models.scores import Processor, ScoreRecorder
 from harness.support.errors import RunError, UserError
 from harness.support.gpus import FIRST_GPUS_WITH_BF16, torch_device
 from harness.support.huggingface import Hub, import_transformers
 from harness.support.machine import has_bf16
+from harness.support.out_of_memory import HalvingBatches
 
 transformers = import_transformers()
 
@@ -62,6 +66,7 @@ class LocalModel:
         self._ends = [token for token in dict.fromkeys(ends) if token is not None]
         if self._tokeniser.pad_token is None:
             self._tokeniser.pad_token = self._tokeniser.eos_token
+        self._stops = {*self._ends, self._tokeniser.pad_token_id}
         # Many models come with a temperature or a repetition penalty. Only `decode` may set them.
         model.generation_config = transformers.GenerationConfig(
             **special | {"eos_token_id": self._ends, "pad_token_id": self._tokeniser.pad_token_id}
@@ -80,18 +85,18 @@ class LocalModel:
             else:
                 fitting.append((query, prompt))
         fitting.sort(key=lambda entry: -len(entry[1]))
-        for start in range(0, len(fitting), decoding.batch_size):
-            batch, prompts = zip(*fitting[start : start + decoding.batch_size], strict=True)
-            most = decoding.output_limit(max(query.input_length for query in batch))
-            room = limit - (1 if self._is_seq2seq else len(prompts[0])) if limit else most
+        in_halves = HalvingBatches(
+            "Lower decode.beam_size, choose a smaller model, or name a server in prompted.server."
+        )
+        # Each sample is a query of its own.
+        size = decoding.batch_size if decoding.sample else decoding.lines_per_batch
+        for start in range(0, len(fitting), size):
+            batch = fitting[start : start + size]
+            most = decoding.output_limit(max(query.input_length for query, _ in batch))
+            room = limit - (1 if self._is_seq2seq else len(batch[0][1])) if limit else most
             search = decoding.model_copy(update={"max_length": min(most, room)})
-            try:
-                found = self._generate(prompts, [query.seed or 0 for query in batch], search)
-            except torch.cuda.OutOfMemoryError:
-                raise RunError(
-                    "The GPU ran out of memory. Lower decode.batch_size or decode.beam_size."
-                ) from None
-            for query, answers in zip(batch, found, strict=True):
+            found = in_halves(partial(self._generate, decoding=search), batch)
+            for (query, _), answers in zip(batch, found, strict=True):
                 if self._tokeniser.unk_token_id in self._ids_of_text(query.source):
                     answers = [a._replace(incident=a.incident or "unspelled") for a in answers]
                 keep(query, answers)
@@ -118,43 +123,65 @@ class LocalModel:
 
     @torch.inference_mode()
     def _generate(
-        self, prompts: Sequence[list[int]], seeds: Sequence[int], decoding: Decoding
+        self, batch: Sequence[tuple[Query, list[int]]], decoding: Decoding
     ) -> list[list[Answer]]:
-        model, side = self._model, "right" if self._is_seq2seq else "left"
+        """Answers queries, each of which comes with the tokens of its prompt."""
+        queries, prompts = zip(*batch, strict=True)
         shared = self._prefix.update(prompts)
-        rests = {"input_ids": [prompt[len(shared) :] for prompt in prompts]}
-        padded = self._tokeniser.pad(rests, padding_side=side, return_tensors="pt")
-        inputs, memory = dict(padded.to(model.device)), None
-        if shared:
+        rests = [prompt[len(shared) :] for prompt in prompts]
+        if not self._uses_drafts(rests, decoding):
+            return self._search(rests, [query.seed or 0 for query in queries], decoding)
+        sources = [self._ids_of_text(query.source) for query in queries]
+        found = write_with_drafts(
+            self._model, self._prefix, rests, sources, self._stops, decoding.max_length
+        )
+        return [[self._read(one.tokens, one.log_probabilities)] for one in found]
+
+    def _uses_drafts(self, rests: Sequence[list[int]], decoding: Decoding) -> bool:
+        is_greedy = decoding.beam_size == 1 and not (decoding.sample or decoding.block_ngram_repeat)
+        return (
+            is_greedy
+            and self._model.device.type == "cpu"
+            and self._prefix.is_usable
+            and not self._only_continues
+            and sum(map(len, rests)) <= MOST_PROMPT_TOKENS
+        )
+
+    def _search(
+        self, rests: list[list[int]], seeds: Sequence[int], decoding: Decoding
+    ) -> list[list[Answer]]:
+        """Calls transformers' `generate`. `rests` are the prompts after their shared prefix."""
+        model, side = self._model, "right" if self._is_seq2seq else "left"
+        padded = self._tokeniser.pad({"input_ids": rests}, padding_side=side, return_tensors="pt")
+        inputs, beams = dict(padded.to(model.device)), 1 if decoding.sample else decoding.beam_size
+        if shared := self._prefix.tokens:
             # The padding goes between the prefix and the rest, where the mask hides it.
-            front = torch.tensor([shared] * len(prompts), device=model.device)
+            front = torch.tensor([shared] * len(rests), device=model.device)
             for name, own in (("input_ids", front), ("attention_mask", torch.ones_like(front))):
                 inputs[name] = torch.cat([own, inputs[name]], dim=1)
-            beams = 1 if decoding.sample else decoding.beam_size
-            inputs |= self._prefix.arguments(len(prompts) * beams)
+            inputs |= self._prefix.arguments(len(rests) * beams)
         # The output of `generate` begins with the decoder's start token, or with the prompt.
         start = 1 if self._is_seq2seq else inputs["input_ids"].shape[1]
-        if self._is_seq2seq:
-            inputs["encoder_outputs"] = model.get_encoder()(**inputs)
-            memory = inputs["encoder_outputs"].last_hidden_state
-        found = model.generate(**inputs, **self._search_options(decoding, seeds, start))
-        answers = []
-        for row, beam in enumerate(found.view(len(prompts), -1, found.shape[1])):
-            prompt = prompts[row]
-            states = None if memory is None else memory[row : row + 1, : len(prompt)]
-            answers.append([self._read(prompt, states, ids[start:].tolist()) for ids in beam])
-        return answers
-
-    def _search_options(
-        self, decoding: Decoding, seeds: Sequence[int], start: int
-    ) -> dict[str, Any]:
-        processors = transformers.LogitsProcessorList()
-        options = {"max_new_tokens": decoding.max_length, "logits_processor": processors}
+        processors: list[Processor] = []
         if decoding.block_ngram_repeat:
             processors.append(RepeatBlocker(decoding.block_ngram_repeat, start))
         if decoding.sample:
             processors.append(Sampler(seeds, decoding))
-        elif decoding.beam_size > 1:
+        recorder = ScoreRecorder(processors, beams, start, len(self._ends))
+        found = model.generate(
+            **inputs,
+            **self._search_options(decoding, start),
+            logits_processor=transformers.LogitsProcessorList([recorder]),
+        )
+        answers = list(
+            map(self._read, found[:, start:].tolist(), recorder.log_probabilities(found))
+        )
+        count = len(answers) // len(rests)
+        return [answers[first : first + count] for first in range(0, len(answers), count)]
+
+    def _search_options(self, decoding: Decoding, start: int) -> dict[str, Any]:
+        options: dict[str, Any] = {"max_new_tokens": decoding.max_length}
+        if decoding.beam_size > 1 and not decoding.sample:
             options["length_penalty"] = decoding.alpha if decoding.length_penalty == "avg" else 0.0
             options |= {"num_beams": decoding.beam_size, "num_return_sequences": decoding.n_best}
         if self._only_continues:
@@ -162,10 +189,9 @@ class LocalModel:
             options["stopping_criteria"] = transformers.StoppingCriteriaList([stop])
         return options
 
-    def _read(self, prompt: list[int], states: torch.Tensor | None, written: list[int]) -> Answer:
-        """Turns generated tokens into an answer. `states` are the encoder's, if there is one."""
-        stops = {*self._ends, self._tokeniser.pad_token_id}
-        end = next((n for n, token in enumerate(written) if token in stops), None)
+    def _read(self, written: list[int], log_probabilities: list[float]) -> Answer:
+        """Turns generated tokens into an answer."""
+        end = next((n for n, token in enumerate(written) if token in self._stops), None)
         written = written if end is None else written[: end + 1]
         text = self._tokeniser.decode(
             written[:end], skip_special_tokens=True, clean_up_tokenization_spaces=False
@@ -174,24 +200,8 @@ class LocalModel:
         if self._only_continues and (paragraph := first_paragraph(text)):
             # What follows the blank line is padding.
             text, has_ended, written = paragraph, True, written[:end]
-        score = self._log_probability(prompt, states, written)
+        score = sum(log_probabilities[: len(written)])
         return Answer(text, score, len(written), None if has_ended else "cut_short")
-
-    def _log_probability(
-        self, prompt: list[int], states: torch.Tensor | None, written: list[int]
-    ) -> float:
-        """Scores an answer in a second pass, since `generate` would keep all logits."""
-        model = self._model
-        given = prompt if states is None else [model.generation_config.decoder_start_token_id]
-        ids = torch.tensor([[*given, *written]], device=model.device)
-        if states is None:
-            rest = ids[:, len(self._prefix.tokens) : -1]
-            cache = self._prefix.arguments(1) or {"use_cache": False}
-            found = model(input_ids=rest, logits_to_keep=len(written), **cache)
-        else:
-            found = model(encoder_outputs=(states,), decoder_input_ids=ids[:, :-1], use_cache=False)
-        scores = found.logits[0, -len(written) :].float().log_softmax(dim=1)
-        return float(scores.gather(1, ids[0, len(given) :, None]).sum())
 
 
 def _dtype(precision: str, is_seq2seq: bool) -> torch.dtype:

@@ -38,7 +38,7 @@ def folders(tiny_t5, tmp_path_factory):
 def answers(folder, lines, **decoding):
     from harness.language_models.local import LocalModel
 
-    queries = [Query([{"role": "user", "content": line}], len(line)) for line in lines]
+    queries = [Query([{"role": "user", "content": line}], len(line), line) for line in lines]
     prompted = Prompted(model=str(folder), prompt="{source}", precision="fp32")
     model, found = LocalModel(prompted, hub=Hub(offline=True)), {}
     settings = Decoding(**{"max_length": 6} | decoding)
@@ -110,6 +110,75 @@ def test_reading_a_shared_prefix_once_changes_no_answer(folders, family, search,
         assert ours.log_probability == pytest.approx(theirs.log_probability, abs=1e-3)
 
 
+@pytest.mark.parametrize("kind", ["seq2seq", "chat"])
+@pytest.mark.parametrize("search", [{"beam_size": 1}, {"beam_size": 3}, {"sample": True}])
+def test_scoring_takes_no_pass_beyond_the_search(folders, kind, search):
+    import torch
+
+    passes = []
+    with torch.nn.modules.module.register_module_forward_hook(lambda m, *_: passes.append(m)):
+        answers(folders[kind], LINES, max_length=3, **search)
+    stacks = [module for module in passes if type(module).__name__ in ("T5Stack", "GPT2Model")]
+    # The encoder or the shared prefix takes one pass, and so does each token.
+    assert 2 <= len(stacks) <= 1 + 3
+
+
+@pytest.mark.parametrize("search", [{"beam_size": 1}, {"beam_size": 2}, {"sample": True}])
+@pytest.mark.parametrize("failing", [[1], [3, 4]])
+def test_running_out_of_memory_changes_no_answer(folders, search, failing, caplog):
+    """The first pass reads the shared prefix, and fails when it has cached that in one layer."""
+    import torch
+
+    expected, passes = answers(folders["chat"], LINES, **search), []
+
+    def run_out(module, *_):
+        if type(module).__name__ == "GPT2Block":
+            passes.append(module)
+            if len(passes) in failing:
+                raise torch.cuda.OutOfMemoryError
+
+    with torch.nn.modules.module.register_module_forward_hook(run_out):
+        found = answers(folders["chat"], LINES, **search)
+    assert caplog.text.count("Memory ran out") == len(failing)
+    for (ours,), (theirs,) in zip(found, expected, strict=True):
+        assert ours.text == theirs.text
+        assert ours.log_probability == pytest.approx(theirs.log_probability, abs=1e-3)
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_drafts_save_passes_and_change_no_answer(models, family):
+    """Each draft is the model's own answer, with some of its tokens replaced."""
+    import random
+
+    import torch
+
+    from harness.language_models.drafting import write_with_drafts
+    from harness.language_models.prefix import SharedPrefix
+
+    transformers, rng, passes = import_transformers(), random.Random(1), []
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "vocab_size": 40}
+    sizes |= {"intermediate_size": 16, "initializer_range": 0.5}
+    config = transformers.AutoConfig.for_model(family, bos_token_id=None, eos_token_id=0, **sizes)
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+    prompts = [[5, 6, 7, *rng.choices(range(1, 40), k=count)] for count in (1, 4, 9, 2, 6)]
+    expected = [
+        model.generate(torch.tensor([own]), max_new_tokens=20)[0, len(own) :].tolist()
+        for own in prompts
+    ]
+    drafts = [[rng.randrange(40) if rng.random() < 0.15 else t for t in own] for own in expected]
+    prefix = SharedPrefix(model)
+    assert prefix.update(prompts) == [5, 6, 7]
+    with model.register_forward_hook(lambda *_: passes.append(1)):
+        found = write_with_drafts(model, prefix, [own[3:] for own in prompts], drafts, {0}, 20)
+    assert [one.tokens for one in found] == expected
+    assert len(passes) < max(map(len, expected))
+    for prompt, one in zip(prompts, found, strict=True):
+        logits = model(torch.tensor([prompt + one.tokens])).logits[0, len(prompt) - 1 : -1]
+        best = logits.log_softmax(dim=1).amax(dim=1).tolist()
+        assert one.log_probabilities == pytest.approx(best, abs=1e-3)
+
+
 def test_repeats_are_blocked_in_the_answer_alone():
     import torch
 
@@ -150,7 +219,7 @@ def test_a_prompt_that_does_not_fit_is_reported(folders):
 
 def test_a_reader_loses_no_character_that_the_tokeniser_lacks(folders, experiment, monkeypatch):
     generate = "harness.language_models.local.LocalModel._generate"
-    monkeypatch.setattr(generate, lambda _, rows, *__: [[Answer("он")]] * len(rows))
+    monkeypatch.setattr(generate, lambda _, rows, **__: [[Answer("он")]] * len(rows))
     result = harness.run(experiment(model=str(folders["seq2seq"])))
     known, unknown = harness.rewrite(result, ["он", "он 猫"])
     assert (known.output, known.incident) == ("он", None)

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from harness.config.decoding import Decoding
+from harness.language_models.drafts import Alignment, follow
 from harness.systems.decoding.beam_search import BeamSearch, Prediction
-from harness.systems.decoding.drafts import Alignment, follow
 from harness.systems.decoding.rules import CTranslate2Rules, OpenNmtRules
 from harness.systems.pretrained.fast.output_layer import OutputLayer
 

@@ -18,11 +18,9 @@ from itertools import count, filterfalse, islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from harness.systems.decoding.drafts import Alignment, follow
+from harness.language_models.drafts import Alignment, draft, follow
 from harness.systems.decoding.rules import Finished, Ids, Rules
 
-# An output is expected to begin by copying about this many tokens of its input.
-FIRST_RUN = 6
 # The same hypothesis can score this much lower in another batch.
 ROUNDING = 1e-3
 
@@ -92,7 +90,8 @@ class BeamSearch:
         free, continuations = filterfalse(taken.__contains__, count()), []
         for path in self._beam:
             if not path.predictions:
-                path.draft = self._draft(path, draft_scale) if self._source else ()
+                room = max(0, self._max_length - len(path.ids))
+                path.draft = draft(path.alignment, self._source, not path.slots, draft_scale)[:room]
                 tokens = path.ids[len(path.slots) :] + path.draft
                 path.slots = (*path.slots, *islice(free, len(tokens)))
                 continuations.append(Continuation(tokens, path.slots))
@@ -108,13 +107,6 @@ class BeamSearch:
 
     def best(self) -> list[Finished]:
         return self._rules.rank(self._finished)[: self._rules.decoding.n_best]
-
-    def _draft(self, path: Path, scale: float) -> Ids:
-        """Copies the input's next tokens: more, the longer the hypothesis has been copying."""
-        place, copied = path.alignment
-        expected_run = copied + 1 if path.slots else FIRST_RUN
-        room = max(0, self._max_length - len(path.ids))
-        return tuple(self._source[place : place + min(int(scale * expected_run), room)])
 
     def _step(self) -> None:
         rules, width = self._rules, self._rules.decoding.beam_size

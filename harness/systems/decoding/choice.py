@@ -2,10 +2,10 @@
 
 import logging
 
-from harness.config.decoding import Decoding
+from harness.config.decoding import HALF_DTYPES, Decoding
 from harness.support.errors import UserError
-from harness.support.gpus import has_gpu
-from harness.support.machine import has_tested_onednn
+from harness.support.gpus import FIRST_GPUS_WITH_BF16, has_gpu, survey
+from harness.support.machine import has_bf16, has_tested_onednn
 from harness.systems.decoding import ctranslate2
 
 log = logging.getLogger(__name__)
@@ -15,6 +15,8 @@ GUIDED, STOCK = "guided", "stock"
 
 def unsupported_setting(decoding: Decoding) -> str | None:
     """Names a key of `decode` that is set, and that our own beam search cannot follow."""
+    if decoding.precision in HALF_DTYPES:
+        return "precision"
     keys = ("sample", "ensemble", "block_ngram_repeat")
     return next((key for key in keys if getattr(decoding, key)), None)
 
@@ -23,7 +25,8 @@ def check_decoder(decoding: Decoding, why_not_ctranslate2: str | None = None) ->
     """Refuses a decoder that was asked for and cannot do what the other settings ask."""
     if decoding.decoder == GUIDED and (key := unsupported_setting(decoding)):
         raise UserError(
-            f"The guided decoder does not support decode.{key}. Leave decode.decoder at auto."
+            f"The guided decoder does not support decode.{key} as it is set. "
+            "Leave decode.decoder at auto."
         )
     if decoding.sample or decoding.ensemble:
         why_not_ctranslate2 = why_not_ctranslate2 or "it is not used for sampling or ensembles"
@@ -41,6 +44,9 @@ def choose_decoder(
     check_decoder(decoding, why_not_ctranslate2)
     if _asks_for_ctranslate2(decoding):
         return ctranslate2.NAME
+    if decoding.precision in HALF_DTYPES:
+        _check_device_has(decoding.precision)
+        return STOCK
     if decoding.decoder == GUIDED:
         if not (why_not_guided or has_gpu()):
             return GUIDED
@@ -52,6 +58,15 @@ def choose_decoder(
     if has_tested_onednn() and not (why_not_guided or unsupported_setting(decoding)):
         return GUIDED
     return STOCK if why_not_ctranslate2 else ctranslate2.NAME
+
+
+def _check_device_has(precision: str) -> None:
+    if has_gpu():
+        gpu = survey().usable[0]
+        if precision == "bf16" and gpu.capability < FIRST_GPUS_WITH_BF16:
+            raise UserError(f"The {gpu.name} has no bf16. Set decode.precision to fp16 or fp32.")
+    elif not (precision == "bf16" and has_bf16()):
+        log.warning("On this processor, decode.precision=fp32 is faster than %s.", precision)
 
 
 def _asks_for_ctranslate2(decoding: Decoding) -> bool:

@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.config.decoding import Decoding
+from harness.config.decoding import HALF_DTYPES, Decoding
 from harness.store.checksums import find_damage, record_checksums
+from harness.support.errors import UserError
 from harness.support.gpus import has_gpu
 from harness.support.machine import usable_threads
+from harness.systems.decoding.batches import decode_in_batches
 from harness.systems.protocol import Hypothesis
 
 log = logging.getLogger(__name__)
@@ -73,13 +75,20 @@ class CTranslate2Decoder:
         import ctranslate2
 
         on_gpu = has_gpu() and _has_cublas() and ctranslate2.get_cuda_device_count() > 0
+        device, self._workers = ("cuda", 1) if on_gpu else ("cpu", usable_threads())
+        half = HALF_DTYPES.get(decoding.precision)
+        if half and half not in ctranslate2.get_supported_compute_types(device):
+            raise UserError(
+                f"CTranslate2 has no {decoding.precision} on this {'GPU' if on_gpu else 'CPU'}. "
+                "Set decode.precision to fp32 or int8."
+            )
         load = partial(
             ctranslate2.Translator,
             str(folder),
-            device="cuda" if on_gpu else "cpu",
-            compute_type={"fp32": "float32", "int8": "int8"}[decoding.precision],
+            device=device,
+            compute_type=half or {"fp32": "float32", "int8": "int8"}[decoding.precision],
             # A batch for each core is quicker than every core on one batch.
-            inter_threads=1 if on_gpu else usable_threads(),
+            inter_threads=self._workers,
             intra_threads=1,
         )
         # Loading sets the calling thread's number of OpenMP threads, which would slow torch down.
@@ -89,12 +98,18 @@ class CTranslate2Decoder:
         self._decoding = decoding
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+        pool = ThreadPoolExecutor(self._workers)
+        try:
+            return decode_in_batches(self._decode, lines, self._decoding, apply=pool.map)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _decode(self, limit: int, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         special, decoding = self._special_tokens, self._decoding
         patience = PATIENCE if decoding.beam_size > 1 else 1
         results = self._translator.translate_batch(
             [[*special.before, *line, *special.after] for line in lines],
             target_prefix=[list(special.start)] * len(lines) if special.start else None,
-            max_batch_size=decoding.batch_size,
             beam_size=decoding.beam_size,
             # With a length penalty, CTranslate2 stops once `beam_size` hypotheses have ended, and
             # poor ones that skip words end first. Without one it waits for the best, as OpenNMT-py
@@ -104,7 +119,7 @@ class CTranslate2Decoder:
             num_hypotheses=patience * decoding.beam_size,
             return_scores=True,
             no_repeat_ngram_size=decoding.block_ngram_repeat,
-            max_decoding_length=decoding.output_limit(max(map(len, lines), default=0)),
+            max_decoding_length=limit,
             min_decoding_length=0,
             max_input_length=0,  # The default truncates long inputs.
             disable_unk=True,

@@ -4,16 +4,17 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, Protocol
 
 import torch
 
 from harness.support.machine import usable_threads
+from harness.systems.decoding.batches import decode_in_batches
 from harness.systems.decoding.beam_search import BeamSearch, Continuation, Prediction
 from harness.systems.decoding.rules import Ids, Rules
 from harness.systems.protocol import Hypothesis
-from harness.systems.training.batching import by_length
 
 # The fixed costs of a forward pass and of each hypothesis in it. Reading one token costs 1.
 COST_OF_A_PASS, COST_OF_A_HYPOTHESIS = 14, 0.5
@@ -47,26 +48,31 @@ class BeamDecoder:
     encode: Callable[[list[list[int]]], DecodingBatch]
     vocabulary: Vocabulary
     rules: Rules
+    # In sentences, whatever the beam: the hypotheses of a sentence share their memory.
     batch_size: int
     # Drafts help only a network that reads several tokens at once, which an LSTM cannot.
     uses_drafts: bool
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         """Gives each core a batch of its own, which is faster than all cores on one batch."""
+        decode = partial(
+            decode_in_batches, self._decode, lines, self.rules.decoding, self.batch_size
+        )
         if len(lines) <= self.batch_size or usable_threads() == 1:
-            return by_length(self._decode, lines, self.batch_size)
+            return decode()
         threads = torch.get_num_threads()
         pool = ThreadPoolExecutor(
             usable_threads(), initializer=torch.set_num_threads, initargs=(1,)
         )
         try:
-            return by_length(self._decode, lines, self.batch_size, pool.map)
+            return decode(pool.map)
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(threads)
 
     @torch.inference_mode()
-    def _decode(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+    def _decode(self, _limit: int, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+        """Each line has the limit of its own length, and not that of its batch."""
         sources = list(map(self.vocabulary.to_ids, lines))
         searches = list(map(self._search, lines, sources))
         batch, running = self.encode(sources), searches

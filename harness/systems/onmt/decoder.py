@@ -2,18 +2,23 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
-from harness.config.decoding import Decoding
+import torch
+
+from harness.config.decoding import HALF_DTYPES, Decoding
 from harness.support.gpus import torch_device
 from harness.support.safe_loading import loading_safely
 from harness.support.workarounds import without_skip_init
+from harness.systems.decoding.batches import decode_in_batches
 from harness.systems.onmt.configuration import for_translate
+from harness.systems.onmt.precision import keep_recurrence_in_fp32
 from harness.systems.onmt.stock import onmt, parse_options
 from harness.systems.onmt.subwords import NOT_TEXT
 from harness.systems.onmt.tensors import source_batch
 from harness.systems.protocol import Hypothesis
-from harness.systems.training.batching import by_length
 
 
 class OnmtDecoder:
@@ -39,13 +44,20 @@ class OnmtDecoder:
             )
         self._vocabulary = self.translator.vocabs["src"]
         self.pieces: list[str] = self.translator.vocabs["tgt"].ids_to_tokens
+        self._precision: AbstractContextManager[Any] = nullcontext()
+        if half := HALF_DTYPES.get(decoding.precision):
+            self._precision = torch.autocast(self._device.type, getattr(torch, half))
+            keep_recurrence_in_fp32(self.translator.model, self._device)
+            # The search adds up the scores, which 16 bits would round too coarsely.
+            self.translator.model.generator.register_forward_hook(lambda _, __, out: out.float())
 
     def __call__(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
-        return by_length(self._decode, lines, self._decoding.batch_size)
+        with self._precision:
+            return decode_in_batches(self._decode, lines, self._decoding)
 
-    def _decode(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+    def _decode(self, limit: int, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         sources = [self._vocabulary(list(line)) for line in lines]
-        self.translator.max_length = self._decoding.output_limit(max(map(len, lines)))
+        self.translator.max_length = limit
         batch = source_batch(sources, self._vocabulary, self._device)
         found = self.translator.translate_batch(batch, attn_debug=False)
         # OpenNMT-py divides its scores by the length penalty, which is undone here.

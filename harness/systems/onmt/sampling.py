@@ -56,10 +56,10 @@ class _SamplingSearch(onmt.translate.GreedySearch):  # type: ignore[misc]
 
 class SamplingDecoder(OnmtDecoder):
     @torch.no_grad()
-    def _decode(self, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
+    def _decode(self, limit: int, lines: Sequence[Sequence[str]]) -> list[list[Hypothesis]]:
         decoding, count = self._decoding, self._decoding.n_best
         sources = [self._vocabulary(list(line)) for line in lines for _ in range(count)]
-        self.translator.max_length = decoding.output_limit(max(map(len, lines)))
+        self.translator.max_length = limit
         sampler = Sampler(sample_seeds(lines, decoding), decoding)
         found = self.translator._translate_batch_with_strategy(
             source_batch(sources, self._vocabulary, self._device),

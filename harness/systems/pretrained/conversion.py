@@ -23,7 +23,8 @@ def convert(checkpoint: Path, folder: Path) -> None:
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_model(self, *_: Any, **__: Any) -> Any:
             model = hub.load_model(checkpoint)
-            model.config.normalize_before = True  # True of every mBART, and not always stated.
+            # True of every mBART and of no BART, and not always stated.
+            model.config.normalize_before = model.config.model_type != "bart"
             return model
 
         def _load(self) -> Any:

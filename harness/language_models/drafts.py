@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # The most tokens at the end of the output that are looked up in the input.
 LONGEST_MATCH = 3
+# An output is expected to begin by copying about this many tokens of its input.
+FIRST_RUN = 6
 
 
 class Alignment(NamedTuple):
@@ -12,6 +14,17 @@ class Alignment(NamedTuple):
     place: int = 0
     # How many tokens it has copied since its last edit.
     copied: int = 0
+
+
+def draft(
+    alignment: Alignment, source: Sequence[int], is_first: bool, scale: float
+) -> tuple[int, ...]:
+    """Copies the input's next tokens: `scale` times as many as the output is expected to copy.
+
+    The longer it has been copying, the longer it is expected to go on.
+    """
+    expected_run = FIRST_RUN if is_first else alignment.copied + 1
+    return tuple(source[alignment.place : alignment.place + int(scale * expected_run)])
 
 
 def follow(alignment: Alignment, source: Sequence[int], output: Sequence[int]) -> Alignment:
