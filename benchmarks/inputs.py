@@ -1,8 +1,10 @@
 """Sentences for a model, as text for the harness and as subwords for its peers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from benchmarks.models import sentences
+from benchmarks.processes import Row
 from harness.runs.saved import SavedModel
 from harness.systems.generation import Request
 from harness.systems.trained import TrainedSystem
@@ -26,6 +28,15 @@ class Inputs:
                 outputs, self._encoded, self.lines, strict=False
             )
         ]
+
+
+def compare_with_stock(row: Row, lines: list[str], as_text: Callable[[Any], list[str]]) -> Row:
+    """Replaces each contestant's outputs by how they compare. `as_text` reads those of a peer."""
+    outputs = {name: found.pop("outputs")[0] for name, found in row.items()}
+    texts = {name: own if name == "harness" else as_text(own) for name, own in outputs.items()}
+    return {
+        name: own | compare_outputs(lines, texts[name], texts["stock"]) for name, own in row.items()
+    }
 
 
 def compare_outputs(lines: list[str], outputs: list[str], peers: list[str]) -> dict[str, float]:

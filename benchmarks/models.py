@@ -5,6 +5,7 @@ from typing import Any
 
 import harness
 from harness.config.decoding import Decoding
+from harness.config.manifest import Direction
 from harness.config.schema import Experiment
 from harness.corpora.catalogue import find_split
 from harness.experiments.loading import load_experiment
@@ -15,6 +16,10 @@ from harness.store.workspace import Workspace
 from harness.systems.protocol import Folders
 
 STAND_IN_STEPS = 30
+# bart-base copies its input from the start, and a wide beam varies that as an embellisher would.
+BART_STAND_IN_STEPS = 2
+# As `controlled_embellishment` searches for its guard.
+EMBELLISHERS_SEARCH = Decoding(beam_size=16, n_best=16, max_length=100)
 
 
 def t5_experiment(pairs: int, valid_pairs: int) -> dict[str, Any]:
@@ -46,6 +51,11 @@ def named_or_stand_in(name: str | None, kind: str) -> Path:
             if is_exported(name)
             else find_run(name, Workspace.open().runs_dir).folder
         )
+    if kind == "bart":
+        brief = dict.fromkeys(["train.steps", "train.validate_every"], BART_STAND_IN_STEPS)
+        settings = t5_experiment(200, 2) | brief | {"name": "benchmark_bart", "recipe": "bart"}
+        settings |= {"direction": "embellish", "score.metrics": ["sari"]}
+        return harness.run("controlled_simplification", settings, profile="cpu").run_dir
     if kind != "t5":
         return harness.run(f"{kind}_baseline", profile="demo").run_dir
     brief = dict.fromkeys(["train.steps", "train.validate_every"], STAND_IN_STEPS)
@@ -75,9 +85,13 @@ def sentences(model: SavedModel, count: int) -> list[str]:
     """Distinct inputs of the kind that the model rewrites, which it was not trained on."""
     experiment = model.system.experiment
     # The demo has too few others, and to a model of its grammar all sentences are alike.
-    split = find_split("demo_train" if experiment.profile == "demo" else "turkcorpus_valid")
-    examples = split.read(Workspace.open()).examples
-    is_swapped = split.is_swapped_for(experiment.direction)
+    name = "demo_train" if experiment.profile == "demo" else "turkcorpus_valid"
+    return sentences_of(name, experiment.direction, count)
+
+
+def sentences_of(split_name: str, direction: Direction, count: int) -> list[str]:
+    split = find_split(split_name)
+    examples, is_swapped = split.read(Workspace.open()).examples, split.is_swapped_for(direction)
     inputs = (example.references[0] if is_swapped else example.source for example in examples)
     return list(dict.fromkeys(inputs))[:count]
 

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
 
 class Options(NamedTuple):
     device: str
@@ -15,3 +17,6 @@ class Options(NamedTuple):
     lstm: str | None
     transformer: str | None
     t5: str | None
+    bart: str | None = None
+    # A Hugging Face name or a folder.
+    chat: str = CHAT_MODEL

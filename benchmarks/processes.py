@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from threading import Thread
@@ -87,6 +88,15 @@ def _kilobytes(pid: int) -> int:
     except (OSError, IndexError):
         return 0
     return own + sum(_kilobytes(int(child)) for child in children)
+
+
+def run_in_turns(
+    setups: Mapping[str, tuple[str, Mapping[str, Any]]], folder: Path, rounds: int
+) -> Row:
+    """Measures contestants, each of which is given as a module of `contestants` and its setup."""
+    return take_turns(
+        {name: partial(measure, *own, folder) for name, own in setups.items()}, rounds
+    )
 
 
 def take_turns(contestants: Contestants, rounds: int) -> Row:

@@ -22,7 +22,7 @@ def as_table(result: dict[str, Any]) -> str:
         for key, row in result["rows"].items()
         for name, found in row.items()
     ]
-    notes = ["Every contestant computes in fp32, unless its name says bf16."]
+    notes = ["Every contestant computes in fp32, unless its name says otherwise."]
     notes += [f"{key}: bf16 gains {gain:.2f} times." for key, gain in result["bf16_gains"].items()]
     return as_text(Grid(HEADER, cells, notes, text_columns=2))
 

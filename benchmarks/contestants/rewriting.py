@@ -6,8 +6,10 @@ import harness
 from benchmarks.contestants.timing import serve, time_decoding
 
 
-def main(model: str, overrides: dict[str, Any], **task: Any) -> dict[str, Any]:
-    return time_decoding(harness.load(model, overrides).rewrite, **task)
+def main(
+    model: str, overrides: dict[str, Any], profile: str | None = None, **task: Any
+) -> dict[str, Any]:
+    return time_decoding(harness.load(model, overrides, profile=profile).rewrite, **task)
 
 
 if __name__ == "__main__":

@@ -23,13 +23,17 @@ def serve(contestant: Callable[..., dict[str, Any]]) -> None:
 
 
 def time_decoding(
-    decode: Callable[[list[Any]], list[Any]], lines: list[Any], warm_up: list[Any], singly: bool
+    decode: Callable[[list[Any]], list[Any]],
+    lines: list[Any],
+    warm_up: list[Any],
+    singly: bool,
+    clock: Callable[[], float] = now,
 ) -> dict[str, Any]:
     """Gives the lines per second, and the outputs. `singly` makes a call for each line."""
     decode(warm_up)
-    started = now()
+    started = clock()
     outputs = [decode([line])[0] for line in lines] if singly else decode(lines)
-    seconds = now() - started
+    seconds = clock() - started
     return {"speed": len(lines) / seconds, "timed_seconds": seconds, "outputs": outputs}
 
 

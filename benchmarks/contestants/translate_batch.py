@@ -13,6 +13,7 @@ def main(
     start: list[str],
     device: str,
     beam_size: int,
+    n_best: int,
     batch_size: int,
     max_length: int,
     **task: Any,
@@ -29,6 +30,7 @@ def main(
             [start] * len(lines),
             max_batch_size=batch_size,
             beam_size=beam_size,
+            num_hypotheses=n_best,
             max_decoding_length=max_length,
         )
         return [result.hypotheses[0] for result in results]

@@ -66,7 +66,7 @@ def _attend(
     places = (places - first).expand(heads, -1, -1)
     scores = queries @ keys.mT + (queries @ as_keys.mT).gather(2, places)
     scores += (keys @ as_queries.mT).gather(2, places.mT).mT
-    weights = (scores * (TERMS * width) ** -0.5).softmax(dim=2)
+    weights: Tensor = (scores * (TERMS * width) ** -0.5).softmax(dim=2)
     return (weights @ values).transpose(0, 1).flatten(1)
 
 
