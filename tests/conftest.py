@@ -47,7 +47,7 @@ def own_folder(tmp_path, monkeypatch):
 def full_reports_only_where_they_are_seen(request, monkeypatch):
     """Every run still writes its report, with few resamples and without rendering the figures."""
     if "browser" not in request.fixturenames and request.path.parent.name != "report":
-        monkeypatch.setattr(plots, "publish", lambda *_: "data:,")
+        monkeypatch.setattr(plots, "publish", lambda *_: plots.Picture("data:,", "data:,"))
         monkeypatch.setattr("harness.report.runs.compare", partial(compare, resamples=20))
 
 

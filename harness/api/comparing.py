@@ -20,6 +20,7 @@ def compare(
     """Scores the systems with intervals and paired tests, and gives what `compare --json` prints.
 
     A system is a run, a sweep, a file of outputs or a published system, with or without `Name=`.
+    `by` also compares them on each group of lines: by "length", "level" or a column of `source`.
     """
     options["metrics"] = options.get("metrics") or "default"
     request = ComparisonRequest.from_options(_names(systems), **options)
@@ -36,7 +37,7 @@ def write_report(
     request.refuse_to_overwrite(path)
     lineups, hub = request.lineups(every_evaluation=True), request.workspace.hub
     options = {"baseline": request.baseline, "rankings": request.rankings, **request.overrides}
-    write_report_on(lineups, path, hub, not no_text, **options)
+    write_report_on(lineups, path, hub, not no_text, by=request.by, **options)
     return path.absolute()
 
 

@@ -2,23 +2,34 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from harness.comparison.estimates import estimates_within
+from harness.comparison.groups import Group, group_lines
 from harness.config.scoring import scoring_settings
 from harness.corpora.catalogue import find_split
 from harness.corpora.own_files import File
 from harness.formats.streams import Reading, Text
-from harness.report.sentences import write_sentence_scores
+from harness.report.sentence_scores import write_sentence_scores
 from harness.scoring.contamination import known_contamination
 from harness.scoring.inputs import choose_test_set, fit_output, read_output, read_test_set
-from harness.scoring.scorer import Scorer, Scores
+from harness.scoring.scorer import Scored, Scorer, Scores
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
 from harness.support.files import refuse_to_overwrite
 from harness.support.huggingface import Hub
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class GroupedScores(Scores):
+    """The result of `harness.score`: the scores of the whole test set, and of any groups."""
+
+    # For each key, its groups. Each has `group`, `lines`, and `metrics` with their intervals.
+    by: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
 
 def score(
@@ -45,17 +56,19 @@ def score(
     lists: str | None = None,
     allow_encoded: bool = False,
     allow_misaligned: bool = False,
+    by: str | Sequence[str] | None = None,
     sentences: File | None = None,
     overwrite: bool = False,
     encoding: str = "utf-8",
     data_dir: File | None = None,
     offline: bool = False,
-) -> Scores:
+) -> GroupedScores:
     """Scores an output against `source` and `refs`, or on a named `test_set`.
 
     Each text is a file or a list of lines. `refs` has one text for each set of references, as
     sacrebleu has. A file may be a table or JSON, whose columns the `*_column` arguments name.
     `lists` says whether a list in a cell holds "references", or the "sentences" of one text.
+    `by` also scores each group of lines: by "length", "level" or a column of `source`.
     `sentences` names a CSV file for the scores of each line. It may replace one of the
     inputs only with `overwrite`.
     """
@@ -86,6 +99,9 @@ def score(
     data = read_test_set(choice, source, refs, reading, workspace)
     if data is None:
         raise UserError("Give the input as --source FILE, or name a test set with --test-set.")
+    groupings = group_lines(data, by)
+    if groupings and settings.scorer == "easse":
+        raise UserError("--by needs each line's counts, which EASSE lacks. Leave out --scorer.")
     outputs = fit_output(written, data, reading)
     if test_set and data.direction:
         log.info("Scoring on %s. --direction swaps its sources and references.", data.title)
@@ -96,6 +112,15 @@ def score(
     scoring = Scorer(data, settings, Hub(workspace.offline))
     scores, scored = scoring.score_one(outputs)
     if sentences:
-        write_sentence_scores(Path(sentences), scored.lines, scoring.by_line(scored))
-    contamination = known_contamination([written.name], data)
-    return replace(scores, warnings=[*scores.warnings, *contamination])
+        write_sentence_scores(Path(sentences), data, scored.lines, scoring.by_line(scored))
+    scores.warnings = [*scores.warnings, *known_contamination([written.name], data)]
+    groups = {g.key: [_group_scores(own, scored, scoring) for own in g.groups] for g in groupings}
+    return GroupedScores(**vars(scores), by=groups)
+
+
+def _group_scores(group: Group, scored: Scored, scorer: Scorer) -> dict[str, Any]:
+    metrics = {
+        name: {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+        for name, estimate in estimates_within(group, scored, scorer.formulas).items()
+    }
+    return {"group": group.label, "lines": len(group.positions), "metrics": metrics}

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
     from harness.comparison.estimates import Comparison
 
 DEFAULT_METRICS = ("sari", "bleu", "bleu_source", "exact_copies")
+By = Annotated[
+    list[str] | None,
+    Option(
+        metavar="KEY",
+        help="Also score each group of lines, by length (of the input), level (the target level) "
+        "or a column of --source. It can be repeated.",
+    ),
+]
 
 
 @groups.with_groups
@@ -23,6 +31,7 @@ def compare(
     comparing: groups.ComparisonOptions,
     reading: groups.ReadingOptions,
     scoring: groups.ScoringOptions,
+    by: By = None,
     resamples: shared.Resamples = 1000,
     seed: shared.Seed = 1,
     form: Annotated[
@@ -46,7 +55,7 @@ def compare(
     # Output for a program has every default metric, but a table for a person must fit a page.
     usual = "default" if as_json or form == "csv" else DEFAULT_METRICS
     options["metrics"] = scoring.metrics or usual
-    request = ComparisonRequest.from_options(systems, **options)
+    request = ComparisonRequest.from_options(systems, by=by, **options)
     results = request.compare(resamples, seed)
     if plot:
         from harness.report.plots import save_pdf
@@ -68,11 +77,20 @@ def compare(
 
 def _table(results: "Sequence[Comparison]", form: str, compact: bool) -> str:
     from harness.report import scores, tables
+    from harness.report.breakdowns import breakdown_grid
     from harness.report.publication import publication_grid
 
     if form == "csv":
         return tables.as_csv(scores.comparison_records(results))
     render = {"table": tables.as_text, "markdown": tables.as_markdown, "latex": tables.as_latex}
+    breakdowns = [breakdown for result in results for breakdown in result.breakdowns]
     if compact or form == "latex":
-        return render[form](publication_grid(results, compact))
-    return "\n\n".join(render[form](scores.comparison_grid(result)) for result in results)
+        parts = [results, *(breakdown.groups for breakdown in breakdowns)]
+        grids = [publication_grid(comparisons, compact) for comparisons in parts]
+    else:
+        grids = [
+            grid
+            for result in results
+            for grid in (scores.comparison_grid(result), *map(breakdown_grid, result.breakdowns))
+        ]
+    return "\n\n".join(map(render[form], grids))

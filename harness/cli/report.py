@@ -7,6 +7,7 @@ from typer import Option
 
 from harness.cli import option_groups as groups
 from harness.cli import shared
+from harness.cli.compare import By
 
 
 @groups.with_groups
@@ -22,6 +23,7 @@ def report(
     comparing: groups.ComparisonOptions,
     reading: groups.ReadingOptions,
     scoring: groups.ScoringOptions,
+    by: By = None,
     folders: groups.Folders,
     as_json: shared.AsJson = False,
 ) -> None:
@@ -29,5 +31,5 @@ def report(
     from harness.api.comparing import write_report
 
     options = groups.options_in(comparing, reading, scoring, folders)
-    path = write_report(systems, output, no_text=no_text, **options)
+    path = write_report(systems, output, no_text=no_text, by=by, **options)
     shared.print_result({"path": path}, path, as_json)

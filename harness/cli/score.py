@@ -8,6 +8,7 @@ from typer import Option
 
 from harness.cli import option_groups as groups
 from harness.cli import shared
+from harness.cli.compare import By
 from harness.report.tables import as_text
 
 
@@ -25,6 +26,7 @@ def score(
     baselines: Annotated[
         list[str] | None, Option(help="Further trivial baselines: same_length or unrelated.")
     ] = None,
+    by: By = None,
     sentences: Annotated[Path | None, Option(help="Write each line's scores to this CSV.")] = None,
     overwrite: shared.Overwrite = False,
     data_dir: shared.DataDir = None,
@@ -33,6 +35,7 @@ def score(
 ) -> None:
     """Score any system's output, beside the trivial baselines."""
     from harness.api.scoring import score
+    from harness.report.breakdowns import score_breakdown_grid
     from harness.report.scores import score_grid
 
     scores = score(
@@ -40,10 +43,12 @@ def score(
         test_set=test_set,
         scorer=scorer,
         baselines=baselines,
+        by=by,
         sentences=sentences,
         overwrite=overwrite,
         data_dir=data_dir,
         offline=offline,
         **groups.options_in(texts, reading, scoring),
     )
-    shared.print_result(asdict(scores), as_text(score_grid(scores)), as_json)
+    grids = [score_grid(scores), *(score_breakdown_grid(*found) for found in scores.by.items())]
+    shared.print_result(asdict(scores), "\n\n".join(map(as_text, grids)), as_json)

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.comparison import significance
-from harness.metrics.metric import Array
+from harness.comparison.groups import Group, group_lines
+from harness.metrics.metric import Array, Formula
 from harness.scoring.degenerate import describe_faults, frequent_faults
 from harness.scoring.scorer import BEFORE_FINE_TUNING, COPY, UNGUARDED, Scored, Scorer, TestSet
 from harness.support.errors import UserError, suggest
+
+RESAMPLES, SEED = 1000, 1
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ class SystemOutputs:
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    low: float
-    high: float
+    # The 95% interval. A group of very few lines has none.
+    low: float | None = None
+    high: float | None = None
     deviation: float | None = None
     p_value: float | None = None
     p_holm: float | None = None
@@ -82,19 +86,33 @@ class Comparison:
     resamples: int
     signatures: dict[str, str]
     unavailable: dict[str, str]
+    breakdowns: Sequence["Breakdown"] = ()
+    # If it compares only one group of the test set's lines, that group's label.
+    group: str | None = None
+
+
+class Breakdown(NamedTuple):
+    """A comparison for each group of lines, such as for each target level."""
+
+    key: str
+    title: str
+    groups: list[Comparison]
 
 
 def compare(
     scorer: Scorer,
     systems: Sequence[SystemOutputs],
     baseline: str | None = None,
-    resamples: int = 1000,
-    seed: int = 1,
+    resamples: int = RESAMPLES,
+    seed: int = SEED,
+    by: str | Sequence[str] | None = None,
 ) -> Comparison:
     """Scores the systems, and tests each against the baseline.
 
     That is the first system unless it is named. A lone system is tested against copying.
+    For each key of `by`, it also compares the systems on each group of lines.
     """
+    groupings = group_lines(scorer.test_set, by)
     signatures = _shared_signatures(scorer, systems)
     scored, trivial = scorer.score(
         {label: lines for system in systems for label, lines in system.by_label().items()},
@@ -102,36 +120,77 @@ def compare(
     )
     rows = [_row(scorer, s, [scored[label] for label in s.by_label()]) for s in systems]
     rows += [SystemScores(name, "", True, [result]) for name, result in trivial.items()]
-    for group, row in enumerate(rows):
-        samples = significance.resample_group(row.runs, scorer.formulas, resamples, seed, group)
-        _add_estimates(row, samples)
     base = _find_baseline(baseline, systems, rows)
-    _add_p_values([row for row in rows if not row.trivial and row is not base], base)
-    return Comparison(scorer.test_set, rows, base.name, resamples, signatures, scorer.unavailable)
+    _add_estimates(rows, scorer.formulas, resamples, seed)
+    _add_p_values(rows, base)
+    whole = Comparison(scorer.test_set, rows, base.name, resamples, signatures, scorer.unavailable)
+
+    def within(group: Group) -> Comparison:
+        # The row of the references may lack some lines, and then cannot be divided by position.
+        complete = [row for row in rows if len(row.runs[0].lines) == len(scorer.test_set.sources)]
+        parts = {id(row): _part_of(row, group, scorer.formulas) for row in complete}
+        own = list(parts.values())
+        _add_estimates(own, scorer.formulas, resamples if group.can_be_resampled else 0, seed)
+        _add_p_values(own, parts[id(base)])
+        return replace(whole, test_set=group.test_set, rows=own, group=group.label)
+
+    breakdowns = [Breakdown(g.key, g.title, list(map(within, g.groups))) for g in groupings]
+    return replace(whole, breakdowns=breakdowns)
 
 
-def _add_estimates(row: SystemScores, samples: Mapping[str, Array]) -> None:
-    row.resampled.update(samples)
-    for name, resampled in samples.items():
-        # With one reference, the human row has nothing to be scored against.
-        if values := [value for run in row.runs if (value := run.values[name]) is not None]:
-            low, high = significance.interval(resampled)
-            deviation = stdev(values) if len(values) > 1 else None
-            row.estimates[name] = Estimate(fmean(values), low, high, deviation)
+def estimates_within(
+    group: Group, scored: Scored, formulas: Mapping[str, Formula]
+) -> dict[str, Estimate]:
+    """Gives one system's scores on a group of lines, as `compare` does by default."""
+    row = _part_of(SystemScores("", "", False, [scored]), group, formulas)
+    _add_estimates([row], formulas, RESAMPLES if group.can_be_resampled else 0, SEED)
+    return row.estimates
+
+
+def tested_against(
+    baseline: SystemScores, rows: Sequence[SystemScores], metric: str
+) -> list[Estimate]:
+    """Gives each row's estimate with the p-value of its difference from the baseline's."""
+    p_values = [
+        significance.paired_p_value(
+            row.estimates[metric].value - baseline.estimates[metric].value,
+            row.resampled[metric] - baseline.resampled[metric],
+        )
+        for row in rows
+    ]
+    return [
+        replace(row.estimates[metric], p_value=p, p_holm=holm)
+        for row, p, holm in zip(rows, p_values, significance.holm(p_values), strict=True)
+    ]
+
+
+def _add_estimates(
+    rows: Sequence[SystemScores], formulas: Mapping[str, Formula], resamples: int, seed: int
+) -> None:
+    """With no resamples, the estimates have no intervals."""
+    for number, row in enumerate(rows):
+        if resamples:
+            samples = significance.resample_group(row.runs, formulas, resamples, seed, number)
+            row.resampled.update(samples)
+        for name in formulas:
+            # With one reference, the human row has nothing to be scored against.
+            if values := [value for run in row.runs if (value := run.values[name]) is not None]:
+                low, high = significance.interval(samples[name]) if resamples else (None, None)
+                deviation = stdev(values) if len(values) > 1 else None
+                row.estimates[name] = Estimate(fmean(values), low, high, deviation)
 
 
 def _add_p_values(rows: Sequence[SystemScores], baseline: SystemScores) -> None:
-    """Tests each row against the baseline, on each of the baseline's metrics."""
-    for name, base in baseline.estimates.items():
-        p_values = [
-            significance.paired_p_value(
-                row.estimates[name].value - base.value,
-                row.resampled[name] - baseline.resampled[name],
-            )
-            for row in rows
-        ]
-        for row, p, holm in zip(rows, p_values, significance.holm(p_values), strict=True):
-            row.estimates[name] = replace(row.estimates[name], p_value=p, p_holm=holm)
+    """Tests each system against the baseline, on each of the baseline's resampled metrics."""
+    systems = [row for row in rows if not row.trivial and row is not baseline]
+    for name in baseline.estimates.keys() & baseline.resampled.keys():
+        for row, estimate in zip(systems, tested_against(baseline, systems, name), strict=True):
+            row.estimates[name] = estimate
+
+
+def _part_of(row: SystemScores, group: Group, formulas: Mapping[str, Formula]) -> SystemScores:
+    runs = [group.part_of(run, formulas) for run in row.runs]
+    return replace(row, origin="", runs=runs, estimates={}, resampled={})
 
 
 def _row(scorer: Scorer, system: SystemOutputs, runs: Sequence[Scored]) -> SystemScores:

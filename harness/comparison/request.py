@@ -34,6 +34,8 @@ class ComparisonRequest:
     overrides: Mapping[str, Any]
     workspace: Workspace
     baseline: str | None = None
+    # The keys by which the lines are grouped, for a breakdown of the scores.
+    by: str | Sequence[str] | None = None
     evaluation: str | None = None
     source: File | None = None
     refs: Files | None = None
@@ -65,7 +67,7 @@ class ComparisonRequest:
         results = []
         for lineup in self.lineups():
             scorer = lineup.scorer(self.workspace.hub, **self.overrides)
-            results.append(compare(scorer, lineup.systems, self.baseline, resamples, seed))
+            results.append(compare(scorer, lineup.systems, self.baseline, resamples, seed, self.by))
         return results
 
     def lineups(self, every_evaluation: bool = False) -> list[Lineup]:

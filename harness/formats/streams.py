@@ -70,7 +70,7 @@ class Stream(NamedTuple):
     layout: str | None = None
     # Whether a blank line means that there is no reference, rather than an empty one.
     has_gaps: bool = False
-    # The other columns of numbers or short texts, on which two files may be joined.
+    # The other columns of numbers or short texts, by which rows may be joined or grouped.
     columns: Mapping[str, Sequence[str]] = {}
     # Whether the lines come from cells that hold lists.
     is_from_lists: bool = False
@@ -187,11 +187,11 @@ def _only_text(row: Record, column: str, joins: bool) -> str:
 
 
 def _keys(rows: Sequence[Record], column: str) -> list[str]:
-    """Gives a column's values, or none if they cannot be keys."""
-    values = [row.fields.get(column) for row in rows]
-    if all(isinstance(value, str | int) and len(str(value)) <= LONGEST_KEY for value in values):
-        return [str(value).strip() for value in values]
-    return []
+    """Gives a column's values, or none if they cannot be keys. Some may be blank."""
+    if not all(isinstance(row.fields.get(column), str | int | float | None) for row in rows):
+        return []
+    cells = [row.cell(column).strip() for row in rows]
+    return cells if max(map(len, cells)) <= LONGEST_KEY else []
 
 
 def _no_such_column(name: str, found: Sequence[str], role: Role, named: Sequence[str]) -> UserError:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from harness.comparison.estimates import Comparison
+from harness.comparison import ranking
+from harness.comparison.edit_analysis import edit_profiles
+from harness.comparison.estimates import Comparison, SystemScores
 from harness.comparison.standings import standings
 from harness.controls.tokens import describe
 from harness.metrics.descriptions import Description, describe_metric
-from harness.metrics.tokens import tokens
 from harness.report import controls, html, plots, scores, selection, sentences
+from harness.report.breakdowns import SMALL_GROUPS
 from harness.report.settings import changed_settings
 from harness.report.summary import summarise
 from harness.report.sweeps import setting_plots, validation_plots
@@ -19,8 +21,9 @@ from harness.rewriting.results import INCIDENTS, describe_incident
 from harness.runs.run import Run
 from harness.runs.selection import Ranking
 from harness.runs.sweep_labels import setting_label
-from harness.scoring.scorer import COPY, Scored, Scorer
+from harness.scoring import scorer as scoring
 from harness.support.files import write_text
+from harness.text.languages import UNSPACED
 
 # Where they were computed, these follow the headline metrics in the table of scores.
 SHOWN_METRICS = (
@@ -31,8 +34,17 @@ SHOWN_METRICS = (
     "repetition",
     "meaning",
 )
-# These are shown for each sentence. SARI must be first, since the views Best and Worst sort by it.
-SENTENCE_METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning", "faithfulness")
+# What each baseline row writes. A row's name begins or ends with one of these.
+BASELINES = {
+    scoring.UNGUARDED: "The system's outputs before the guard has checked them.",
+    scoring.BEFORE_FINE_TUNING: "The outputs of the model that the system was fine-tuned from.",
+    scoring.COPY: "The input, unchanged.",
+    scoring.FIRST_HALF: "The first half of the input's words. It shows what mere deletion earns.",
+    scoring.SAME_LENGTH: "The input's first words, up to the length of the system's output.",
+    scoring.UNRELATED: "The input of the line that is half the test set away.",
+    scoring.OPENING_WORD: "The input, with the same word put before every line.",
+    scoring.REFERENCES: "One reference of each line, scored against the others if there are any.",
+}
 FILTER_STEPS = {
     "empty": "with an empty side",
     "duplicate": "duplicates",
@@ -56,9 +68,9 @@ class Section(NamedTuple):
     """The part of a report about one test set or evaluation."""
 
     comparison: Comparison
-    scorer: Scorer
-    # For each row that is not a baseline, this has the ids of its runs or the names of its files.
-    members: Sequence[Sequence[str]]
+    scorer: scoring.Scorer
+    # For each system, the ids of its runs or the names of its files.
+    members: Mapping[str, Sequence[str]]
 
 
 def write_page(
@@ -68,10 +80,10 @@ def write_page(
     with_text: bool,
     rankings: Sequence[Ranking] = (),
 ) -> None:
-    def publish(figure: Figure, name: str) -> str:
+    def publish(figure: Figure, name: str) -> plots.Picture:
         return plots.publish(figure, path, name)
 
-    def control_figures(run: Run, found: Mapping[str, Any]) -> dict[str, str]:
+    def control_figures(run: Run, found: Mapping[str, Any]) -> dict[str, plots.Picture]:
         reported = {name: found["evaluations"][name] for name in run.reported_evaluations}
         figures = {
             "response": found["curve"] and controls.response_curves(found["curve"]),
@@ -93,31 +105,65 @@ def write_page(
     # A plot of test scores invites choosing by them, so it is drawn only if there is no other.
     unplotted = {} if any(own["plot"] for own in sweeps) else sections
     settings = {name: setting_plots(section.comparison) for name, section in unplotted.items()}
-    histories = {run.id: run.history for run in runs if run.provenance.training}
+    trainings = {run.id: curve for run in runs if (curve := _training(run))}
     page = html.render(
         "harness.report",
         "report.html",
         runs=runs,
-        sections=sections,
+        sections={n: _section(s, n, runs, with_text) for n, s in sections.items()},
         sweeps=sweeps,
-        summaries={n: summarise(s.comparison, n, runs) for n, s in sections.items()},
-        descriptions={name: _descriptions(s.comparison) for name, s in sections.items()},
         changed_settings=changed_settings,
         shifts={name: publish(f, f"readability_{name}") for name, f in shifts.items() if f},
         settings={name: publish(f, f"settings_{name}") for name, f in settings.items() if f},
-        curves=histories and publish(plots.training_curves(histories), "training"),
-        sentences={name: _sentences(s) for name, s in sections.items()} if with_text else None,
+        curves=trainings and publish(plots.training_curves(trainings), "training"),
+        with_text=with_text,
         control_figures={r.id: control_figures(r, r.controls) for r in runs if r.controls},
         control_definitions=controls.DEFINITIONS,
         describe=describe,
         setting_label=setting_label,
-        shown_metrics=SHOWN_METRICS,
-        sentence_metrics=SENTENCE_METRICS,
+        part_of=_part_of,
+        small_groups=SMALL_GROUPS,
         filter_steps=FILTER_STEPS,
         incidents={name: describe_incident(name, in_an_evaluation=True) for name in INCIDENTS},
         layout=scores,
     )
     write_text(path, page)
+
+
+def _section(section: Section, name: str, runs: Sequence[Run], with_text: bool) -> dict[str, Any]:
+    comparison, test_set = section.comparison, section.comparison.test_set
+    rows, computed = ranking.in_reading_order(comparison), comparison.signatures
+    return {
+        "comparison": comparison,
+        "summary": summarise(comparison, name, runs),
+        "rows": rows,
+        "rivals": ranking.rivals(comparison),
+        "members": section.members,
+        "metrics": [*scores.headline(computed), *(m for m in SHOWN_METRICS if m in computed)],
+        "descriptions": _descriptions(comparison),
+        "baselines": {row.name: _baseline_definition(row.name) for row in rows if row.trivial},
+        "edits": [] if test_set.language in UNSPACED else edit_profiles(rows, test_set),
+        "sentences": with_text and sentences.sentence_data(section.scorer, rows, section.members),
+    }
+
+
+def _part_of(group: Comparison, row: SystemScores) -> SystemScores | None:
+    """Finds a row's scores in one group of lines. A system may be named like a baseline."""
+    return next((r for r in group.rows if (r.name, r.trivial) == (row.name, row.trivial)), None)
+
+
+def _baseline_definition(name: str) -> str:
+    found = (text for k, text in BASELINES.items() if name.startswith(k) or name.endswith(k))
+    return next(found, "")
+
+
+def _training(run: Run) -> plots.Training | None:
+    if not (summary := run.provenance.training):
+        return None
+    chosen = summary.checkpoints.get(run.evaluation(None).checkpoint)
+    return plots.Training(
+        run.history, run.experiment.train.copy_steps, chosen.steps if chosen else []
+    )
 
 
 def _descriptions(comparison: Comparison) -> dict[str, Description]:
@@ -128,47 +174,7 @@ def _descriptions(comparison: Comparison) -> dict[str, Description]:
 def _shifts(comparison: Comparison) -> Figure | None:
     systems = {
         row.name: {name: estimate.value for name, estimate in row.estimates.items()}
-        for row in comparison.rows
-        if row.name != COPY
+        for row in ranking.in_reading_order(comparison)
+        if row.name != scoring.COPY
     }
     return plots.readability_shifts(systems) if "fkgl_same" in comparison.signatures else None
-
-
-def _sentences(section: Section) -> dict[str, Any]:
-    rows = [row for row in section.comparison.rows if not row.trivial]
-    metrics = [name for name in SENTENCE_METRICS if name in section.scorer.formulas]
-    test_set = section.comparison.test_set
-    return {
-        "language": test_set.language,
-        "metrics": [describe_metric(name, test_set.direction).heading for name in metrics],
-        "sources": list(test_set.sources),
-        "references": list(test_set.references),
-        "systems": [
-            {
-                "name": run_id,
-                "label": f"{row.name} ({run_id})" if row.swept else run_id,
-                "lines": _lines(section.scorer, scored, metrics),
-            }
-            for row, ids in zip(rows, section.members, strict=True)
-            for run_id, scored in zip(ids, row.runs, strict=True)
-        ],
-    }
-
-
-def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[str, Any]]:
-    by_line = scorer.by_line(scored)
-    described = []
-    for position, line in enumerate(scored.lines):
-        own = {name: float(values[position]) for name, values in by_line.items()}
-        described.append(
-            {
-                "diff": sentences.spaced_differences(line.source, line.output),
-                "changed": not own["exact_copies"],
-                "equalsReference": tokens(line.output) in map(tokens, line.references),
-                "flags": sentences.suspicions(
-                    line, own, scorer.settings.meaning_model, scorer.test_set.language
-                ),
-                "scores": [round(own[name], 3) for name in metrics],
-            }
-        )
-    return described

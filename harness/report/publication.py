@@ -23,7 +23,7 @@ TEST_SET_LABELS = {
 
 
 def publication_grid(comparisons: Sequence[Comparison], compact: bool) -> Grid:
-    """Gives one table for all test sets. `compact` leaves out intervals and numbers of runs."""
+    """Gives one table for all test sets or groups. `compact` leaves out intervals and runs."""
     # A system may be named like a baseline, so a name alone does not identify a row.
     rows = [{(row.trivial, row.name): row for row in c.rows} for c in comparisons]
     keys = sorted(dict.fromkeys(key for own in rows for key in own), key=lambda key: key[0])
@@ -48,7 +48,7 @@ def publication_grid(comparisons: Sequence[Comparison], compact: bool) -> Grid:
         table,
         _notes(comparisons, compact),
         footnotes=_footnotes(comparisons),
-        groups=groups if len(comparisons) > 1 else (),
+        groups=groups if len(comparisons) > 1 or comparisons[0].group else (),
         rule_before=sum(not is_trivial for is_trivial, _ in keys),
     )
 
@@ -76,6 +76,8 @@ def significance_mark(p_value: float | None) -> str:
 
 
 def _label(comparison: Comparison) -> str:
+    if comparison.group:
+        return comparison.group
     test_set = comparison.test_set
     label = TEST_SET_LABELS.get(test_set.name, test_set.name)
     return f"{label}, simple to complex" if test_set.direction == "embellish" else label
@@ -99,7 +101,8 @@ def _footnotes(comparisons: Sequence[Comparison]) -> list[str]:
     footnotes = [f"{levels}: differs from {baselines} (paired bootstrap, Holm's correction)."]
     footnotes += scores.choice_notes(comparisons)
     for comparison in comparisons:
-        where = f" on {_label(comparison)}" if len(comparisons) > 1 else ""
+        # A warning is about the whole test set, and not about one group of its lines.
+        where = f" on {_label(comparison)}" if len(comparisons) > 1 and not comparison.group else ""
         footnotes += [
             f"{scores.WARNING_MARK} {row.name}{where}: {warning}."
             for row in comparison.rows
@@ -107,7 +110,7 @@ def _footnotes(comparisons: Sequence[Comparison]) -> list[str]:
         ]
         if comparison.test_set.synthetic:
             footnotes.append(f"The test set {comparison.test_set.name} is synthetic.")
-    return footnotes
+    return list(dict.fromkeys(footnotes))
 
 
 def _notes(comparisons: Sequence[Comparison], compact: bool) -> list[str]:

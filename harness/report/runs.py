@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.comparison.estimates import compare
+from harness.comparison.groups import usual_keys
 from harness.comparison.lineups import Lineup, gather_runs
 from harness.report.page import Section, write_page
 from harness.runs.run import Run
@@ -32,20 +33,25 @@ def write_report_on(
     baseline: str | None = None,
     rankings: Sequence[Ranking] = (),
     metrics: Sequence[str] = (),
+    by: str | Sequence[str] | None = None,
     **settings: Any,
 ) -> None:
-    """Writes a section for each lineup. `metrics` and the scoring `settings` replace the runs'."""
+    """Writes a section for each lineup. `metrics` and the scoring `settings` replace the runs'.
+
+    The scores are broken down by each key of `by`, and by input length and target level.
+    """
     sections = {}
     for lineup in lineups:
         asked = metrics or _costly_metrics(lineup, with_plugins)
         scorer = lineup.scorer(hub, metrics=["default", *asked], **settings)
         # A file goes by the name of its row, so that a shared page shows no path.
         ids = {run.id for run in lineup.runs}
-        members = [
-            s.members if s.members[0].partition("@")[0] in ids else [*s.by_label()]
+        members = {
+            s.name: s.members if s.members[0].partition("@")[0] in ids else [*s.by_label()]
             for s in lineup.systems
-        ]
-        comparison = compare(scorer, lineup.systems, baseline)
+        }
+        keys = [*([by] if isinstance(by, str) else by or ()), *usual_keys(lineup.test_set)]
+        comparison = compare(scorer, lineup.systems, baseline, by=keys)
         name = lineup.evaluation or Path(lineup.test_set.name).name
         sections[name] = Section(comparison, scorer, members)
     runs = list(dict.fromkeys(run for lineup in lineups for run in lineup.runs))

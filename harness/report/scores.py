@@ -1,5 +1,6 @@
 """Scores and comparisons, laid out as tables."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -136,7 +137,7 @@ def comparison_grid(comparison: Comparison) -> Grid:
             flagged(row.name, row.warnings, row.is_chosen),
             *([row.origin] if with_origin else []),
             "" if row.trivial else str(len(row.runs)),
-            *(cell for metric in metrics for cell in _cells(metric, row.estimates.get(metric))),
+            *(cell for metric in metrics for cell in _cells(comparison, row, metric)),
         ]
         for row in comparison.rows
     ]
@@ -151,12 +152,13 @@ def comparison_grid(comparison: Comparison) -> Grid:
 
 
 def method_note(comparison: Comparison, with_intervals: bool = True) -> str:
-    test_set = comparison.test_set
+    title = ", ".join(filter(None, [comparison.test_set.title, comparison.group]))
+    has_seeds = any(len(row.runs) > 1 for row in comparison.rows)
     return (
-        f"{test_set.title}; {len(test_set.sources):,} lines, {comparison.resamples:,} resamples. "
+        f"{title}; {len(comparison.test_set.sources):,} lines, {comparison.resamples:,} resamples. "
         + ("In brackets: 95% intervals. " if with_intervals else "")
-        + "After ±: the standard deviation over seeds. "
-        f"p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
+        + ("After ±: the standard deviation over seeds. " if has_seeds else "")
+        + f"p: paired bootstrap against '{comparison.baseline}', with Holm's correction."
     )
 
 
@@ -168,14 +170,26 @@ def mean_text(metric: str, estimate: Estimate | None) -> str:
 
 
 def interval_text(metric: str, low: float | None, high: float | None) -> str:
-    return f"[{number(metric, low)}, {number(metric, high)}]"
+    return "" if low is None else f"[{number(metric, low)}, {number(metric, high)}]"
 
 
-def _cells(metric: str, estimate: Estimate | None) -> tuple[str, str]:
-    if not estimate:
+def p_text(estimate: Estimate, resamples: int, equals: str = "") -> str:
+    """Prints the corrected p-value, after `equals` unless it is only an upper bound.
+
+    It is a bound if no resample differed as much, or if it is too small for three decimals.
+    """
+    if estimate.p_value is None or estimate.p_holm is None:
+        return ""
+    if round(estimate.p_value * (resamples + 1)) == 1 or estimate.p_holm < 0.001:
+        return f"≤ {math.ceil(1000 * estimate.p_holm) / 1000:.3f}"
+    return f"{equals}{estimate.p_holm:.3f}"
+
+
+def _cells(comparison: Comparison, row: SystemScores, metric: str) -> tuple[str, str]:
+    if not (estimate := row.estimates.get(metric)):
         return MISSING, ""
     text = f"{mean_text(metric, estimate)} {interval_text(metric, estimate.low, estimate.high)}"
-    return text, "" if estimate.p_holm is None else f"{estimate.p_holm:.3f}"
+    return text.rstrip(), p_text(estimate, comparison.resamples)
 
 
 def comparisons_document(results: Sequence[Comparison]) -> dict[str, Any]:
@@ -185,35 +199,53 @@ def comparisons_document(results: Sequence[Comparison]) -> dict[str, Any]:
 
 def comparison_document(comparison: Comparison) -> dict[str, Any]:
     return {
-        "rows": [
-            _labels(row)
-            | {"overrides": row.swept, "warnings": list(row.warnings), "chosen": row.is_chosen}
-            | {"metrics": {name: asdict(e) for name, e in row.estimates.items()}}
-            for row in comparison.rows
-        ],
+        "rows": _row_documents(comparison),
         "test_set": comparison.test_set.name,
         "direction": comparison.test_set.direction,
         "baseline": comparison.baseline,
         "resamples": comparison.resamples,
         "signatures": comparison.signatures,
         "unavailable": comparison.unavailable,
+        "by": {
+            breakdown.key: [_group(own) | {"rows": _row_documents(own)} for own in breakdown.groups]
+            for breakdown in comparison.breakdowns
+        },
     }
 
 
+def _row_documents(comparison: Comparison) -> list[dict[str, Any]]:
+    return [
+        _labels(row)
+        | {"overrides": row.swept, "warnings": list(row.warnings), "chosen": row.is_chosen}
+        | {"metrics": {name: asdict(e) for name, e in row.estimates.items()}}
+        for row in comparison.rows
+    ]
+
+
 def comparison_records(comparisons: Sequence[Comparison]) -> Iterator[Sequence[object]]:
-    """Yields a CSV header, and then a row of unrounded values per test set, system and metric."""
+    """Yields a CSV header, and then a row of unrounded values per test set, system and metric.
+
+    With breakdowns, the rows of each group follow, and three more columns name the group.
+    """
+    parts = [("", whole) for whole in comparisons]
+    parts += [(b.key, own) for whole in comparisons for b in whole.breakdowns for own in b.groups]
     records = [
         _labels(row)
         | {"metric": name}
         | asdict(e)
         | {"signature": comparison.signatures[name]}
         | {"test_set": comparison.test_set.name, "warnings": "; ".join(row.warnings)}
-        for comparison in comparisons
+        | ({"by": key} | _group(comparison) if len(parts) > len(comparisons) else {})
+        for key, comparison in parts
         for row in comparison.rows
         for name, e in row.estimates.items()
     ]
     yield from (list(record) for record in records[:1])
     yield from (list(record.values()) for record in records)
+
+
+def _group(comparison: Comparison) -> dict[str, Any]:
+    return {"group": comparison.group, "lines": len(comparison.test_set.sources)}
 
 
 def _labels(row: SystemScores) -> dict[str, Any]:

@@ -1,15 +1,19 @@
-"""Describing single lines: their scores, their word diffs, and signs of a faulty output."""
+"""The data behind a report's sentences: their scores, word diffs, and signs of a fault."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import Any
 
+from harness.comparison.estimates import SystemScores
 from harness.config.scoring import MEANING_LOST_BELOW, MEANING_MODEL
 from harness.metrics import entities
-from harness.metrics.metric import Array, Line
-from harness.report.tables import as_csv
-from harness.support.files import write_text
+from harness.metrics.descriptions import describe_metric
+from harness.metrics.metric import Line
+from harness.metrics.tokens import tokens
+from harness.scoring.scorer import Scored, Scorer
 from harness.text.edits import differences
 
+# These are shown for each sentence. Two systems are sorted by their difference in the first.
+METRICS = ("sari", "bleu_source", "fkgl", "compression_ratio", "meaning", "faithfulness")
 # An output is flagged if its length, divided by its input's, lies outside this range.
 MIN_LENGTH_RATIO, MAX_LENGTH_RATIO = 0.4, 2.0
 CLOSING_MARKS = ".,;:!?)"
@@ -17,14 +21,48 @@ CLOSING_MARKS = ".,;:!?)"
 WORDS_NAMED = 4
 
 
-def write_sentence_scores(path: Path, lines: Sequence[Line], scores: Mapping[str, Array]) -> None:
-    columns = [values.tolist() for values in scores.values()]
-    rows = [
-        [number, line.source, line.output, *values]
-        for number, (line, *values) in enumerate(zip(lines, *columns, strict=True), 1)
-    ]
-    # Without the byte order mark, Excel garbles everything beyond ASCII.
-    write_text(path, "\ufeff" + as_csv([["line", "source", "output", *scores], *rows]))
+def sentence_data(
+    scorer: Scorer, rows: Sequence[SystemScores], members: Mapping[str, Sequence[str]]
+) -> dict[str, Any]:
+    """Gives what sentences.js shows. `members` names each system's runs or files."""
+    metrics = [name for name in METRICS if name in scorer.formulas]
+    test_set = scorer.test_set
+    return {
+        "language": test_set.language,
+        "metrics": metrics,
+        "headings": [describe_metric(name, test_set.direction).heading for name in metrics],
+        "sources": list(test_set.sources),
+        "references": list(test_set.references),
+        "levels": list(test_set.levels),
+        "systems": [
+            {
+                "name": member,
+                "label": member if member.startswith(row.name) else f"{row.name} ({member})",
+                "lines": _lines(scorer, scored, metrics),
+            }
+            for row in rows
+            if not row.trivial
+            for member, scored in zip(members[row.name], row.runs, strict=True)
+        ],
+    }
+
+
+def _lines(scorer: Scorer, scored: Scored, metrics: Sequence[str]) -> list[dict[str, Any]]:
+    by_line = scorer.by_line(scored)
+    meaning_model, language = scorer.settings.meaning_model, scorer.test_set.language
+    described = []
+    for position, line in enumerate(scored.lines):
+        own = {name: float(values[position]) for name, values in by_line.items()}
+        described.append(
+            {
+                "diff": spaced_differences(line.source, line.output),
+                "isCopy": bool(own["exact_copies"]),
+                "equalsReference": tokens(line.output) in map(tokens, line.references),
+                "flags": suspicions(line, own, meaning_model, language),
+                "scores": [round(own[name], 3) for name in metrics],
+            }
+        )
+    return described
 
 
 def spaced_differences(source: str, output: str) -> list[tuple[str, str]]:

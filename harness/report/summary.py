@@ -1,11 +1,12 @@
-"""The plain sentences that open a report: whether a system beats copying, and any warnings."""
+"""The plain sentences that open a report: which system is best, by how much, and warnings."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from harness.comparison import significance
+from harness.comparison import ranking, significance
 from harness.comparison.estimates import Comparison, SystemScores
+from harness.report.scores import p_text
 from harness.runs.run import Run
 from harness.scoring.scorer import COPY, FIRST_HALF
 
@@ -23,28 +24,40 @@ class Summary(NamedTuple):
 
 
 def summarise(comparison: Comparison, evaluation: str, runs: Sequence[Run]) -> Summary:
-    """Describes the system with the highest SARI, and lists the warnings about every system.
-
-    Of a sweep only the chosen setting competes, or the summary would choose on the test set.
-    """
+    """Describes the system with the highest SARI, and lists the warnings about every system."""
     systems = [row for row in comparison.rows if not row.trivial]
     warnings = [f"{row.name}: {'; '.join(found)}." for row in systems if (found := _faults(row))]
     warnings += dict.fromkeys(_control_warnings(evaluation, runs))
     if "sari" not in comparison.signatures:
         undecided = "There are no references, so SARI cannot show whether a system beats copying."
         return Summary([undecided, *(_lines_changed(row, row.name) for row in systems)], warnings)
-    competing = [row for row in systems if row.is_chosen is not False] or systems
-    best = max(competing, key=_sari)
+    best, rivals = ranking.ranked(comparison)[0], ranking.rivals(comparison)
     subject = f"{best.name}, which was chosen on validation data," if best.is_chosen else best.name
-    if len(competing) > 1:
-        subject = f"Of {len(competing)} systems, {subject} has the highest SARI. It"
+    sentences = []
+    if rivals:
+        sentences.append(f"Of {len(rivals) + 1} systems, {subject} has the highest SARI.")
+        sentences += _against_rivals(rivals, comparison.resamples)
+        subject = best.name
     if (halved := _sari(_baseline(comparison, FIRST_HALF))) >= _sari(best):
         warnings.append(
             f"Merely keeping the first half of each input scores {halved:.2f} SARI, "
             f"which {best.name} does not beat."
         )
     verdict = f"{subject} {_against_copying(best, _baseline(comparison, COPY))}"
-    return Summary([verdict, _lines_changed(best, "It")], warnings)
+    return Summary([*sentences, verdict, _lines_changed(best, "It")], warnings)
+
+
+def _against_rivals(rivals: Sequence[ranking.Rival], resamples: int) -> Iterator[str]:
+    for verb, is_tied in (("cannot be told from", True), ("beats", False)):
+        names = [
+            f"{rival.row.name} (p {p_text(rival.estimate, resamples, '= ')})"
+            for rival in rivals
+            if rival.is_tied == is_tied
+        ]
+        if names:
+            *others, last = names
+            listed = f"{', '.join(others)} {'or' if is_tied else 'and'} {last}" if others else last
+            yield f"It {verb} {listed}."
 
 
 def _against_copying(system: SystemScores, copying: SystemScores) -> str:

@@ -75,17 +75,17 @@ def _figure(
     levels = {key: _levels(points, key) for key in keys}
     varied = {key: own for key, own in levels.items() if len(own) > 1}
     columns, rows = min(len(keys), PANELS_IN_A_ROW), math.ceil(len(keys) / PANELS_IN_A_ROW)
-    heights = [rows * PANEL_INCHES]
+    heights = [PANEL_INCHES] * rows
     if len(varied) == 2:
         heights.append(PANEL_INCHES / 2 + CELL_INCHES * len(next(iter(varied.values()))))
     with new_figure(sum(heights) + 0.7, PANEL_INCHES * columns + 0.4) as figure:
-        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
-        for place, key in enumerate(keys, 1):
-            axes = parts[0].add_subplot(rows, columns, place, ylabel=label)
+        grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+        for place, key in enumerate(keys):
+            axes = figure.add_subplot(grid[divmod(place, columns)], ylabel=label)
             _draw_panel(axes, points, key, levels[key])
         if len(varied) == 2:
             colours = "Blues_r" if is_lower_better else "Blues"
-            _draw_heat_map(parts[1].add_subplot(), points, varied, metric, label, colours)
+            _draw_heat_map(figure.add_subplot(grid[-1, :]), points, varied, metric, label, colours)
         if title:
             figure.suptitle(textwrap.fill(title, TITLE_CHARACTERS_IN_A_PANEL * columns))
         handles, names = figure.axes[0].get_legend_handles_labels()
@@ -103,6 +103,7 @@ def _draw_panel(axes: Axes, points: Sequence[Point], key: str, levels: Sequence[
         for x, point in zip(places, group, strict=True):
             estimate = point.estimate
             # Without the intervals, the axis would stretch a chance difference to its whole height.
+            assert estimate.low is not None and estimate.high is not None
             axes.vlines(x, estimate.low, estimate.high, color=COLOURS[0], alpha=0.5)
             axes.plot([x] * len(point.values), point.values, ".", color=COLOURS[0], alpha=0.8)
             if point.mark:
@@ -133,7 +134,7 @@ def _draw_heat_map(
         text, box = number(metric, point.estimate.value) + sign, {"color": "white", "alpha": 0.85}
         axes.text(column, row, text, ha="center", va="center", bbox=box)
     mesh = axes.pcolormesh(range(len(columns)), range(len(rows)), means, cmap=colours)
-    axes.figure.colorbar(mesh, label=label)
+    axes.figure.colorbar(mesh, label=label, use_gridspec=False)
     _label_levels(axes, columns)
     axes.set_yticks(range(len(rows)), _wrapped(rows))
     axes.set(xlabel=column_key, ylabel=row_key)

@@ -9,9 +9,10 @@ import pytest
 import sacrebleu
 from sacrebleu.significance import PairedTest
 
-from harness.comparison.estimates import SystemOutputs, compare
+from harness.comparison.estimates import Estimate, SystemOutputs, compare
 from harness.comparison.significance import holm
 from harness.config.scoring import Scoring
+from harness.report.scores import p_text
 from harness.scoring.scorer import Scorer, TestSet
 from tests.support import write
 
@@ -62,6 +63,21 @@ def test_the_spread_between_seeds_counts():
     _, erratic = bleu_estimates(base, [noisy(share, 5) for share in (0.05, 0.3, 0.4)])
     assert erratic.value > steady.value
     assert steady.p_value < 0.01 and erratic.p_value > 0.2
+
+
+@pytest.mark.parametrize(
+    ("as_large", "resamples", "tests", "printed"),
+    [
+        (0, 1000, 1, "≤ 0.001"),
+        (0, 1000, 3, "≤ 0.003"),
+        (1, 1000, 1, "0.002"),
+        (0, 30, 1, "≤ 0.033"),
+        (5, 100_000, 1, "≤ 0.001"),
+    ],
+)
+def test_the_smallest_possible_p_is_printed_as_a_bound(as_large, resamples, tests, printed):
+    p = (as_large + 1) / (resamples + 1)
+    assert p_text(Estimate(0, p_value=p, p_holm=tests * p), resamples) == printed
 
 
 def test_holm():

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.controls.grader import LEVELS
 from tests.support import HOSTILE, modules_imported_by, write
 
 SOURCES = ["The café was very big.", "It had a red door.", "Nobody came in 1990."]
@@ -88,6 +89,32 @@ def test_the_scores_of_each_line_go_to_a_spreadsheet_as_text(score):
     assert [row["output"] for row in rows] == [HOSTILE[0], "'=1+1", HOSTILE[2]]
     alone = harness.score(HOSTILE[2:], SOURCES[2:], [lines[2:] for lines in REFERENCES])
     assert {name: float(rows[2][name]) for name in alone.metrics} == pytest.approx(alone.metrics)
+
+
+def test_each_line_has_its_id_lengths_and_levels(cli):
+    hard = "Notwithstanding epistemological objections, the jurisprudential consensus persisted."
+    write("s.csv", "id,source,target_cefr", "x7,The cat sat down.,a2", "x9,It is so.,C1", "x3,Go.,")
+    argv = ["--source", "s.csv", "--sentences", "lines.csv", "--allow-misaligned"]
+    cli("score", "--output", write("output", "It is a cat.", hard, ""), *argv)
+    rows = list(csv.DictReader(Path("lines.csv").read_text("utf-8-sig").splitlines()))
+    keys = ["id", "source_length", "output_length", "target_level"]
+    assert [" ".join(row[key] for key in keys) for row in rows] == [
+        "x7 4 4 A2",
+        "x9 3 7 C1",
+        "x3 1 0 ",
+    ]
+    assert [row["predicted_level"] for row in rows][::2] == ["A1", ""]
+    for row in rows[:2]:
+        distance = LEVELS.index(row["predicted_level"]) - LEVELS.index(row["target_level"])
+        assert float(row["cefr_rmse"]) == abs(distance)
+
+
+@pytest.mark.parametrize("language", [{"lang": "de"}, {}])
+def test_no_level_is_predicted_in_a_language_that_the_grader_lacks(language):
+    lines = ["Der Hund ist nicht in dem Haus, und die Katze ist auch nicht mit ihm auf der Straße."]
+    harness.score(lines, lines, sentences="lines.csv", **language)
+    (row,) = csv.DictReader(Path("lines.csv").read_text("utf-8-sig").splitlines())
+    assert (row["predicted_level"], row["output_length"]) == ("", "18")
 
 
 def test_a_named_test_set_can_be_turned_round(cli):

@@ -12,9 +12,11 @@ from harness.cli.app import main
 from harness.experiments.loading import load_experiment
 from harness.metrics.descriptions import describe_metric
 from harness.papers.reproducing import find_paper
-from harness.report import paper
+from harness.report import paper, plots
 from harness.report.sentences import spaced_differences
 from harness.report.settings import changed_settings
+from harness.runs.run import Run
+from harness.systems.training.records import History, Point
 from tests.support import ROOT, awkward_lines, write
 
 # The source, its reference, and a system's output.
@@ -107,9 +109,10 @@ def test_every_column_has_its_name_direction_and_definition(pages, sized_page):
     page.goto(pages["sweep"])
     defined = page.locator(".definitions div:visible").all_inner_texts()
     headings = page.locator(".scores thead .number, .sentences thead .number:not(:first-child)")
-    assert {"SARI ↑", "Repetition ↓", "Length ratio"} <= set(headings.all_inner_texts())
+    titles = {title.replace("\xa0", " ") for title in headings.all_inner_texts()}
+    assert {"SARI ↑", "Repetition ↓", "Length ratio"} <= titles
     directions = {"↑": "higher is better", "↓": "lower is better"}
-    for heading in headings.all_inner_texts():
+    for heading in titles:
         start = (
             f"{heading.rstrip(' ↑↓')} ({directions.get(heading[-1], 'no preferred direction')}) "
         )
@@ -179,6 +182,43 @@ def test_an_output_reads_as_a_spaced_diff_or_as_plain_text(pages, sized_page):
     page.get_by_label("Plain text").check()
     assert shown.all_inner_texts() == [output for _, _, output in LINES]
     assert page.locator(".sentences :is(del, ins)").count() == 0
+
+
+@pytest.mark.parametrize("kind", ["run", "sweep"])
+def test_plots_fit_the_screen_at_a_legible_size(pages, sized_page, kind):
+    sized_page.goto(pages[kind])
+    images = sized_page.evaluate(
+        """[...document.images].map((image) => ({
+          scale: image.width / image.naturalWidth, right: image.getBoundingClientRect().right
+        }))"""
+    )
+    width = sized_page.viewport_size["width"]
+    assert len(images) >= 3
+    assert all(image["scale"] > 0.9 and image["right"] < width for image in images)
+
+
+def test_a_run_accounts_for_its_steps(pages, page):
+    page.goto(pages["run"])
+    run = Run(ROOT / "tests/stored/release_2bd41ac/runs/controlled-demo-497f3691")
+    train, text = run.experiment.train, page.inner_text(".columns")
+    assert f"steps\t{train.copy_steps + train.steps}\n" in text
+    assert f"(train.copy_steps)\t{train.copy_steps}\n" in text
+    assert f"(train.steps)\t{train.steps}\n" in text
+
+
+def test_the_curves_mark_the_copying_phase_and_the_chosen_checkpoint():
+    points = [
+        Point(step=n, loss=1, perplexity=n, accuracy=0.5, sari=n / 10) for n in (50, 100, 150)
+    ]
+    history = History(training=points, validation=points)
+    figure = plots.training_curves({"a": plots.Training(history, 60, [100])})
+    assert [axes.get_title() for axes in figure.axes][-1] == "Validation SARI"
+    for axes, value in zip(figure.axes[1:], (100, 0.5, 10), strict=True):
+        (star,), (phase,) = (line for line in axes.lines if line.get_marker() == "*"), axes.patches
+        assert star.get_xydata().tolist() == [[100, value]]
+        assert (phase.get_x(), phase.get_width()) == (0, 60)
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert sorted(labels) == ["a", "chosen checkpoint", "copying phase"]
 
 
 def test_the_spaces_of_a_diff_leave_the_output_whole():

@@ -48,9 +48,10 @@ def test_the_page_in_a_browser(cli, run, page):
     assert sorted(line_numbers(page)[:3]) == [1, 2, 3]
     page.get_by_role("button", name="Best").click()
     assert not {1, 2, 3, 51} & set(line_numbers(page))
-    page.get_by_role("button", name="Suspicious").click()
+    page.get_by_label("Only suspicious").check()
     assert 51 in line_numbers(page) and set(line_numbers(page)) <= {1, 2, 3, 51}
-    page.get_by_role("button", name="All").click()
+    page.get_by_label("Only suspicious").uncheck()
+    page.get_by_role("button", name="In order").click()
     page.locator(".sentences thead button").first.click()
     assert line_numbers(page)[0] == 200
     page.get_by_role("searchbox").fill("AND AGAIN")
@@ -63,7 +64,7 @@ def test_a_report_of_several_runs(cli, tiny, demo, page):
     page.goto(Path("out/all.html").absolute().as_uri())
     assert "2 seeds" in page.locator(".scores").inner_text()
     first = page.locator(".sentences tbody").inner_text()
-    page.get_by_role("combobox").select_option(tiny().run_dir.name)
+    page.get_by_role("combobox", name="System").select_option(tiny().run_dir.name)
     assert page.locator(".sentences tbody").inner_text() != first
     plots = sorted(Path("out/all_plots").iterdir())
     assert [path.name for path in plots] == ["readability_demo_test.pdf", "training.pdf"]
