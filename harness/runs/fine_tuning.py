@@ -25,8 +25,8 @@ def find_parent(experiment: Experiment, runs_dir: Path) -> tuple[Experiment, Par
     ours, theirs = map(_vocabulary_settings, (experiment, parent.experiment))
     for key in (key for key in ours if ours[key] != theirs[key]):
         raise UserError(
-            f"train.start_from: {key} must be as in {parent.run_id}, whose vocabulary is taken "
-            f"over. It is {theirs[key]} there, and {ours[key]} here."
+            f"train.start_from: {key} must be as in {parent.run_id}, whose weights and "
+            f"vocabulary are taken over. It is {theirs[key]} there, and {ours[key]} here."
         )
     # A name may come to fit several runs, so the id is recorded. And the parent can copy already.
     train = experiment.train.model_copy(update={"start_from": parent.run_id, "copy_steps": 0})
@@ -38,4 +38,6 @@ def _vocabulary_settings(experiment: Experiment) -> dict[str, object]:
     masking = {f"masking.{key}": getattr(experiment.masking, key) for key in MASKING_KEYS}
     kind = build_system(experiment).section
     own = {key: settings.get(key) for key in (f"{kind}.model", *MUST_BE_THE_SAME)}
-    return {"the kind of system": kind} | own | masking
+    # Training goes on with the parent's adapters, so it must have the same ones.
+    adapters = {f"{kind}.lora": (experiment.plain()[kind] or {}).get("lora")}
+    return {"the kind of system": kind} | own | adapters | masking

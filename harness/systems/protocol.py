@@ -11,6 +11,10 @@ from harness.text.chain import Segmenter, TextChain
 # A prepared folder has one segmented line for each pair in `train.src`, `train.tgt`, `valid.src`
 # and `valid.tgt`. This file lists the placeholders and control values that occur in them.
 CHAIN_FILE = "chain.json"
+# A pretrained model's tokeniser is kept in this folder of the prepared one.
+TOKENISER_FOLDER = "tokeniser"
+# As the name of a checkpoint, this means a decoder-only model before its fine-tuning.
+UNTUNED = "untuned"
 # A training keeps its `step`, `steps` and `best_perplexity` here, for `harness status`.
 PROGRESS_FILE = "progress.json"
 # An interrupted training resumes from this folder, which is removed when the training ends.

@@ -57,6 +57,15 @@ class Description(NamedTuple):
     terms: str = ""
 
 
+class Published(NamedTuple):
+    """What the card says of a folder that was written for the Hugging Face hub."""
+
+    # Python code that rewrites a sentence with transformers alone.
+    example: str
+    # The parts of this kind of system that the folder lacks.
+    left_behind: list[str]
+
+
 @dataclass(frozen=True)
 class System(ABC, Generic[Settings]):
     """Creating one loads nothing, so a plan can hold a system that is not trained yet."""
@@ -105,7 +114,9 @@ class System(ABC, Generic[Settings]):
                 "Set parsing.annotator to stanza, spacy or natasha."
             )
         if not self.revises and any(decoding.revisions for decoding in self.experiment.decodings):
-            raise ValueError("decode.revisions needs a prompted model. Leave it out.")
+            raise ValueError(
+                "decode.revisions needs a prompted model or a decoder-only one. Leave it out."
+            )
 
     def check(self) -> None:
         """Refuses what cannot work, before any download or training."""
@@ -147,6 +158,11 @@ class System(ABC, Generic[Settings]):
 
     def fetch(self) -> None:
         """Downloads those models, so that an offline job finds them."""
+
+    @property
+    def scores_untuned(self) -> bool:
+        """Whether each evaluation also scores the checkpoint UNTUNED. `fetch` may change this."""
+        return False
 
     def verify(self) -> None:
         """Checks what no key can hash, before a stored result is reused."""
@@ -241,6 +257,13 @@ class System(ABC, Generic[Settings]):
     def export(self, folder: Path, evaluation: Evaluation) -> Experiment:
         """Writes its files into an export's folder, and gives the settings to store with them."""
         return self.experiment
+
+    def publish(self, folder: Path, evaluation: Evaluation, controls: Values) -> Published:
+        """Writes a folder that transformers loads from its root, with these default controls."""
+        raise UserError(
+            "Only a fine-tuned model of transformers can be exported as huggingface, and this "
+            f"is a system of the kind '{self.section}'. Leave out --format."
+        )
 
     def opened_from(self, folder: Path) -> Self:
         """Gives the system that reads its files from the folder of a run or an export."""

@@ -154,12 +154,15 @@ class TrainedSystem(System[Settings]):
         source, target = self.folders, Folders.of_export(folder)
         ignore = shutil.ignore_patterns(*_NOT_EXPORTED)
         shutil.copytree(source.prepared, target.prepared, ignore=ignore)
-        weights = self.loader().weight_files(evaluation.checkpoint, evaluation.decode)
-        for path in (*weights, source.trained / TRAINING_FILE):
+        for path in (*self.weight_files(evaluation), source.trained / TRAINING_FILE):
             copy_file(path, target.trained / path.relative_to(source.trained))
         record_checksums(target.prepared)
         record_checksums(target.trained)
         return self.experiment
+
+    def weight_files(self, evaluation: Evaluation) -> list[Path]:
+        """The files of the trained folder that an export copies."""
+        return self.loader().weight_files(evaluation.checkpoint, evaluation.decode)
 
     def identity_as_parent(self) -> str | None:
         """Identifies a model in an export's folder, if that holds all that fine-tuning needs."""

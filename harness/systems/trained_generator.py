@@ -17,6 +17,12 @@ from harness.text.chain import MentionFinder, RestoreMap, TextChain
 from harness.text.tokens import is_placeholder
 
 
+def check_is_kept(folders: Folders, checkpoint: str) -> None:
+    kept = TrainingSummary.load(folders.trained / TRAINING_FILE).checkpoints
+    if checkpoint not in kept:
+        raise UserError(f"Training ended before the checkpoint {checkpoint}. {suggest('', kept)}")
+
+
 class TrainedGenerator:
     def __init__(
         self,
@@ -27,11 +33,7 @@ class TrainedGenerator:
         loader: Loader,
         final_stop: str,
     ) -> None:
-        kept = TrainingSummary.load(folders.trained / TRAINING_FILE).checkpoints
-        if checkpoint not in kept:
-            raise UserError(
-                f"Training ended before the checkpoint {checkpoint}. {suggest('', kept)}"
-            )
+        check_is_kept(folders, checkpoint)
         self._experiment = experiment
         self._language = language
         self._checkpoint = checkpoint

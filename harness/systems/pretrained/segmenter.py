@@ -11,10 +11,10 @@ import regex
 from harness.support.errors import UserError
 from harness.support.files import read_json, write_json
 from harness.systems.pretrained import hub
+from harness.systems.protocol import TOKENISER_FOLDER
 from harness.systems.training.batching import Ids
 from harness.text.tokens import FENCE, FENCED, PLACEHOLDER, detokenise, is_control, tokenise
 
-TOKENISER_FOLDER = "tokeniser"
 FRAMES_FILE = "frames.json"
 MAX_UNKNOWN_SHARE = 0.02
 

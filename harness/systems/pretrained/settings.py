@@ -2,17 +2,47 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
-from harness.config.records import Record
+from harness.config.records import Record, as_list
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+# The checkpoint of a training with LoRA has this file of peft's in place of the model's weights.
+ADAPTERS_FILE = "adapter_model.safetensors"
+
+
+class Lora(Record):
+    rank: PositiveInt = 16
+    """The rank of each [LoRA adapter](fine_tuning.md#lora). Without this section, all the weights
+    are trained."""
+    alpha: PositiveInt | None = None
+    """An adapter's output is multiplied by `alpha / rank`. By default, twice the rank."""
+    dropout: Share = 0
+    """The dropout on an adapter's input."""
+    modules: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The names of the linear layers that get an adapter, as `[q_proj, v_proj]`. By default, all
+    but the output layer."""
 
 
 class Pretrained(Record):
     model: str
-    """The sequence-to-sequence model to fine-tune: a folder, or a Hugging Face name, which
-    [keeps its commit](runs.md#what-the-cache-knows) and may end in `@revision`."""
+    """The sequence-to-sequence or decoder-only model to [fine-tune](fine_tuning.md): a folder, or a
+    Hugging Face name, which [keeps its commit](runs.md#what-the-cache-knows) and may end in
+    `@revision`."""
+    instruction: str | None = None
+    """What a [decoder-only model](fine_tuning.md#decoder-only-models) is told before each input.
+    By default, only to rewrite the user's text."""
+    lora: Lora | None = None
+    gradient_checkpointing: bool = False
+    """Compute each layer's activations again in the backward pass, which saves most of their
+    memory. The weights come out the same, so a stopped training may resume with it."""
     language_code: str | None = None
     """The language token of a multilingual model, as `ru_RU`. By default, the one that begins with
     the experiment's language."""

@@ -5,17 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from harness.support.errors import UserError
 from harness.support.files import stored_lines
 from harness.systems.pretrained.segmenter import PretrainedSegmenter
 from harness.systems.training.batching import Ids
-
-
-def padded(rows: Sequence[Ids], padding: int, device: torch.device) -> torch.Tensor:
-    tensors = [torch.tensor(row) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=padding).to(device)
+from harness.systems.training.families import padded
 
 
 def source_batch(

@@ -1,7 +1,8 @@
 """A transformers model with its optimiser, as the shared training loop drives it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -9,59 +10,72 @@ from torch.nn.functional import cross_entropy
 from torch.utils.tensorboard import SummaryWriter
 
 from harness.support.gpus import has_gpu, torch_device
-from harness.support.huggingface import Hub
-from harness.systems.pretrained.embeddings import add_controls
-from harness.systems.pretrained.hub import load_model, load_tokeniser
-from harness.systems.pretrained.segmenter import PretrainedSegmenter
-from harness.systems.pretrained.settings import Pretrained
-from harness.systems.pretrained.tensors import output_limit, padded, source_batch
-from harness.systems.training.batching import Ids, Pair
+from harness.systems.pretrained.attention import choose_attention
+from harness.systems.pretrained.weights import Weights
+from harness.systems.training.batching import Ids
 from harness.systems.training.checkpoints import Checkpoint, set_fused
+from harness.systems.training.families import Batch
 from harness.systems.training.loop import Batches, Statistics
+from harness.systems.training.precision import DTYPES, loss_scaler
 
-IGNORED = -100
+
+class Loss(torch.nn.Module):
+    """The whole forward pass: gives a batch's summed loss, and its correct predictions."""
+
+    def __init__(self, model: Any, precision: str, vocabulary: int | None) -> None:
+        """Only the first `vocabulary` tokens get any probability."""
+        super().__init__()
+        self.model = model
+        self._dtype = None if precision == "fp32" else DTYPES[precision]
+        self._vocabulary = vocabulary
+
+    def forward(self, batch: Batch, smoothing: float) -> tuple[torch.Tensor, torch.Tensor]:
+        model = self.model
+        with (
+            torch.autocast(model.device.type, self._dtype, enabled=bool(self._dtype)),
+            # The output layer is the largest, so it gets only the positions that have a loss.
+            model.get_output_embeddings().register_forward_pre_hook(
+                lambda _, states: states[0].flatten(0, 1).index_select(0, batch.positions)
+            ),
+        ):
+            logits = model(**batch.inputs, use_cache=False).logits
+        logits = logits[:, : self._vocabulary].float()
+        loss = cross_entropy(logits, batch.labels, reduction="sum", label_smoothing=smoothing)
+        return loss, (logits.argmax(dim=1) == batch.labels).sum()
 
 
 class PretrainedTrainStep:
     weights: tuple[str, ...] = ("model",)
 
     def __init__(
-        self,
-        settings: Pretrained,
-        hub: Hub,
-        segmenter: PretrainedSegmenter,
-        control_counts: Mapping[str, int],
-        steps: int,
-        precision: str,
-        work_dir: Path,
+        self, weights: Weights, start: Path | None, steps: int, precision: str, work_dir: Path
     ) -> None:
-        self._settings = settings
-        self._segmenter = segmenter
-        self._precision = precision
+        """Training starts from the checkpoint `start`, or else from the pretrained model."""
+        self._settings = settings = weights.settings
+        self._family = family = weights.family
         self._work_dir = work_dir
-        self._control_ids = segmenter.ids(segmenter.controls)
-        special = {*segmenter.tokeniser.all_special_ids, *self._control_ids}
-        self.ordinary_ids: Ids = [n for n in range(len(segmenter.tokeniser)) if n not in special]
-        self.model = load_model(settings.model, hub, **settings.config)
-        # A model that was fine-tuned with these controls before has learned to read them.
-        if not set(segmenter.controls) <= load_tokeniser(settings.model, hub).get_vocab().keys():
-            add_controls(self.model, segmenter.controls, self._control_ids, control_counts)
-        self.model.generation_config = self._generation_config()
+        special = {*family.tokeniser.all_special_ids, *family.control_ids}
+        self.ordinary_ids: Ids = [n for n in range(len(family.tokeniser)) if n not in special]
+        self.model, self._adapters = weights.to_train(start, precision)
         self.model.to(torch_device()).train()
-        if precision == "bf16" and not has_gpu():
-            # On short texts, the CPU's fused attention computes bf16 gradients slowly.
-            self.model.set_attn_implementation("eager")
+        family.start_training(self.model)
+        choose_attention(self.model, precision)
+        if settings.gradient_checkpointing:
+            _recompute_activations(self.model)
         if settings.freeze_embeddings:
             self.model.get_input_embeddings().requires_grad_(False)
             self.model.get_output_embeddings().requires_grad_(False)
-        self._trained = [weights for weights in self.model.parameters() if weights.requires_grad]
+        # No output has a control token.
+        self._loss = Loss(self.model, precision, min(family.control_ids, default=None))
+        self._trained = {n: w for n, w in self.model.named_parameters() if w.requires_grad}
         self._optimiser = torch.optim.AdamW(
-            self._trained,
+            self._trained.values(),
             betas=settings.adam_betas,
             eps=settings.adam_epsilon,
             weight_decay=settings.weight_decay,
             fused=has_gpu() or torch.__version__ >= "2.4",
         )
+        self._scaler = loss_scaler(precision, self.model.device)
         # The loop counts steps from 1, and asks for the rate by step, so resuming needs no state.
         (self._share_of_peak_rate,) = transformers.get_linear_schedule_with_warmup(
             self._optimiser, settings.warmup_steps, (settings.decay_steps or steps) + 1
@@ -69,111 +83,105 @@ class PretrainedTrainStep:
         self._events = SummaryWriter(work_dir / "tensorboard")
 
     def ids(self, pieces: list[str]) -> Ids:
-        return self._segmenter.ids(pieces)
+        return self._family.ids(pieces)
 
     def target_ids(self, pieces: list[str]) -> Ids:
-        return self._segmenter.ids(pieces)
+        return self._family.ids(pieces)
 
     def update(self, batches: Batches, step: int) -> Statistics:
-        frame, statistics = self._segmenter.target_frame, Statistics()
-        tokens = sum(len(frame.around(target)) for pairs in batches for _, target in pairs)
-        for pairs in batches:
+        """Waits for the device only once, to read the statistics at the end."""
+        ready, tally = [self._family.batch(pairs, self.model) for pairs in batches], _Tally()
+        tokens = sum(len(batch.labels) for batch in ready)
+        for batch in ready:
             try:
-                loss, counted = self._loss(pairs, self._settings.label_smoothing)
-                (loss / tokens).backward()
-                statistics.add(counted)
+                loss, correct = self._loss(batch, self._settings.label_smoothing)
+                self._scaler.scale(loss / tokens).backward()
+                tally.add(batch, loss, correct)
             except torch.cuda.OutOfMemoryError:
-                statistics.batches_out_of_memory += 1
-        if self._settings.max_grad_norm:
-            torch.nn.utils.clip_grad_norm_(self._trained, self._settings.max_grad_norm)
+                tally.batches_out_of_memory += 1
         rate = self._settings.learning_rate * self._share_of_peak_rate(step)
-        self._optimiser.param_groups[0]["lr"] = rate
-        self._optimiser.step()
+        if tally.tokens:
+            self._step(rate)
         self._optimiser.zero_grad()
+        statistics = tally.read()
         self._events.add_scalar("progress/xent", statistics.loss / max(statistics.tokens, 1), step)
         self._events.add_scalar("progress/lr", rate, step)
         return statistics
 
     def validate(self, batches: Batches, step: int) -> Statistics:
-        statistics = Statistics()
+        tally = _Tally()
         self.model.eval()
         with torch.no_grad():
             for pairs in batches:
-                statistics.add(self._loss(pairs, smoothing=0)[1])
+                batch = self._family.batch(pairs, self.model)
+                tally.add(batch, *self._loss(batch, 0))
         self.model.train()
+        statistics = tally.read()
         self._events.add_scalar("valid/ppl", statistics.as_point(step)["perplexity"], step)
         self._events.flush()
         return statistics
 
     def decode(self, lines: Sequence[Sequence[str]], max_length: int) -> list[list[str]]:
-        model, tokeniser = self.model, self._segmenter.tokeniser
-        sources = source_batch(list(map(self._segmenter.ids, lines)), self._segmenter, model)
-        model.eval()
-        found = model.generate(**sources, max_new_tokens=output_limit(model.config, max_length))
-        model.train()
-        not_text = set(tokeniser.all_special_ids)
-        return [
-            tokeniser.convert_ids_to_tokens([n for n in ids if n not in not_text])
-            for ids in found[:, 1:].tolist()
-        ]
+        found = self._family.greedy(lines, max_length, self.model.eval())
+        self.model.train()
+        return found
 
     def checkpoint(self) -> Checkpoint:
-        return {"model": self.model.state_dict(), "optim": self._optimiser.state_dict()}
+        trained = {name: weights.detach() for name, weights in self._trained.items()}
+        return {
+            "model": trained if self._adapters else self.model.state_dict(),
+            "optim": self._optimiser.state_dict(),
+            "scaler": self._scaler.state_dict(),
+        }
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.model.load_state_dict(checkpoint["model"])
+        self._load_weights(checkpoint)
         self._optimiser.load_state_dict(checkpoint["optim"])
         set_fused(self._optimiser, self._optimiser.defaults["fused"])
+        if scale := checkpoint.get("scaler"):  # Only a training in fp16 has one.
+            self._scaler.load_state_dict(scale)
 
     def save_weights(self, checkpoint: Checkpoint, name: str) -> None:
         # The model itself must save them, since it knows which weights are tied.
-        self.model.load_state_dict(checkpoint["model"])
-        self.model.save_pretrained(self._work_dir / name)
-        self._segmenter.tokeniser.save_pretrained(self._work_dir / name)
+        self._load_weights(checkpoint)
+        save = self._adapters.save if self._adapters else self.model.save_pretrained
+        save(self._work_dir / name)
+        self._family.tokeniser.save_pretrained(self._work_dir / name)
 
     def close(self) -> None:
         self._events.close()
 
-    def _loss(self, pairs: Sequence[Pair], smoothing: float) -> tuple[torch.Tensor, Statistics]:
-        model, segmenter = self.model, self._segmenter
-        targets = [segmenter.target_frame.around(target) for _, target in pairs]
-        labels = padded(targets, IGNORED, model.device)
-        start = model.generation_config.decoder_start_token_id
-        shifted = [[start, *target[:-1]] for target in targets]
-        wanted = labels != IGNORED
-        with (
-            torch.autocast(model.device.type, torch.bfloat16, enabled=self._precision == "bf16"),
-            # The output layer is the largest, so it gets one row for each token and no padding.
-            model.get_output_embeddings().register_forward_pre_hook(lambda _, x: x[0][wanted]),
-        ):
-            logits = model(
-                **source_batch([source for source, _ in pairs], segmenter, model),
-                decoder_input_ids=padded(shifted, segmenter.tokeniser.pad_token_id, model.device),
-                use_cache=False,
-            ).logits
-        # Control tokens come last in the vocabulary, and get no probability: no output has them.
-        logits, labels = logits[:, : min(self._control_ids, default=None)].float(), labels[wanted]
-        loss = cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
-        correct = (logits.argmax(dim=1) == labels).sum()
-        return loss, Statistics(loss.item(), len(labels), int(correct))
+    def _step(self, rate: float) -> None:
+        """In fp16, a step whose gradients overflowed changes nothing, and lowers the scale."""
+        if self._settings.max_grad_norm:
+            self._scaler.unscale_(self._optimiser)
+            torch.nn.utils.clip_grad_norm_(self._trained.values(), self._settings.max_grad_norm)
+        self._optimiser.param_groups[0]["lr"] = rate
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
 
-    def _generation_config(self) -> transformers.GenerationConfig:
-        """Replaces the model's settings, which may set a minimum length or ban repeats."""
-        tokeniser, frame, config = (
-            self._segmenter.tokeniser,
-            self._segmenter.target_frame,
-            self.model.config,
-        )
-        # mBART ends a text with its language, and starts the decoder from that.
-        ends_in_language = frame.after[-1:] != [tokeniser.eos_token_id]
-        rows = len(self.model.get_output_embeddings().weight)
-        unused = range(min(self._control_ids, default=len(tokeniser)), rows)
-        return transformers.GenerationConfig(
-            decoder_start_token_id=frame.after[-1]
-            if ends_in_language
-            else config.decoder_start_token_id,
-            forced_bos_token_id=frame.before[0] if frame.before else None,
-            eos_token_id=tokeniser.eos_token_id,
-            pad_token_id=tokeniser.pad_token_id,
-            suppress_tokens=[n for n in (tokeniser.unk_token_id, *unused) if n is not None],
-        )
+    def _load_weights(self, checkpoint: Checkpoint) -> None:
+        self.model.load_state_dict(checkpoint["model"], strict=not self._adapters)
+
+
+class _Tally:
+    """Keeps the batches' statistics on the device, since reading one waits for it."""
+
+    def __init__(self) -> None:
+        self.tokens = self.batches_out_of_memory = 0
+        self._rows: list[torch.Tensor] = []
+
+    def add(self, batch: Batch, loss: torch.Tensor, correct: torch.Tensor) -> None:
+        self.tokens += len(batch.labels)
+        self._rows.append(torch.stack([loss.detach(), correct.float()]))
+
+    def read(self) -> Statistics:
+        rows = torch.stack(self._rows).tolist() if self._rows else []
+        loss, correct = (sum(row[column] for row in rows) for column in (0, 1))
+        return Statistics(loss, self.tokens, int(correct), self.batches_out_of_memory)
+
+
+def _recompute_activations(model: Any) -> None:
+    # transformers has renamed this method.
+    enable = getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)
+    enable({"use_reentrant": False})

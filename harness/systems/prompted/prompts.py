@@ -25,7 +25,7 @@ def build_messages(
     values = _values(request._replace(source=source), request.level or settings.level)
     if request.rejected:
         values |= {"answer": as_text(request.rejected[-1].text)}
-        values |= {"reason": request.rejected[-1].reason}
+        values |= dict.fromkeys(["reason", f"reason{OPTIONAL}"], request.rejected[-1].reason)
     # For `{level}`, an example that has no level takes the input's.
     level = {"level": values["level"]} if "level" in values else {}
     shown = [level | _values(e, e.level) | {"target": e.target} for e in examples]

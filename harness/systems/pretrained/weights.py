@@ -1,0 +1,44 @@
+"""Building the model that training starts from, and the one that a checkpoint stands for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.support.huggingface import Hub
+from harness.systems.pretrained.adapters import Adapters
+from harness.systems.pretrained.hub import load_any_model, load_tokeniser
+from harness.systems.pretrained.settings import ADAPTERS_FILE, Pretrained
+from harness.systems.training.families import Family
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A checkpoint of None stands for the pretrained model itself."""
+
+    settings: Pretrained
+    hub: Hub
+    family: Family
+
+    def to_train(self, checkpoint: Path | None, precision: str) -> tuple[Any, Adapters | None]:
+        """Weights that are trained stay in fp32, and frozen ones may take half the memory."""
+        if not self.settings.lora:
+            return self._load(checkpoint, "fp32"), None
+        model, base = self._load(None, precision), self.hub.find(self.settings.model)
+        adapters = Adapters(model, self.settings.lora, base, self.family.control_ids)
+        if checkpoint:
+            adapters.load(checkpoint)
+        return model, adapters
+
+    def whole(self, checkpoint: Path | None, precision: str) -> Any:
+        """Gives the model with any adapters merged into it."""
+        if not (checkpoint and (checkpoint / ADAPTERS_FILE).is_file()):
+            return self._load(checkpoint, precision)
+        _, adapters = self.to_train(checkpoint, precision)
+        assert adapters
+        return adapters.merged()
+
+    def _load(self, checkpoint: Path | None, precision: str) -> Any:
+        name = checkpoint or self.settings.model
+        model = load_any_model(name, self.hub, self.settings.config, precision)
+        self.family.adapt(model, load_tokeniser(name, self.hub))
+        return model
