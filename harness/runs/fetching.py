@@ -19,8 +19,9 @@ from harness.text.parsers import download_parser
 
 
 def fetch_for_plans(plans: Sequence[Plan]) -> bool:
-    """Downloads what the pending stages need. Says if a corpus came, which can change keys."""
+    """Downloads what the pending stages need. Says if that may have changed the plans."""
     missing: dict[CorpusFile, Workspace] = {}
+    scored_untuned = [plan.system.scores_untuned for plan in plans]
     # The models come first, since one that cannot work here is refused at once.
     with caching_reads():
         for plan in plans:
@@ -34,7 +35,7 @@ def fetch_for_plans(plans: Sequence[Plan]) -> bool:
                 missing |= dict.fromkeys(split.missing_files(workspace), workspace)
     for file, workspace in missing.items():
         file.path(workspace)
-    return bool(missing)
+    return bool(missing) or scored_untuned != [plan.system.scores_untuned for plan in plans]
 
 
 def fetch_annotators(system: System, workspace: Workspace) -> None:

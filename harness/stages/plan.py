@@ -27,7 +27,7 @@ from harness.store.workspace import Workspace
 from harness.support.errors import UserError
 from harness.support.files import digest
 from harness.systems.kinds import build_system
-from harness.systems.protocol import Mode, Parent, Script
+from harness.systems.protocol import UNTUNED, Mode, Parent, Script
 from harness.systems.system import System
 from harness.systems.trained import TrainedSystem
 
@@ -181,6 +181,8 @@ def make_plan(
     }
     if train and parent:
         evaluations = {n: _with_parent(e, train.system, parent) for n, e in evaluations.items()}
+    elif train and system.scores_untuned:
+        evaluations = {n: _with_untuned(e, train) for n, e in evaluations.items()}
     return Plan(workspace, system, splits, train, evaluations, tune, curve, teacher)
 
 
@@ -226,6 +228,16 @@ def _with_parent(
     evaluation = score.evaluation.model_copy(update={"checkpoint": "best"})
     theirs = plan_evaluation(before, [training], evaluation, score.test, planned.controls)
     return planned._replace(parent_score=theirs.score)
+
+
+def _with_untuned(planned: PlannedEvaluation, train: Train) -> PlannedEvaluation:
+    """Adds the same evaluation of the pretrained model, with the prompt that training gives it."""
+    score = planned.score
+    evaluation = score.evaluation.model_copy(update={"checkpoint": UNTUNED})
+    before = plan_evaluation(
+        train.system, [train.prepare], evaluation, score.test, planned.controls
+    )
+    return planned._replace(parent_score=before.score)
 
 
 def _request(system: System, evaluation: Evaluation, tune: Tune | None) -> ControlRequest:
