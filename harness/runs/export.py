@@ -1,6 +1,7 @@
 """Writing a model into a folder of its own, which needs no run and no store."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,43 @@ from harness.support.errors import UserError
 from harness.support.files import new_folder, write_text
 from harness.support.plugin_sources import copy_sources
 from harness.systems.decoding import ctranslate2
+from harness.systems.system import Published
 
 
 def export_model(model: SavedModel, destination: Path, converted: bool, card: str) -> None:
     """With `converted`, the folder's weights are CTranslate2's."""
     if converted and not model.system.is_trained:
         raise UserError("A system that is not trained cannot be converted. Leave out --format.")
-    if model.evaluation.decode.ensemble:
-        raise UserError("An ensemble cannot be exported. Name another --evaluation.")
+    _check_is_one_model(model)
     with new_folder(destination) as draft:
         _write(model.decoding_with(decoder=ctranslate2.NAME) if converted else model, draft)
         write_text(draft / saved.CARD_FILE, card)
+
+
+def export_for_transformers(
+    model: SavedModel, destination: Path, card: Callable[[Published], str]
+) -> list[str]:
+    """Writes a folder that transformers loads from its root, and gives what that lacks."""
+    _check_is_one_model(model)
+    system, evaluation, controls = model
+    decoding = evaluation.decode
+    ours = {
+        "the guard": decoding.guard,
+        "revisions": decoding.revisions,
+        "the choice among candidates": decoding.choose != "likeliest" or decoding.rerankers,
+        "the check for loops": decoding.beam_size > 1 and not decoding.sample,
+        "the splitting of paragraphs into sentences": not system.reads_paragraphs,
+    }
+    with new_folder(destination) as draft:
+        published = system.publish(draft, evaluation, controls)
+        left_behind = [*filter(ours.get, ours), *published.left_behind]
+        write_text(draft / saved.CARD_FILE, card(published._replace(left_behind=left_behind)))
+    return left_behind
+
+
+def _check_is_one_model(model: SavedModel) -> None:
+    if model.evaluation.decode.ensemble:
+        raise UserError("An ensemble cannot be exported. Name another --evaluation.")
 
 
 def _write(model: SavedModel, folder: Path) -> None:
