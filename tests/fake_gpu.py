@@ -1,10 +1,11 @@
-"""A simulated GPU, which catches a tensor on the wrong device and proves nothing else.
+"""A simulated GPU, which catches a tensor on the wrong device, and counts transfers and waits.
 
 A tensor on it holds real CPU values. To torch's C++ it is on the device `meta`, and to Python on
 `cuda:0`, so the harness and its libraries take their GPU branches. No CUDA kernel runs.
 """
 
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import pytest
@@ -22,6 +23,51 @@ aten, COMPOSITE = torch.ops.aten, torch._C.DispatchKey.CompositeImplicitAutograd
 MAY_MIX = {aten.copy_, aten.index, aten.index_put_, aten.index_put, aten._index_put_impl_}
 # Lengths and batch sizes, which torch keeps on the CPU.
 LENGTHS = {aten._pack_padded_sequence, aten._pad_packed_sequence}
+# The result of these is a Python value, or has a shape that depends on the values.
+READ_VALUES = {
+    *(aten._local_scalar_dense, aten.equal, aten.nonzero, aten.masked_select, aten.bincount),
+    *(aten._unique2, aten.unique_dim, aten.unique_consecutive),
+}
+INDEXING = MAY_MIX - {aten.copy_}
+
+
+@dataclass
+class Traffic:
+    """Names each operation that copied between the devices, or for which Python had to wait."""
+
+    transfers: list[str] = field(default_factory=list)
+    waits: list[str] = field(default_factory=list)
+
+    def clear(self):
+        self.transfers.clear()
+        self.waits.clear()
+
+    def transfer(self, name, is_queued=False):
+        """torch lets the GPU finish its work before a copy, unless that is `non_blocking`."""
+        self.transfers.append(name)
+        if not is_queued:
+            self.waits.append(name)
+
+    def record(self, operation, args, kwargs):
+        packet, name = operation.overloadpacket, str(operation)
+        from_the_gpu = bool(args) and isinstance(args[0], OnGpu)
+        if packet is aten._to_copy and (goes_to := kwargs.get("device")):
+            if from_the_gpu != (goes_to == META):
+                self.transfer(name, kwargs.get("non_blocking"))
+        elif packet is aten.copy_:
+            if from_the_gpu != isinstance(args[1], OnGpu):
+                self.transfer(name, any(args[2:]) or kwargs.get("non_blocking"))
+        elif from_the_gpu and packet in READ_VALUES:
+            self.waits.append(name)
+        elif from_the_gpu and packet in INDEXING:
+            for index in (index for index in args[1] if index is not None):
+                if not isinstance(index, OnGpu):
+                    self.transfer(name)
+                elif index.dtype == torch.bool:
+                    self.waits.append(name)
+
+
+traffic = Traffic()
 
 
 class OnGpu(torch.Tensor):
@@ -51,6 +97,7 @@ class OnGpu(torch.Tensor):
         self.detach().copy_(values)
 
     def tolist(self):
+        traffic.transfer("tolist")
         return self.values_on_cpu.tolist()
 
     def numpy(self):
@@ -61,6 +108,9 @@ class OnGpu(torch.Tensor):
 
     def data_ptr(self):
         return self.values_on_cpu.data_ptr()
+
+    def __deepcopy__(self, _memo):
+        return OnGpu(self.values_on_cpu.clone())
 
     def __reduce_ex__(self, protocol):
         return self.values_on_cpu.__reduce_ex__(protocol)
@@ -81,6 +131,7 @@ def _compute(operation, args, kwargs):
     may_mix = packet is aten.copy_ or (packet in MAY_MIX | LENGTHS and isinstance(args[0], OnGpu))
     if is_mixed and not may_mix:
         raise RuntimeError(f"Expected all tensors to be on the same device, in {operation}.")
+    traffic.record(operation, args, kwargs)
     args, kwargs = tree_map_only(OnGpu, lambda t: t.values_on_cpu, (args, kwargs))
     result = operation(*args, **kwargs | ({"device": CPU} if goes_to else {}))
     if packet is aten.copy_:
@@ -130,12 +181,13 @@ class _Rename(TorchFunctionMode):
 
 
 @contextmanager
-def fake_gpu():
-    card = gpus.Gpu("0", NAME, (8, 0))
+def fake_gpu(capability=(8, 0)):
+    """Gives the `Traffic` since the block began."""
+    card = gpus.Gpu("0", NAME, capability)
     answers = {
         "get_device_capability": card.capability,
         "get_device_name": NAME,
-        "get_device_properties": SimpleNamespace(major=8, minor=0),
+        "get_device_properties": SimpleNamespace(major=capability[0], minor=capability[1]),
         "get_rng_state": torch.zeros(1, dtype=torch.uint8),
         "max_memory_reserved": 2**30,
         **dict.fromkeys(["set_rng_state", "set_device"]),
@@ -148,4 +200,9 @@ def fake_gpu():
         patch.setattr(torch.nn.RNNBase, "flatten_parameters", lambda _: None)
         # So that a weight which two layers share stays shared when the model moves.
         patch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
-        yield
+        # Only CUDA can pin memory.
+        patch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor)
+        # So that the loss is scaled in fp16. Autocast stays off, and all is computed in fp32.
+        patch.setattr(torch.cuda.amp.common, "amp_definitely_not_available", lambda: False)
+        traffic.clear()
+        yield traffic

@@ -14,6 +14,10 @@ from tests.support import ROOT, write
 
 FEW = list(islice(demo.generate("demo_ru", "train"), 12))
 PEOPLE, PLACES, FIRMS = ["Mira Holt", "Tomas", "Ada"], ["Oslo", "New Delhi"], ["Acme", "Globex"]
+CHAT_TEMPLATE = (
+    "{% for m in messages %}<|im_start|>{{ m['role'] }}\n{{ m['content'] }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 
 
 def stored_transformer():
@@ -88,6 +92,67 @@ def tiny_t5(models, tmp_path_factory):
     model.save_pretrained(folder)
     tokeniser.save_pretrained(folder)
     return folder
+
+
+def save_chat_model(folder, kind="llama", template=CHAT_TEMPLATE):
+    """Saves a decoder-only model with random weights, whose tokeniser can spell any text."""
+    import tokenizers
+    import torch
+    import transformers
+
+    lines = [text for e in demo.generate("demo_en", "valid") for text in (e.source, *e.references)]
+    subwords = tokenizers.ByteLevelBPETokenizer()
+    special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+    subwords.train_from_iterator(lines, 500, special_tokens=special, show_progress=False)
+    tokeniser = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=subwords._tokenizer,
+        eos_token=special[0],
+        chat_template=template,
+        model_input_names=["input_ids", "attention_mask"],
+    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    if kind != "gpt2":
+        sizes |= {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
+    ids = {"vocab_size": len(tokeniser), "bos_token_id": 0, "eos_token_id": 0}
+    config = transformers.AutoConfig.for_model(
+        kind, **sizes, **ids, max_position_embeddings=256, initializer_range=0.2
+    )
+    torch.manual_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokeniser.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_chat(models, tmp_path_factory):
+    return save_chat_model(tmp_path_factory.mktemp("tiny chat"))
+
+
+@pytest.fixture(scope="session")
+def tune_chat(tiny_chat, runs_dir):
+    """The shipped experiment with LoRA, with a tiny model on a dozen pairs."""
+    parts = {"train": 12, "valid": 3, "test": 3}
+    splits = {name: {"generate": "demo_en", "first": count} for name, count in parts.items()}
+    settings = {
+        "data.corpus": {"language": "en", "direction": "embellish", "splits": splits},
+        "pretrained.model": str(tiny_chat),
+        "pretrained.learning_rate": 0.02,
+        "pretrained.warmup_steps": 1,
+        "pretrained.lora.rank": 4,
+        "controls.values": "mean",
+        "controls.curve_lines": 0,
+        "decode.max_length": 8,
+        "score.metrics": "sari",
+        "train.steps": 4,
+        "train.validate_every": 2,
+    }
+
+    def run(runs_dir=runs_dir, **overrides):
+        dotted = {key.replace("__", "."): value for key, value in overrides.items()}
+        name = "lora_simplification"
+        return harness.run(name, settings | dotted, profile="demo", runs_dir=runs_dir)
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,16 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import torch
+import yaml
 
 import harness
 from harness.runs.run import Run
+from harness.text.unicode import squeeze
 from tests.support import in_new_process, write
 
 
@@ -76,3 +80,45 @@ def test_an_lstm_exports_as_it_is(cli, tiny):
     cli("export", run, "-o", "m")
     lines = Run(run).test_set("demo_test").sources[:5]
     assert harness.load("m").rewrite(lines) == harness.load(run).rewrite(lines)
+
+
+def run_the_cards_example(folder, line):
+    """Gives what the example prints, in a process that cannot import the harness."""
+    card = (Path(folder) / "README.md").read_text()
+    code = card.partition("```python\n")[2].partition("```")[0]
+    code = code.replace("THIS_FOLDER", folder).replace("Your sentence.", line)
+    command = [sys.executable, "-c", f"import sys; sys.modules['harness'] = None\n{code}"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return squeeze(done.stdout)
+
+
+def test_a_chat_model_writes_the_same_under_transformers(cli, tune_chat, tiny_chat):
+    run = Run(tune_chat(controls__tokens=["CEFRgrade", "NbChars"]).run_dir)
+    outcome = cli("export", run.folder, "-o", "hub", "--format", "huggingface")
+    assert "leaves behind: the splitting of paragraphs" in outcome.err
+    assert [path.name for path in Path("hub").glob("*.safetensors")] == ["model.safetensors"]
+    line, output = run.test_set("own_test").sources[0], run.outputs("own_test")[0]
+    assert run_the_cards_example("hub", line) == f"{output} {output}"
+
+    card = Path("hub/README.md").read_text()
+    header = yaml.safe_load(card.split("---\n")[1])
+    assert (header["library_name"], header["language"]) == ("transformers", ["en"])
+    assert "before fine-tuning" in card and "licence still applies" in card
+    texts = (path.read_text() for path in Path("hub").iterdir() if path.suffix != ".safetensors")
+    assert not any(str(tiny_chat.parent) in text for text in texts)
+
+
+def test_mbart_writes_the_same_under_transformers(cli, fine_tune):
+    decoding = {"decode__decoder": "stock", "decode__beam_size": 1, "decode__max_length": 6}
+    run = Run(fine_tune(**decoding).run_dir)
+    assert cli("export", run.folder, "-o", "hub", "--format", "huggingface").status == 0
+    line, output = run.test_set("own_test").sources[0], run.outputs("own_test")[0]
+    assert run_the_cards_example("hub", line) == output
+    assert 'tokenizer("<LevSim_' in Path("hub/README.md").read_text()
+
+
+def test_only_transformers_models_go_to_the_hub(cli, copying):
+    outcome = cli("export", copying().run_dir, "-o", "hub", "--format", "huggingface")
+    assert "Only a fine-tuned model of transformers" in outcome.refusal
+    assert not Path("hub").exists()

@@ -1,6 +1,8 @@
 """Training, decoding and the guard on a simulated GPU, which refuses a misplaced tensor."""
 
 import os
+from functools import partial
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,10 +14,12 @@ from harness.metrics import neural
 from harness.runs.run import Run
 from harness.systems.onmt import train_step
 from harness.systems.onmt.fast.dropout import QuickDropout
+from harness.systems.pretrained.train_step import PretrainedTrainStep
 from harness.systems.training import outputs
-from harness.systems.training.loop import Loop
-from tests.fake_gpu import NAME, OnGpu, fake_gpu
+from harness.systems.training.loop import Loop, Statistics
+from tests.fake_gpu import NAME, OnGpu, fake_gpu, traffic
 from tests.support import TINY
+from tests.tiny_models import save_chat_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(cuDNN|CUDA)")
 
@@ -91,6 +95,63 @@ def test_a_pretrained_model_trains_resumes_averages_and_decodes(fine_tune, gpu, 
     assert len(run.provenance.training.checkpoints["best"].steps) == 2
     assert run.results.decoding["own_test"].decoder == "stock"
     assert os.environ["USE_HUB_KERNELS"] == "0" and not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_chat_model_trains_adapters_resumes_and_decodes(tune_chat, gpu, interrupted_once):
+    with pytest.raises(KeyboardInterrupt):
+        tune_chat("runs")
+    assert Run(tune_chat("runs").run_dir).provenance.device == NAME
+    assert interrupted_once == [1, 2, 3, 4, 3, 4]
+
+
+def test_the_simulated_gpu_counts_transfers_and_waits():
+    with fake_gpu() as counted:
+        values = torch.arange(4.0).to("cuda", non_blocking=True)
+        values.index_select(0, torch.arange(2, device="cuda")).sum()
+        assert (len(counted.transfers), counted.waits) == (1, [])
+        waiting = [
+            lambda: values.sum().item(),
+            lambda: bool((values > 1).all()),
+            lambda: values[values > 1],
+            lambda: values.tolist(),
+            lambda: values.cpu(),
+            lambda: torch.ones(2).to("cuda"),
+            lambda: torch.tensor([1], device="cuda"),
+        ]
+        for number, operation in enumerate(waiting, 1):
+            operation()
+            assert len(counted.waits) == number
+        assert len(counted.transfers) == 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "precision"), [("mbart", "fp16"), ("t5", "fp32"), ("llama", "fp16"), ("gpt2", "fp16")]
+)
+def test_on_a_t4_a_step_of_three_batches_waits_once(
+    request, fine_tune, tune_chat, monkeypatch, kind, precision
+):
+    update, steps = PretrainedTrainStep.update, []
+
+    def counting(train_step, batches, step):
+        traffic.clear()
+        update(train_step, batches, step)
+        steps.append((len(batches), [*traffic.waits]))
+        if step == 2:
+            scaled = bool(train_step.checkpoint()["scaler"])
+            raise KeyboardInterrupt("fp16" if scaled else "fp32")
+        return Statistics()
+
+    monkeypatch.setattr(PretrainedTrainStep, "update", counting)
+    if kind in ("mbart", "t5"):
+        model = request.getfixturevalue(f"tiny_{kind}")
+        run = partial(fine_tune, recipe={"mbart": "mbart", "t5": "rut5"}[kind])
+    else:
+        run, model = tune_chat, save_chat_model(Path("model").absolute(), kind)
+    recipe = {"model": str(model), "accumulate": 3, "batch_sentences": 2, "max_grad_norm": 1}
+    overrides = {f"pretrained__{key}": value for key, value in recipe.items()}
+    with fake_gpu(capability=(7, 5)), pytest.raises(KeyboardInterrupt, match=precision):
+        run("runs", **overrides, train__precision="auto", train__validate_every=100)
+    assert steps == [(3, ["tolist"])] * 2
 
 
 def test_the_guard_gives_the_same_verdicts_on_the_gpu(judges):
