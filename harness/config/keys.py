@@ -21,12 +21,12 @@ ALWAYS_HASHED = {
     "Guard": """min_shift min_meaning max_surprise max_insertions max_words_lost min_entailment
         meaning_model language_model entailment_model""",
     "Masking": "annotator model patterns",
+    "ModelAccess": "model server precision request concurrency timeout retries",
     "Parsing": "annotator model",
     "Pretrained": """model language_code config freeze_embeddings learning_rate warmup_steps
         decay_steps adam_betas adam_epsilon weight_decay max_grad_norm label_smoothing batch_tokens
         batch_sentences accumulate""",
-    "Prompted": """model server prompt system shots example draw_per_input level precision request
-        concurrency timeout retries""",
+    "Prompted": "prompt system shots example draw_per_input level",
     "Scoring": "metrics sari cased scorer meaning_model language_model baselines",
     "Search": "trials lines max_entities_invented max_repetition min_compression_ratio",
     "Subwords": "size",

@@ -117,12 +117,12 @@ def test_only_what_passes_the_guard_is_kept(teacher, judges):
     write("plain.txt", "The big dog saw 3 hens.", "The big cat saw 2 owls.")
     write("held.txt", "A big day began.")
     write("guarded.yaml", "extends: teacher.yaml", "decode: {guard: true}")
-    answers = ["The big dog observed 8 hens.", "The big cat observed 2 owls."]
-    teacher.script.extend(map(completion, answers))
+    answers = {"dog": "The big dog observed 8 hens.", "cat": "The big cat observed 2 owls."}
+    teacher.reply = lambda body: completion(answers[body["messages"][-1]["content"].split()[2]])
     held = {"source": "held.txt", "references": "held.txt"}
     splits = {"train": {"source": "plain.txt"}, "valid": held, "test": held}
     folder = teach(splits, **{"data.teacher": "guarded.yaml"})["train"]
-    assert pairs_in(folder) == {"The big cat saw 2 owls.": answers[1]}
+    assert pairs_in(folder) == {"The big cat saw 2 owls.": answers["cat"]}
     assert read_columns(folder).cleanings[0]["removed"] == {"guarded": 1}
 
 
