@@ -114,15 +114,16 @@ def test_another_prompt_is_another_teacher(teacher):
 
 
 def test_only_what_passes_the_guard_is_kept(teacher, judges):
-    write("plain.txt", "The big dog saw 3 hens.", "The big cat saw 2 owls.")
+    sound = {"Cow paid her fare.": "Cow dutifully paid her fare."}
+    answers = sound | {"The dog chased the cat.": "The feline pursued the dog."}
+    write("plain.txt", *answers)
     write("held.txt", "A big day began.")
     write("guarded.yaml", "extends: teacher.yaml", "decode: {guard: true}")
-    answers = {"dog": "The big dog observed 8 hens.", "cat": "The big cat observed 2 owls."}
-    teacher.reply = lambda body: completion(answers[body["messages"][-1]["content"].split()[2]])
+    teacher.reply = lambda body: completion(answers[body["messages"][-1]["content"]])
     held = {"source": "held.txt", "references": "held.txt"}
     splits = {"train": {"source": "plain.txt"}, "valid": held, "test": held}
     folder = teach(splits, **{"data.teacher": "guarded.yaml"})["train"]
-    assert pairs_in(folder) == {"The big cat saw 2 owls.": answers["cat"]}
+    assert pairs_in(folder) == sound
     assert read_columns(folder).cleanings[0]["removed"] == {"guarded": 1}
 
 
