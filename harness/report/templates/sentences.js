@@ -108,7 +108,7 @@ function setUp(card) {
     const level = data.levels[position] ? [element("small", "", `to ${data.levels[position]}`)] : [];
     const scores = values.slice(1).map((value, n) => {
       if (lines.length === 1) return [twoDecimals(value)];
-      return [signed(value), element("small", "", lines.map((line) => twoDecimals(line.scores[n])).join("\nvs "))];
+      return [signed(value), element("small", "", lines.map((line) => twoDecimals(line.scores[n])).join("\nvs\u00a0"))];
     });
     const [number, ...cells] = [[values[0], ...level], ...scores].map((content, n) => {
       const cell = element("td", "number", ...content);
