@@ -4,7 +4,7 @@ Confidence intervals and paired tests then only resample the counts, and a singl
 the formula applied to that line's counts.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 from numbers import Real
@@ -38,7 +38,8 @@ class Line(NamedTuple):
 class Metric:
     """A way of counting each line, and the named scores that are computed from those counts."""
 
-    count: Callable[[Sequence[Line]], ArrayLike]
+    # Gives or yields a row of counts for each line.
+    count: Callable[[Sequence[Line]], ArrayLike | Iterator[ArrayLike]]
     formulas: Mapping[str, Formula]
     signature: Mapping[str, object] = field(default_factory=dict)
     needs_references: bool = False
@@ -47,9 +48,19 @@ class Metric:
     # Whether a line's counts depend on the system's other lines, so that systems cannot share them.
     needs_all_lines: bool = False
     # The neural models that `count` uses. A run downloads and checks them before it trains.
+    # The counts of a metric that has any are cached on disk, as are those of a plug-in.
     models: Sequence[NeuralModel] = ()
     # Takes the summed counts, and returns any warnings to show beside the scores.
     warnings: Callable[[Array], Sequence[str]] | None = None
+
+    @property
+    def name(self) -> str:
+        """The name of its first score."""
+        return next(iter(self.formulas))
+
+    @property
+    def is_plugin(self) -> bool:
+        return "plugin" in self.signature
 
     @property
     def recipe(self) -> dict[str, object]:
@@ -75,7 +86,7 @@ def line_metric(score: Callable[[str, str, list[str]], float]) -> Metric:
             )
         return [1, value]
 
-    return Metric(each(count), means(score.__name__))
+    return Metric(lambda lines: map(count, lines), means(score.__name__))
 
 
 def each(

@@ -161,6 +161,10 @@ class Scorer:
         signatures = self.signatures(outputs)
         return Scores(scored.values, signatures, self.unavailable, values, warnings), scored
 
+    def score_without_baselines(self, outputs: Sequence[str]) -> Scored:
+        lines = zip(self.test_set.sources, outputs, self._references, strict=True)
+        return self._score([list(map(Line._make, lines))])[0]
+
     def metric_warnings(self, runs: Sequence[Scored]) -> list[str]:
         """Collects the metrics' own warnings about the lines of all these runs."""
         found = (
@@ -250,7 +254,7 @@ class Scorer:
     def _score(self, systems: Sequence[Sequence[Line]]) -> list[Scored]:
         systems = [list(map(_composed, lines)) for lines in systems]
         metrics = list({id(self._metrics[n]): self._metrics[n] for n in self.formulas}.values())
-        counts = count_systems(metrics, systems, self.test_set.levels)
+        counts = count_systems(metrics, systems, self.test_set.levels, VERSION)
         return list(map(self._apply_formulas, systems, counts))
 
     def _apply_formulas(self, lines: Sequence[Line], counts: dict[str, Array]) -> Scored:
