@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from harness.cli import shared
+from harness.config.documents import parse_yaml
+from harness.support.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,39 @@ class ScoringOptions:
             "[default: the one that its authors chose]"
         ),
     ] = None
+    meaningbert_model: Annotated[
+        str | None, Option(help="The regression model for 'meaningbert'.")
+    ] = None
+    sle_model: Annotated[str | None, Option(help="The regression model for 'sle'.")] = None
+    judge: Annotated[
+        str | None,
+        Option(
+            help="The language model for 'judge': a Hugging Face name, a folder, a server's name "
+            "for it, or any keys of score.judge as in '{model: NAME, concurrency: 16}'."
+        ),
+    ] = None
+    judge_server: Annotated[
+        str | None,
+        Option(help="The address of an OpenAI-compatible server that runs the model of --judge."),
+    ] = None
+
+    def settings(self) -> dict[str, Any]:
+        """Gives the keys of `score` that these flags set."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        server = {"server": given.pop("judge_server")} if "judge_server" in given else {}
+        if self.judge is not None:
+            has_keys = self.judge.startswith("{")
+            keys = parse_yaml(self.judge, "--judge") if has_keys else {"model": self.judge}
+            given["judge"] = keys | server if isinstance(keys, dict) else keys
+        elif server:
+            raise UserError("--judge-server goes with --judge, the server's name for its model.")
+        return given
 
 
 def options_in(*groups: Any) -> dict[str, Any]:
     """Gives the groups' values as keyword arguments for the Python interface."""
-    return {name: value for group in groups for name, value in vars(group).items()}
+    options = (g.settings() if isinstance(g, ScoringOptions) else vars(g) for g in groups)
+    return {name: value for own in options for name, value in own.items()}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

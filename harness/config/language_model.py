@@ -1,7 +1,7 @@
 """The schema that names a language model, and says how to reach it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
@@ -14,6 +14,9 @@ CONNECTION_KEYS = ("concurrency", "timeout", "retries")
 
 
 class ModelAccess(Record):
+    # Where these keys stand in an experiment, for messages.
+    section: ClassVar[str] = "prompted"
+
     model: str = Field(min_length=1)
     """The [model to prompt](prompted.md): a Hugging Face name or a folder, or with `server` the
     name that the server knows it by. Nothing is trained."""
@@ -57,6 +60,11 @@ class ModelAccess(Record):
         for name in sorted(fields.keys() & {"model", "messages", "stream", "n"}):
             raise ValueError(f"the harness sets '{name}' itself. Leave it out.")
         return fields
+
+    @property
+    def how_to_name_server(self) -> str:
+        """What a user adds to a command, to trust the server of a saved run."""
+        return f"{self.section}.server={self.server}"
 
     @property
     def model_name(self) -> str:

@@ -1,9 +1,11 @@
 """The schema of the `score` section: which metrics to compute, and with which models."""
 
-from typing import Annotated, Any, Literal
+import shlex
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
+from harness.config.language_model import ModelAccess
 from harness.config.records import Record, as_list, validate
 from harness.support.plugin_loading import check_reference, is_plugin
 
@@ -13,6 +15,8 @@ MEANING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MEANING_LOST_BELOW = 0.92
 ENGLISH_NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+MEANINGBERT_MODEL = "davebulaval/MeaningBERT"
+SLE_MODEL = "liamcripwell/sle-base"
 
 
 def nli_model_for(language: str) -> str:
@@ -26,6 +30,15 @@ def _names(value: object) -> object:
         return value
     names = [name for entry in entries for name in str(entry).replace(",", " ").split()]
     return [check_reference(name) if is_plugin(name) else name.lower() for name in names]
+
+
+class JudgeSettings(ModelAccess):
+    section: ClassVar[str] = "score.judge"
+
+    @property
+    def how_to_name_server(self) -> str:
+        flags = shlex.join(["--judge", self.model, "--judge-server", str(self.server)])
+        return f"{flags} (for `evaluate`, {super().how_to_name_server})"
 
 
 class Scoring(Record):
@@ -57,11 +70,22 @@ class Scoring(Record):
     bertscore_layer: PositiveInt | None = None
     """The encoder layer that BERTScore compares. By default, the layer that BERTScore's authors
     chose for the encoder. With any other encoder you must set it."""
+    meaningbert_model: str = MEANINGBERT_MODEL
+    """The regression model for [`meaningbert`](metrics.md#meaningbert-and-sle): a Hugging Face name
+    or a folder."""
+    sle_model: str = SLE_MODEL
+    """The regression model for [`sle` and `sle_delta`](metrics.md#meaningbert-and-sle): a Hugging
+    Face name or a folder."""
+    judge: JudgeSettings | None = None
     baselines: Annotated[
         tuple[Literal["same_length", "unrelated"], ...], BeforeValidator(_names)
     ] = ()
     """Trivial systems to score besides copying: `same_length` cuts each input to the length of the
     system's output, and `unrelated` answers with another line's input."""
+
+    @property
+    def judge_server(self) -> str | None:
+        return self.judge.server if self.judge else None
 
 
 def scoring_settings(base: Scoring | None = None, **given: Any) -> Scoring:

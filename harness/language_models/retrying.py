@@ -43,6 +43,6 @@ def with_retries(
             if may_wait and not (repeats or gives_up):
                 log.warning("%s Trying again for %g seconds.", failure.message, settings.timeout)
             if gives_up or stopped.wait(max(pause, failure.retry_after)):
-                advice = " To wait longer, raise prompted.timeout." if failure.is_busy else ""
+                advice = f" To wait longer, raise {settings.section}.timeout." * failure.is_busy
                 raise RunError(f"{failure.message}{advice} {RESUME}") from None
         pause, repeats = min(2 * pause, LONGEST_PAUSE), repeats + 1

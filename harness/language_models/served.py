@@ -32,10 +32,12 @@ def check_answering_model(settings: ModelAccess, answered_by: object, pins: Pins
 
 def _check(settings: ModelAccess, recorded: str, reported: str) -> None:
     if reported != recorded:
+        # A judge's answers are cached for all runs folders together.
+        elsewhere = ", or use another --runs-dir" if settings.section == "prompted" else ""
         raise UserError(
             f"{settings.server} now reports the model '{reported}' for '{settings.model}', and "
             f"the stored answers are those of '{recorded}'. Serve that one again, or keep the new "
-            "one apart: give it another name in prompted.model, or use another --runs-dir."
+            f"one apart: give it another name in {settings.section}.model{elsewhere}."
         )
 
 

@@ -100,7 +100,7 @@ class ServerModel:
         except openai.APITimeoutError:
             raise TemporaryFailure(
                 f"{settings.server} did not answer within {settings.timeout:g} seconds. Raise "
-                "prompted.timeout, or lower prompted.concurrency."
+                f"{settings.section}.timeout, or lower {settings.section}.concurrency."
             ) from None
         except openai.APIConnectionError:
             message = f"Cannot reach {settings.server}. Check that the server is running."
@@ -110,7 +110,7 @@ class ServerModel:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise RunError(
                 f"{settings.server} gave no chat completion, but: {self._quote(reply.text)} "
-                f"Check prompted.server, which usually ends in /v1. {RESUME}"
+                f"Check {settings.section}.server, which usually ends in /v1. {RESUME}"
             ) from None
         if answer is None:
             raise TemporaryFailure(
@@ -140,25 +140,27 @@ class ServerModel:
         return {k: v for k, v in (fields | self._settings.request).items() if v is not None}
 
     def _explain(self, error: openai.APIStatusError) -> Exception:
-        status = error.status_code
+        status, section = error.status_code, self._settings.section
         said = f"{self._settings.server} answered {status}: {self._quote(error.response.text)}"
         if status in (401, 403):
             return UserError(
                 f"{said} Put its key in {API_KEY_VARIABLE}. A saved run's server gets the key only "
-                f"if you name it, as with prompted.server={self._settings.server}"
+                f"if you name it, as with {self._settings.how_to_name_server}"
             )
         if status == 404 or status < 400:
             return UserError(
-                f"{said} Check prompted.model, and prompted.server, which usually ends in /v1."
+                f"{said} Check {section}.model, and {section}.server, which usually ends in /v1."
             )
         if status in (400, 422) and _TOKEN_LIMIT.search(error.response.text):
+            limit = "decode.max_length, which is sent as " if section == "prompted" else ""
             return UserError(
-                f"{said} Lower decode.max_length, which is sent as max_tokens. If the server wants "
-                "that field under another name, set both in prompted.request."
+                f"{said} Lower {limit}max_tokens. If the server wants that field under another "
+                f"name, set both in {section}.request."
             )
         if status in (400, 422):
             return UserError(
-                f"{said} Leave out any field that it refuses, as in prompted.request.logprobs=null."
+                f"{said} Leave out any field that it refuses, as in "
+                f"{section}.request.logprobs=null."
             )
         if (status >= 500 or status in (408, 409, 429)) and error.code != "insufficient_quota":
             asked = error.response.headers.get("retry-after", "")

@@ -22,7 +22,7 @@ def _is_trusted(server: str, is_named: bool) -> bool:
     return is_named or os.environ.get(SERVER_VARIABLE, "").rstrip("/") == server
 
 
-def api_key_for(server: str, is_named: bool) -> str | None:
+def api_key_for(server: str, is_named: bool, how_to_name: str = "") -> str | None:
     """A server that the user did not name gets no key, nor any text unless it is this machine."""
     if _is_trusted(server, is_named):
         key = os.environ.get(API_KEY_VARIABLE, "").strip()
@@ -30,9 +30,10 @@ def api_key_for(server: str, is_named: bool) -> str | None:
             raise UserError(f"{API_KEY_VARIABLE} holds a character that no key has. Set it again.")
         return key or None
     if not may_contact(server, is_named):
+        how_to_name = how_to_name or f"prompted.server={server}"
         raise UserError(
             f"This model would send your text, and the key in {API_KEY_VARIABLE}, to {server}. "
-            f"If you trust that server, name it: add prompted.server={server}, or set "
+            f"If you trust that server, name it: add {how_to_name}, or set "
             f"{SERVER_VARIABLE} to it."
         )
     return None

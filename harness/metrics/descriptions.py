@@ -67,6 +67,17 @@ _READABILITY_SHIFTS = {
     for scale in ("FRES", "FKGL", "SMOG")
     for shift, better in _SHIFT_DIRECTIONS.items()
 }
+_SIMPLICITY = {
+    "sle": Description(
+        "SLE", "higher", "How simple the output is by a trained model, from about 0 to 4."
+    ),
+    "sle_delta": Description("SLE gain", "higher", "The output's SLE minus the input's."),
+    "judge_simplicity": Description(
+        "Judged simplicity",
+        "higher",
+        "How far a language model agrees, from 1 to 5, that the output is easier than its input.",
+    ),
+}
 _OTHERS = {
     "bertscore_p": Description(
         "BERTScore P",
@@ -138,6 +149,22 @@ _OTHERS = {
         "higher",
         "The probability, by an NLI model, that a sentence of the input follows from the output.",
     ),
+    "meaningbert": Description(
+        "MeaningBERT",
+        "higher",
+        "How much of the input's meaning the output keeps, from 0 to 100, by a trained model.",
+        decimals=2,
+    ),
+    "judge_fluency": Description(
+        "Judged fluency",
+        "higher",
+        "How far a language model agrees, from 1 to 5, that the output reads naturally.",
+    ),
+    "judge_meaning": Description(
+        "Judged meaning",
+        "higher",
+        "How far a language model agrees, from 1 to 5, that the output keeps its input's meaning.",
+    ),
     "useful_rewrites": Description(
         "Useful rewrites",
         "higher",
@@ -152,6 +179,7 @@ _OTHERS = {
 _DESCRIPTIONS = {
     **{name: about._replace(decimals=2) for name, about in (_IN_POINTS | _READABILITY).items()},
     **_READABILITY_SHIFTS,
+    **_SIMPLICITY,
     **_OTHERS,
 }
 _OPPOSITES: dict[Better | None, Better] = {"higher": "lower", "lower": "higher"}
@@ -162,6 +190,6 @@ def describe_metric(name: str, direction: Direction | None = None) -> Descriptio
     if name not in _DESCRIPTIONS:
         return Description(name, None, "A metric from a plug-in, which its signature names.")
     about = _DESCRIPTIONS[name]
-    if direction != "simplify" and (name in _READABILITY or name in _READABILITY_SHIFTS):
+    if direction != "simplify" and name in _READABILITY | _READABILITY_SHIFTS | _SIMPLICITY:
         return about._replace(better=_OPPOSITES.get(about.better) if direction else None)
     return about

@@ -14,9 +14,11 @@ from harness.metrics import (
     d_sari,
     entities,
     faithfulness,
+    judge,
     meaning,
     overlap,
     readability,
+    regression,
     repetition,
     sari,
     surface,
@@ -24,6 +26,7 @@ from harness.metrics import (
 from harness.metrics.entailment import NliModel
 from harness.metrics.metric import Metric
 from harness.metrics.neural import NeuralModel
+from harness.metrics.regression import RegressionModel
 from harness.metrics.tokens import tokeniser_for
 from harness.support.errors import UserError
 from harness.support.huggingface import Hub
@@ -38,7 +41,12 @@ ON_REQUEST = (
     *faithfulness.NAMES,
     bertscore.NAME,
     *bertscore.NAMES,
+    *regression.NAMES,
+    judge.NAME,
+    *judge.NAMES,
 )
+# Each of these names stands for several scores.
+_GROUPS = {bertscore.NAME: bertscore.NAMES, judge.NAME: judge.NAMES}
 _DEFAULT_SETTINGS = Scoring()
 
 
@@ -65,6 +73,9 @@ def built_in_metrics(
         meaning.metric(meaning.SentenceEncoder(settings.meaning_model, hub)),
         *faithfulness.metrics(nli_model, language),
         usefulness.metric(settings, language, direction, hub),
+        regression.meaningbert(RegressionModel(settings.meaningbert_model, hub), language),
+        regression.sle(RegressionModel(settings.sle_model, hub), language),
+        judge.metric(settings.judge, hub),
     ]
     return {name: metric for metric in metrics for name in metric.formulas}
 
@@ -96,12 +107,16 @@ def choose_metrics(
             }
             chosen |= dict.fromkeys(own.formulas, replace(own, signature=signature))
         else:
-            choices = sorted([*known, bertscore.NAME, "default"])
+            choices = sorted([*known, *_GROUPS, "default"])
             nearest = "".join(f"Did you mean '{n}'? " for n in get_close_matches(name, choices, 1))
             raise UserError(
                 f"Unknown metric '{name}'. {nearest}Choose from: {', '.join(choices)}. "
                 "Name a metric of your own as module:object."
             )
+    if not chosen.keys().isdisjoint(judge.NAMES):
+        judge.check_settings(settings.judge)
+    if regression.SLE in chosen:
+        chosen[regression.SLE_DELTA] = known[regression.SLE_DELTA]
     if usefulness.NAME in chosen:
         chosen |= {name: known[name] for name in usefulness.COMPANIONS}
     if faithfulness.FAITHFULNESS in chosen:
@@ -118,11 +133,11 @@ def models_for(settings: Scoring, language: str, hub: Hub) -> list[NeuralModel]:
 
 
 def _score_names(settings: Scoring, known: Iterable[str], has_levels: bool) -> list[str]:
-    """Replaces `default` and `bertscore` by the names of the scores that they stand for."""
+    """Replaces `default` and each group by the names of the scores that they stand for."""
     not_default = ON_REQUEST if has_levels else (*ON_REQUEST, *cefr.NAMES)
     groups: dict[str, Sequence[str]] = {
         "default": [name for name in known if name not in not_default],
-        bertscore.NAME: bertscore.NAMES,
+        **_GROUPS,
     }
     return [
         name for asked in dict.fromkeys(settings.metrics) for name in groups.get(asked, [asked])

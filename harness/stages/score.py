@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config.keys import key_settings
+from harness.config.language_model import CONNECTION_KEYS
 from harness.config.manifest import Direction
 from harness.config.schema import Evaluation
 from harness.corpora.examples import evaluation_examples
@@ -71,9 +72,15 @@ class Score(Stage):
         if self.test.corpus.split.has_levels:
             recipes.append(["grader", cefr.grader_name(settings.cefr_models)])
         named = [name for key, name in settings if key.endswith("_model")]
+        if settings.judge and not settings.judge.server:
+            named.append(settings.judge.model)
         if folders := folder_identities([*named, *settings.cefr_models]):
             recipes.append(["models", folders])
-        return key_settings(settings) | {"language": language, "recipes": recipes}
+        hashed = key_settings(settings)
+        # A run keeps its id and its scores when the judge is given another time-out.
+        for key in CONNECTION_KEYS:
+            hashed.get("judge", {}).pop(key, None)
+        return hashed | {"language": language, "recipes": recipes}
 
     def inputs(self) -> list[Stage]:
         return [self.outputs, self.test.corpus]

@@ -27,6 +27,7 @@ def test_an_unknown_metric_is_refused_with_the_choices(name, hint):
     assert set(choices.partition(".")[0].split(", ")) == {
         *built_in_metrics(),
         "bertscore",
+        "judge",
         "default",
     }
 
