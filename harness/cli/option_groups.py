@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from harness.cli import shared
-from harness.config.documents import parse_yaml
 from harness.support.errors import UserError
 
 
@@ -126,6 +125,8 @@ class ScoringOptions:
 
     def settings(self) -> dict[str, Any]:
         """Gives the keys of `score` that these flags set."""
+        from harness.config.documents import parse_yaml
+
         given = {name: value for name, value in vars(self).items() if value is not None}
         server = {"server": given.pop("judge_server")} if "judge_server" in given else {}
         if self.judge is not None:

@@ -12,9 +12,10 @@ import krippendorff
 import numpy as np
 
 from harness.comparison import significance
-from harness.human.ratings import PROPER_SOURCE, Rating
+from harness.human.ratings import PROPER_SOURCE, Output, Rating
 from harness.human.rubrics import EMBELLISHMENT, Rubric
 from harness.metrics.metric import Array, ratio
+from harness.support.errors import UserError
 
 Merge = Literal["pool", "majority"]
 
@@ -40,6 +41,32 @@ class Measure(NamedTuple):
     high: float
     # The value is a share or a mean of this many ratings.
     out_of: int
+
+
+class OutputRatings(NamedTuple):
+    raters: int
+    # By question, the raters' merged score.
+    scores: dict[str, float]
+
+
+def merge_by_output(
+    ratings: Sequence[Rating], rubric: Rubric, merge: Merge
+) -> dict[Output, OutputRatings]:
+    """Gives each output's mean or commonest scores, from the ratings that the measures use."""
+    groups: dict[Output, list[Rating]] = {}
+    # Sorting by length first puts item 9 before item 10.
+    for rating in sorted(ratings, key=lambda rating: (len(rating.item), *rating[:3])):
+        if not rating.has_improper_source(rubric):
+            groups.setdefault((rating.item, rating.system), []).append(rating)
+    if not groups:
+        raise UserError("The raters found every source improper, so no output has a rating.")
+    merged = {}
+    for output, group in groups.items():
+        rows = [_majority(group)] if merge == "majority" else [rating.scores for rating in group]
+        scores = dict(zip(rubric.questions, np.array(rows, float).mean(0).tolist(), strict=True))
+        scores.pop("source_score", None)
+        merged[output] = OutputRatings(len(group), scores)
+    return merged
 
 
 def measure_systems(

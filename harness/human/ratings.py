@@ -22,10 +22,15 @@ log = logging.getLogger(__name__)
 PROPER_SOURCE = 2
 QUESTIONS = [question for rubric in RUBRICS.values() for question in rubric.questions]
 COLUMNS = [*IDENTITY_COLUMNS, *QUESTIONS]
+# Files of ratings may also hold the texts that were rated.
+TEXT_COLUMNS = ("source", "output")
 KEY_COLUMNS = ("item", "code", "system")
 
 _CODE = re.compile(f"[{CODE_LETTERS}]{{{CODE_LENGTH}}}", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
+
+# A rated output is named by its item and its system.
+Output = tuple[str, str]
 
 
 class Rating(NamedTuple):
@@ -49,6 +54,8 @@ class Ratings(NamedTuple):
     unrated: int
     repeated: int
     rubric: Rubric
+    # For each output, the distinct pairs of a source and an output that its rows hold.
+    texts: Mapping[Output, set[tuple[str, str]]]
 
 
 def read_ratings(
@@ -67,6 +74,7 @@ def read_ratings(
     spellings: dict[str, str] = {}
     complete: dict[tuple[str, ...], tuple[Rating, str]] = {}
     incomplete, repeated = set(), 0
+    texts: dict[Output, set[tuple[str, str]]] = {}
     for record in records:
         place, cells = record.place, {name: record.cell(names[name]) for name in rubric.columns}
         item, system, rater = _identity(cells, place)
@@ -84,21 +92,24 @@ def read_ratings(
                 f"{earlier_place}. Keep one of the two."
             )
         repeated += earlier is not rating
+        source, output = (record.cell(names[name]) for name in TEXT_COLUMNS)
+        if source and names["output"] in record.fields:
+            texts.setdefault((item, system), set()).add((source, output))
     if not complete:
         raise none_rated
     ratings = [rating for rating, _ in complete.values()]
-    return Ratings(ratings, len(incomplete - complete.keys()), repeated, rubric)
+    return Ratings(ratings, len(incomplete - complete.keys()), repeated, rubric, texts)
 
 
 def _column_names(named: Sequence[str]) -> dict[str, str]:
     """Maps each of our columns to its name in the files."""
-    names = {name: name for name in COLUMNS}
+    names = {name: name for name in (*COLUMNS, *TEXT_COLUMNS)}
     for entry in named:
         ours, _, theirs = map(column_name, entry.partition("="))
         if ours not in names or not theirs:
             raise UserError(
                 f"--column takes one of our names and the file's, as in rater=WorkerId, not "
-                f"'{entry}'. {suggest(ours, COLUMNS) if ours not in names else ''}".strip()
+                f"'{entry}'. {suggest(ours, names) if ours not in names else ''}".strip()
             )
         names[ours] = theirs
     return names
@@ -107,11 +118,12 @@ def _column_names(named: Sequence[str]) -> dict[str, str]:
 def _read_sheet(path: Path, names: Mapping[str, str], encoding: str) -> list[Record]:
     def is_header(columns: Sequence[str]) -> bool:
         """Rejects a sheet of results, which names the systems but no item or rater."""
-        found = {ours for ours, theirs in names.items() if theirs in columns}
+        found = {ours for ours in COLUMNS if names[ours] in columns}
         return len(found) > 2 and len(found.intersection(IDENTITY_COLUMNS)) > 1
 
+    wanted = [names[ours] for ours in COLUMNS]
     try:
-        found = read_records(path, encoding, HeaderRule(is_header, lambda _: names.values()))
+        found = read_records(path, encoding, HeaderRule(is_header, lambda _: wanted))
     except MissingHeaderError as error:
         raise _missing_columns(str(path), error.found, names) from None
     records = in_memory(found, str(path), lambda record: record.fields)

@@ -11,6 +11,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from harness.human.blinding import Style
 from harness.human.rubrics import EMBELLISHMENT, IDENTITY_COLUMNS, Rubric
 from harness.human.study import Assignment, Study
+from harness.human.texts import TEXTS_FILE, StudyTexts
 from harness.report import html
 from harness.report.tables import as_csv
 from harness.support.files import digest, new_folder, write_text
@@ -19,11 +20,19 @@ KEY_FILE = "key.csv"
 RATERS_FOLDER = "raters"
 
 
-def write_study(study: Study, folder: Path, language: str, rubric: Rubric = EMBELLISHMENT) -> None:
+def write_study(
+    study: Study,
+    folder: Path,
+    language: str,
+    rubric: Rubric = EMBELLISHMENT,
+    texts: StudyTexts | None = None,
+) -> None:
     """Writes the whole folder or nothing, and never overwrites an earlier study's key."""
     key = [[item, code, system] for (item, code), system in sorted(study.key.items())]
     with new_folder(folder) as draft:
         write_text(draft / KEY_FILE, "\ufeff" + as_csv([["item", "code", "system"], *key]))
+        if texts:
+            texts.save(draft / TEXTS_FILE)
         for assignment in study.assignments:
             stem = draft / RATERS_FOLDER / f"group_{assignment.group}" / assignment.rater
             page = _rating_page(assignment, rubric, study.style, language)
