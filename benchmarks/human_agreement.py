@@ -41,9 +41,8 @@ def rated_outputs(settings: Scoring, sample: int | None = None) -> RatedOutputs:
     records = list(read_columns(path, names))
     records = random.Random(1).sample(records, len(records))[:sample] if sample else records
     column = {name: [record.cell(name) for record in records] for name in names}
-    scorer = Scorer(
-        TestSet("simplicity_da", "en", column["orig_sent"], [()] * len(records)), settings
-    )
+    test_set = TestSet("simplicity_da", "en", column["orig_sent"], [()] * len(records))
+    scorer = Scorer(test_set, settings, Workspace.open().naming(settings.judge_server).hub)
     scored = scorer.score_without_baselines(column["simp_sent"])
     for warning in scorer.metric_warnings([scored]):
         print(f"Warning: {warning}.")

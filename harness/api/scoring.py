@@ -52,6 +52,9 @@ def score(
     faithfulness_model: str | None = None,
     bertscore_model: str | None = None,
     bertscore_layer: int | None = None,
+    meaningbert_model: str | None = None,
+    sle_model: str | None = None,
+    judge: dict[str, Any] | None = None,
     baselines: str | Sequence[str] | None = None,
     lists: str | None = None,
     allow_encoded: bool = False,
@@ -69,6 +72,7 @@ def score(
     sacrebleu has. A file may be a table or JSON, whose columns the `*_column` arguments name.
     `lists` says whether a list in a cell holds "references", or the "sentences" of one text.
     `by` also scores each group of lines: by "length", "level" or a column of `source`.
+    `judge` has the keys of `score.judge`, as in {"model": NAME, "server": URL}.
     `sentences` names a CSV file for the scores of each line. It may replace one of the
     inputs only with `overwrite`.
     """
@@ -82,6 +86,9 @@ def score(
         faithfulness_model=faithfulness_model,
         bertscore_model=bertscore_model,
         bertscore_layer=bertscore_layer,
+        meaningbert_model=meaningbert_model,
+        sle_model=sle_model,
+        judge=judge,
         baselines=baselines,
     )
     reading = Reading.from_options(
@@ -93,7 +100,7 @@ def score(
         allow_encoded=allow_encoded,
         allow_misaligned=allow_misaligned,
     )
-    workspace = Workspace.open(None, data_dir, offline)
+    workspace = Workspace.open(None, data_dir, offline).naming(settings.judge_server)
     written = read_output(output, "output", reading)
     choice = choose_test_set(test_set, lang, direction)
     data = read_test_set(choice, source, refs, reading, workspace)
@@ -109,7 +116,7 @@ def score(
         listed = refs if isinstance(refs, Sequence) and not isinstance(refs, str) else [refs]
         named = [file.path(workspace) for file in find_split(test_set).files] if test_set else []
         refuse_to_overwrite(sentences, [output, source, *listed, test_set, *named])
-    scoring = Scorer(data, settings, Hub(workspace.offline))
+    scoring = Scorer(data, settings, Hub(workspace.offline, named_servers=workspace.named_servers))
     scores, scored = scoring.score_one(outputs)
     if sentences:
         write_sentence_scores(Path(sentences), data, scored.lines, scoring.by_line(scored))

@@ -163,7 +163,7 @@ def score(
         rated = merge_by_output(ratings.complete, ratings.rubric, merge)
     if scoring.metrics:
         settings = scoring_settings(**options_in(scoring))
-        workspace = Workspace.open(**options_in(folders))
+        workspace = Workspace.open(**options_in(folders)).naming(settings.judge_server)
         choice = choose_test_set(test_set, lang, ratings.rubric.direction)
         texts = rated_texts(list(rated), ratings, key, choice.lang)
         if test_set or source or refs:

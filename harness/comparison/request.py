@@ -53,6 +53,7 @@ class ComparisonRequest:
         workspace = Workspace.open(**take("runs_dir", "data_dir", "offline"))
         reading = Reading.from_options(**take(*Reading.model_fields))
         scoring = validate(Scoring, take(*Scoring.model_fields), "The options")
+        workspace = workspace.naming(scoring.judge_server)
         systems = [resolve_name(name, workspace) for name in names]
         return cls(systems, reading, scoring.model_dump(exclude_unset=True), workspace, **options)
 

@@ -62,6 +62,9 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "bertscore_model": None,
         "bertscore_layer": None,
         "cefr_models": (),
+        "judge": None,
+        "meaningbert_model": "davebulaval/MeaningBERT",
+        "sle_model": "liamcripwell/sle-base",
         "faithfulness_model": None,
     },
 }

@@ -194,7 +194,8 @@ def _anchor_paths(settings: Settings, folder: Path) -> Settings:
 
 def named_models(settings: Settings) -> Iterator[tuple[Settings, str]]:
     """Yields each section and key that holds the name of a model, or its folder."""
-    for section in settings.values():
+    score = settings.get("score")
+    for section in (*settings.values(), score.get("judge") if isinstance(score, dict) else None):
         # A server's name for its model may look like a path, and must stay as it is.
         if isinstance(section, dict) and not section.get("server"):
             for key, value in section.items():

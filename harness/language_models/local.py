@@ -27,12 +27,14 @@ _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _SPECIAL_TOKENS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
 
 
-def load_pretrained(name: str, hub: Hub, precision: str | None = None) -> tuple[Any, Any]:
+def load_pretrained(
+    name: str, hub: Hub, precision: str | None = None, section: str = "prompted"
+) -> tuple[Any, Any]:
     """Gives the tokeniser and the model. With no precision, the weights stay as they are stored."""
     try:
         files = hub.find(name)
     except UserError as error:
-        raise UserError(f"{error} For a server's model, set prompted.server.") from None
+        raise UserError(f"{error} For a server's model, set {section}.server.") from None
     config = files.config()
     is_seq2seq = config.is_encoder_decoder
     kind = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
@@ -47,13 +49,16 @@ class LocalModel:
         self, settings: ModelAccess, hub: Hub, loaded: tuple[Any, Any] | None = None
     ) -> None:
         """`loaded` is a tokeniser and a model to use in place of those that `settings` names."""
-        self._tokeniser, model = loaded or load_pretrained(settings.model, hub, settings.precision)
+        self._tokeniser, model = loaded or load_pretrained(
+            settings.model, hub, settings.precision, settings.section
+        )
+        self._section = settings.section
         try:
             self._model = model.to(torch_device()).eval()
         except torch.cuda.OutOfMemoryError:
             raise RunError(
                 f"{settings.model} does not fit the GPU. Choose a smaller model, as with --profile "
-                "cpu, or name a server in prompted.server."
+                f"cpu, or name a server in {settings.section}.server."
             ) from None
         self._prefix = SharedPrefix(self._model)
         self._is_seq2seq = bool(model.config.is_encoder_decoder)
@@ -86,7 +91,8 @@ class LocalModel:
                 fitting.append((query, prompt))
         fitting.sort(key=lambda entry: -len(entry[1]))
         in_halves = HalvingBatches(
-            "Lower decode.beam_size, choose a smaller model, or name a server in prompted.server."
+            ("Lower decode.beam_size, choose" if decoding.beam_size > 1 else "Choose")
+            + f" a smaller model, or name a server in {self._section}.server."
         )
         # Each sample is a query of its own.
         size = decoding.batch_size if decoding.sample else decoding.lines_per_batch

@@ -97,14 +97,15 @@ class _LocalWeights(NeuralModel):
     def load(self) -> Loaded:
         from harness.language_models.local import load_pretrained
 
-        return Loaded(*load_pretrained(self.name, self.hub))
+        return Loaded(*load_pretrained(self.name, self.hub, section=JudgeSettings.section))
 
 
 class Judge:
     """Asks the model about each pair of texts once, and keeps each answer as it arrives."""
 
-    def __init__(self, settings: JudgeSettings, hub: Hub, is_named: bool) -> None:
-        self._settings, self._hub, self._is_named = settings, hub, is_named
+    def __init__(self, settings: JudgeSettings, hub: Hub) -> None:
+        self._settings, self._hub = settings, hub
+        self._is_named = settings.server in hub.named_servers
         # The cache serves every runs folder, so it has its own record of a server's model.
         self._pins = Pins(scores_folder())
         self.signature = {
@@ -179,7 +180,7 @@ class Judge:
 def metric(settings: JudgeSettings | None, hub: Hub) -> Metric:
     if settings is None:
         return Metric(lambda _: [], means(*NAMES), unavailable="needs score.judge")
-    judge = Judge(settings, hub, is_named=False)
+    judge = Judge(settings, hub)
     models = [] if settings.server else [_LocalWeights(settings.model, hub)]
     return Metric(judge.count, means(*NAMES), judge.signature, models=models, warnings=_warnings)
 

@@ -8,6 +8,7 @@ from harness.human import results, sheets, study
 from harness.human.measures import FIGURES
 from harness.human.ratings import read_ratings
 from harness.human.rubrics import EMBELLISHMENT
+from harness.human.texts import StudyTexts
 from harness.runs.run import Run
 from harness.support.errors import UserError
 
@@ -25,7 +26,8 @@ def write_sheets(chosen: Mapping[str, Run], report_folder: Path) -> None:
     test_set = Run.test_set(*next(iter(runs.values())))
     raters = study.name_raters(None, RATERS)
     design = study.design_study(test_set.sources, outputs, ITEMS, raters, GROUPS, seed=1)
-    sheets.write_study(design, folder, test_set.language)
+    texts = StudyTexts.of(test_set, outputs, sorted({item for item, _ in design.key}))
+    sheets.write_study(design, folder, test_set.language, texts=texts)
 
 
 def read_returned(

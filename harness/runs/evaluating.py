@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from harness.config.documents import describe_settings
+from harness.config.documents import describe_settings, flatten
 from harness.config.records import validate
 from harness.config.schema import Evaluation
 from harness.corpora.catalogue import OWN, STANDARD_SPLITS, Split, find_split, load_corpus
@@ -76,6 +76,8 @@ def evaluate_run(
     model = model_of(run, own, workspace)
     kept = {"controls": "oracle" if own and model.evaluation.controls == "oracle" else None}
     model = adjusted(model._replace(evaluation=model.evaluation.model_copy(update=kept)), overrides)
+    if "score.judge.server" in dict(flatten(dict(overrides))):
+        workspace = workspace.naming(model.evaluation.score.judge_server)
     model = with_ensemble(model, run.folder.parent)
     if not allow_plugins:
         check_plugins_allowed(model, run.id, overrides, scores=True)

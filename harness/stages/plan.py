@@ -133,6 +133,7 @@ def make_plan(
     if mode == "smoke":
         splits = splits.for_a_smoke_test(is_taught=bool(teacher))
     language, controls = resolve_language(experiment, splits), experiment.controls
+    workspace = workspace.naming(*(own.score.judge_server for own in experiment.evaluations))
     system = build_system(experiment, language=language, hub=workspace.hub, is_trusted=True)
     if teacher:
         _check_teacher(teacher.system, system)

@@ -34,6 +34,7 @@ class Workspace:
     data_dir: Path | None
     cache_dir: Path
     offline: bool
+    named_servers: frozenset[str] = frozenset()
 
     @classmethod
     def open(
@@ -58,6 +59,10 @@ class Workspace:
     def with_runs_in(self, runs_dir: Path) -> "Workspace":
         return replace(self, _runs_dir=runs_dir)
 
+    def naming(self, *servers: str | None) -> "Workspace":
+        """Trusts these servers of judges. The user must have named them, and not a saved run."""
+        return replace(self, named_servers=self.named_servers.union(filter(None, servers)))
+
     @property
     def store(self) -> Store:
         return Store(self.runs_dir)
@@ -65,4 +70,4 @@ class Workspace:
     @property
     def hub(self) -> Hub:
         """Finds each model at the commit that the results in this store were made with."""
-        return Hub(self.offline, Pins(self.store.root))
+        return Hub(self.offline, Pins(self.store.root), self.named_servers)

@@ -93,6 +93,8 @@ class Hub:
 
     offline: bool = False
     pins: Pins = field(default_factory=Pins)
+    # The judges' servers that the user chose, and that may therefore have the text and the API key.
+    named_servers: frozenset[str] = frozenset()
 
     def find(self, name: str | Path) -> ModelFiles:
         """`name` is a folder, or a model on the hub as `owner/model` or `owner/model@revision`."""

@@ -163,10 +163,8 @@ def test_a_saved_runs_judge_gets_no_text_and_no_key_unless_it_is_named(cli, copy
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     with chat_server("127.0.0.2") as elsewhere:
         elsewhere.reply = ratings_by_length
-        monkeypatch.setenv("OPENAI_BASE_URL", elsewhere.url)
         run = copying(score__metrics="judge", score__judge={"model": "m", "server": elsewhere.url})
         assert elsewhere.headers[0]["Authorization"] == "Bearer secret"
-        monkeypatch.delenv("OPENAI_BASE_URL")
         elsewhere.bodies.clear()
         assert cli("report", run.run_dir).status == 0
         monkeypatch.setenv("HARNESS_CACHE", "of another user")
@@ -174,6 +172,16 @@ def test_a_saved_runs_judge_gets_no_text_and_no_key_unless_it_is_named(cli, copy
         for command in (["report", run.run_dir], evaluate):
             assert f"--judge m --judge-server {elsewhere.url}" in cli(*command).refusal
         assert elsewhere.bodies == []
+        flags = ["--judge", "m", "--judge-server", elsewhere.url]
+        texts = ["--output", write("output.txt", *OUTPUTS), "--source", write("in.txt", *SOURCES)]
+        for command in (
+            ["compare", run.run_dir, "--metrics", "judge", "--resamples", 10, *flags],
+            [*evaluate, f"score.judge.server={elsewhere.url}"],
+            ["score", *texts, "--metrics", "judge", *flags],
+        ):
+            elsewhere.headers.clear()
+            assert cli(*command).status == 0
+            assert {headers["Authorization"] for headers in elsewhere.headers} == {"Bearer secret"}
 
 
 def test_a_saved_runs_judge_on_this_machine_gets_no_key(cli, copying, judging, monkeypatch):
