@@ -61,10 +61,12 @@ def evaluate_run(
     workspace: Workspace,
     allow_plugins: bool = False,
     lines: int | None = None,
+    is_trusted: bool = False,
 ) -> EvaluationResult:
     """Adds an evaluation to the run. By default it decodes and scores as the run's first does.
 
-    With `lines`, it takes at most so many lines of the test set.
+    With `lines`, it takes at most so many lines of the test set. A run `is_trusted` with its
+    servers and plug-ins if the same command has made it from the user's own settings.
     """
     workspace = workspace.with_runs_in(run.folder.parent)
     split = _named_split(run, test_set) if isinstance(test_set, str) else test_set
@@ -74,12 +76,13 @@ def evaluate_run(
     # One of the run's own evaluations is repeated with its own settings.
     own = wanted if wanted in run.provenance.evaluations and not overrides else None
     model = model_of(run, own, workspace)
+    model = model._replace(system=replace(model.system, is_trusted=is_trusted))
     kept = {"controls": "oracle" if own and model.evaluation.controls == "oracle" else None}
     model = adjusted(model._replace(evaluation=model.evaluation.model_copy(update=kept)), overrides)
     if "score.judge.server" in dict(flatten(dict(overrides))):
         workspace = workspace.naming(model.evaluation.score.judge_server)
     model = with_ensemble(model, run.folder.parent)
-    if not allow_plugins:
+    if not (allow_plugins or is_trusted):
         check_plugins_allowed(model, run.id, overrides, scores=True)
     settings = model.evaluation.plain() | {"test_set": split.name, "name": wanted}
     model = model._replace(evaluation=validate(Evaluation, settings, "--name"))

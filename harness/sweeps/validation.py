@@ -58,10 +58,10 @@ class Validation:
 
     def score(self) -> ValidationScore:
         """Decodes the validation lines with the finished run, and stores their score in it."""
-        run, name = Run(self.plan.run_dir), self.name
-        overrides = {"score.metrics": [self.entry]}
+        run, name, split = Run(self.plan.run_dir), self.name, self.split
+        overrides, workspace = {"score.metrics": [self.entry]}, self.plan.workspace
         with caching_counts():
-            evaluate_run(run, self.split, name, overrides, self.plan.workspace, True, self.lines)
+            evaluate_run(run, split, name, overrides, workspace, lines=self.lines, is_trusted=True)
             run = Run(run.folder)
             record = run.added_evaluations[name]
             record.validation = self._measure(run, name)

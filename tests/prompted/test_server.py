@@ -260,6 +260,16 @@ def test_the_key_is_stored_nowhere_and_goes_only_where_named(cli, server, experi
     assert key_was_sent()
 
 
+def test_a_sweep_validates_with_the_key_of_its_own_server(cli, server, experiment, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret")
+    experiment(server=server.url)
+    write("once.yaml", "base: asked.yaml", "seeds: [1]")
+    (run,) = cli("sweep", "once.yaml", "--json").json["runs"]
+    assert run["validation"]
+    assert len(server.headers) == 6 + 12
+    assert {headers["Authorization"] for headers in server.headers} == {"Bearer secret"}
+
+
 def test_a_saved_run_sends_nothing_to_a_remote_server_unasked(cli, experiment):
     # A second loopback address stands in for another machine.
     with chat_server("127.0.0.2") as remote:
