@@ -263,7 +263,7 @@ def test_the_key_is_stored_nowhere_and_goes_only_where_named(cli, server, experi
 def test_a_sweep_validates_with_the_key_of_its_own_server(cli, server, experiment, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     experiment(server=server.url)
-    write("once.yaml", "base: asked.yaml", "seeds: [1]")
+    write("once.yaml", "base: asked.yaml", "profile: cpu", "seeds: [1]")
     (run,) = cli("sweep", "once.yaml", "--json").json["runs"]
     assert run["validation"]
     assert len(server.headers) == 6 + 12
