@@ -10,6 +10,7 @@ import yaml
 
 import harness
 from harness.runs.run import Run
+from harness.support.files import read_json
 from harness.text.unicode import squeeze
 from tests.support import in_new_process, write
 
@@ -100,6 +101,11 @@ def test_a_chat_model_writes_the_same_under_transformers(cli, tune_chat, tiny_ch
     assert [path.name for path in Path("hub").glob("*.safetensors")] == ["model.safetensors"]
     line, output = run.test_set("own_test").sources[0], run.outputs("own_test")[0]
     assert run_the_cards_example("hub", line) == f"{output} {output}"
+
+    # transformers 4 knows only these names.
+    config, tokeniser = (read_json(Path(f"hub/{n}config.json")) for n in ("", "tokenizer_"))
+    assert config["rope_theta"] and tokeniser["tokenizer_class"] == "PreTrainedTokenizerFast"
+    assert tokeniser["padding_side"] == "left"
 
     card = Path("hub/README.md").read_text()
     header = yaml.safe_load(card.split("---\n")[1])

@@ -1,5 +1,6 @@
 """Writing a fine-tuned model as a folder that transformers loads from its root."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,8 @@ def _publish_chat(
 ) -> Published:
     tokeniser, conversation = chain.tokeniser, chain.conversation
     tokeniser.chat_template = with_conversation(tokeniser.get_chat_template(), conversation, values)
-    tokeniser.padding_side = "left"
+    # A batch must be padded on the left. Only the tokeniser's first arguments are saved.
+    tokeniser.padding_side = tokeniser.init_kwargs["padding_side"] = "left"
     _save(model, tokeniser, _generation_settings(decoding), folder)
     variables = template_variables(conversation, values)
     example = (_CHAT_EXAMPLE + (_CHAT_CONTROLS_EXAMPLE if variables else "")).format(
@@ -105,3 +107,23 @@ def _save(model: Any, tokeniser: Any, settings: dict[str, Any], folder: Path) ->
     # transformers would leave out the values that are its defaults, and refuse a greedy top_k.
     path = folder / "generation_config.json"
     write_json(path, read_json(path) | settings)
+    _use_names_of_transformers_4(folder)
+    for weights in folder.glob("*.safetensors"):  # safetensors lets only their owner read them.
+        shutil.copymode(path, weights)
+
+
+def _use_names_of_transformers_4(folder: Path) -> None:
+    """Version 5 reads these too. Without them, version 4 would silently take other positions."""
+    config = read_json(folder / "config.json")
+    rope = dict(config.get("rope_parameters") or {})
+    if "rope_theta" in rope:
+        config["rope_theta"] = rope.pop("rope_theta")
+        if rope["rope_type"] != "default":
+            config["rope_scaling"] = rope
+        write_json(folder / "config.json", config)
+    tokeniser = read_json(folder / "tokenizer_config.json")
+    if isinstance(tokeniser.get("extra_special_tokens"), list):
+        tokeniser["additional_special_tokens"] = tokeniser.pop("extra_special_tokens")
+    if tokeniser["tokenizer_class"] == "TokenizersBackend":
+        tokeniser["tokenizer_class"] = "PreTrainedTokenizerFast"
+    write_json(folder / "tokenizer_config.json", tokeniser)
