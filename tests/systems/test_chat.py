@@ -14,7 +14,7 @@ from harness.runs.run import Run
 from harness.systems.chat.chain import ChatChain
 from harness.systems.chat.template import with_conversation
 from harness.systems.generation import Rejection, Request
-from harness.systems.pretrained import hub, system
+from harness.systems.pretrained import hub, origin, system
 from harness.text.chain import Annotated
 from harness.text.unicode import squeeze
 from tests.support import awkward_lines, modules_imported_by
@@ -81,7 +81,7 @@ def test_the_model_before_fine_tuning_has_a_row(tune_chat, tiny_chat, monkeypatc
     """Until a model has been downloaded, planning cannot know that it is decoder-only."""
     fetch, fetched = system.PretrainedSystem.fetch, []
     monkeypatch.setattr(system.PretrainedSystem, "fetch", lambda s: fetched.append(fetch(s)))
-    monkeypatch.setattr(system, "is_decoder_only_on_disk", lambda *_: bool(fetched) or None)
+    monkeypatch.setattr(origin, "is_decoder_only_on_disk", lambda *_: bool(fetched) or None)
     run = Run(tune_chat("runs", pretrained__learning_rate=0.1, pretrained__instruction="").run_dir)
     assert "before fine-tuning" in run.results.baselines["own_test"]
 

@@ -1,24 +1,26 @@
 """Batches for a sequence-to-sequence model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from harness.controls.tokens import as_tokens
+from harness.support.files import read_json
 from harness.systems.pretrained.embeddings import add_controls
 from harness.systems.pretrained.hub import transformers
 from harness.systems.pretrained.segmenter import PretrainedSegmenter
 from harness.systems.pretrained.tensors import check_lengths, output_limit, source_batch
+from harness.systems.protocol import CHAIN_FILE
 from harness.systems.training.batching import Ids, Pair
 from harness.systems.training.families import Batch, on_device, padded
 
 
 class Seq2SeqFamily:
-    def __init__(self, prepared: Path, control_counts: Mapping[str, int]) -> None:
+    def __init__(self, prepared: Path) -> None:
         self.segmenter = PretrainedSegmenter(prepared)
         self.tokeniser = self.segmenter.tokeniser
         self.control_ids: Ids = self.segmenter.ids(self.segmenter.controls)
         self._prepared = prepared
-        self._control_counts = control_counts
 
     def ids(self, pieces: Sequence[str]) -> Ids:
         return self.segmenter.ids(pieces)
@@ -27,7 +29,7 @@ class Seq2SeqFamily:
         controls = self.segmenter.controls
         # A model that was fine-tuned with these controls before has learned to read them.
         if not set(controls) <= own_tokeniser.get_vocab().keys():
-            add_controls(model, controls, self.control_ids, self._control_counts)
+            add_controls(model, controls, self.control_ids, self._control_counts())
         model.generation_config = self._generation_config(model)
 
     def start_training(self, model: Any) -> None:
@@ -53,6 +55,15 @@ class Seq2SeqFamily:
             self.tokeniser.convert_ids_to_tokens([n for n in ids if n not in not_text])
             for ids in found[:, 1:].tolist()
         ]
+
+    def _control_counts(self) -> dict[str, int]:
+        """Counts the training pairs that have each control token."""
+        return {
+            token: count
+            for name, buckets in read_json(self._prepared / CHAIN_FILE)["buckets"].items()
+            for value, count in buckets
+            for token in as_tokens({name: value})
+        }
 
     def _generation_config(self, model: Any) -> Any:
         """Replaces the model's settings, which may set a minimum length or ban repeats."""

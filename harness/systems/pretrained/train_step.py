@@ -14,7 +14,7 @@ from harness.systems.pretrained.attention import choose_attention
 from harness.systems.pretrained.weights import Weights
 from harness.systems.training.batching import Ids
 from harness.systems.training.checkpoints import Checkpoint, set_fused
-from harness.systems.training.families import Batch
+from harness.systems.training.families import Batch, Family
 from harness.systems.training.loop import Batches, Statistics
 from harness.systems.training.precision import DTYPES, loss_scaler
 
@@ -47,16 +47,14 @@ class Loss(torch.nn.Module):
 class PretrainedTrainStep:
     weights: tuple[str, ...] = ("model",)
 
-    def __init__(
-        self, weights: Weights, start: Path | None, steps: int, precision: str, work_dir: Path
-    ) -> None:
-        """Training starts from the checkpoint `start`, or else from the pretrained model."""
+    def __init__(self, weights: Weights, steps: int, precision: str, work_dir: Path) -> None:
         self._settings = settings = weights.settings
-        self._family = family = weights.family
+        family: Family = weights.family
+        self._family = family
         self._work_dir = work_dir
         special = {*family.tokeniser.all_special_ids, *family.control_ids}
         self.ordinary_ids: Ids = [n for n in range(len(family.tokeniser)) if n not in special]
-        self.model, self._adapters = weights.to_train(start, precision)
+        self.model, self._adapters = weights.to_train(weights.origin.checkpoint, precision)
         self.model.to(torch_device()).train()
         family.start_training(self.model)
         choose_attention(self.model, precision)

@@ -1,23 +1,25 @@
 """Building the model that training starts from, and the one that a checkpoint stands for."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.support.huggingface import Hub
+from harness.config.controls import Controls
+from harness.systems.chat.family import ChatFamily
 from harness.systems.pretrained.adapters import Adapters
+from harness.systems.pretrained.family import Seq2SeqFamily
 from harness.systems.pretrained.hub import load_any_model, load_tokeniser
-from harness.systems.pretrained.settings import ADAPTERS_FILE, Pretrained
-from harness.systems.training.families import Family
+from harness.systems.pretrained.origin import Origin
+from harness.systems.pretrained.settings import ADAPTERS_FILE
 
 
-@dataclass(frozen=True)
 class Weights:
     """A checkpoint of None stands for the pretrained model itself."""
 
-    settings: Pretrained
-    hub: Hub
-    family: Family
+    def __init__(self, origin: Origin, prepared: Path, controls: Controls) -> None:
+        self.origin, self.settings, self.hub = origin, origin.settings, origin.hub
+        self.family = (
+            ChatFamily(prepared, controls) if origin.is_decoder_only else Seq2SeqFamily(prepared)
+        )
 
     def to_train(self, checkpoint: Path | None, precision: str) -> tuple[Any, Adapters | None]:
         """Weights that are trained stay in fp32, and frozen ones may take half the memory."""
