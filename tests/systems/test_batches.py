@@ -7,7 +7,7 @@ import torch
 
 from harness import UserError
 from harness.config.decoding import Decoding
-from harness.support import gpus
+from harness.support import gpus, machine
 from harness.support.errors import RunError
 from harness.support.out_of_memory import HalvingBatches
 from harness.systems.decoding.batches import decode_in_batches
@@ -194,6 +194,12 @@ def test_an_overflow_in_fp16_is_reported(load):
     decode._model.model.decoder.layers[0].fc1.bias.data.fill_(65_000)
     with pytest.raises(RunError, match="overflows in fp16"):
         decode(lines)
+
+
+def test_fp16_is_refused_on_the_cpu_under_an_old_torch(monkeypatch):
+    monkeypatch.setattr(machine, "torch_version", lambda: (2, 2))
+    with pytest.raises(UserError, match="fp16 only on a GPU"):
+        choose_decoder(Decoding(precision="fp16"), None, None)
 
 
 def test_bf16_is_refused_on_a_gpu_that_lacks_it(monkeypatch):

@@ -54,6 +54,8 @@ def pretrained(tiny_t5, tiny_mbart, tmp_path_factory):
     for kind, base in bases.items():
         folder = tmp_path_factory.mktemp(kind)
         tokeniser = transformers.AutoTokenizer.from_pretrained(base)
+        if base == tiny_mbart:  # transformers 4 has no default.
+            tokeniser.tgt_lang = tokeniser.src_lang
         segmenter = PretrainedSegmenter.adopt([], [], tokeniser, str(base), folder)
         random_model(kind, segmenter.tokeniser).save_pretrained(folder / "best")
         segmenter.tokeniser.save_pretrained(folder / "best")

@@ -5,7 +5,7 @@ import logging
 from harness.config.decoding import HALF_DTYPES, Decoding
 from harness.support.errors import UserError
 from harness.support.gpus import FIRST_GPUS_WITH_BF16, has_gpu, survey
-from harness.support.machine import has_bf16, has_tested_onednn
+from harness.support.machine import has_bf16, has_current_torch, has_tested_onednn
 from harness.systems.decoding import ctranslate2
 
 log = logging.getLogger(__name__)
@@ -65,6 +65,8 @@ def _check_device_has(precision: str) -> None:
         gpu = survey().usable[0]
         if precision == "bf16" and gpu.capability < FIRST_GPUS_WITH_BF16:
             raise UserError(f"The {gpu.name} has no bf16. Set decode.precision to fp16 or fp32.")
+    elif precision == "fp16" and not has_current_torch():
+        raise UserError("This version of torch has fp16 only on a GPU. Set decode.precision=fp32.")
     elif not (precision == "bf16" and has_bf16()):
         log.warning("On this processor, decode.precision=fp32 is faster than %s.", precision)
 
