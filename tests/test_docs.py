@@ -2,6 +2,7 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer
@@ -29,8 +30,9 @@ def example(page, language):
 
 def keys(record, prefix=""):
     for name, field in record.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Record):
-            yield from keys(field.annotation, f"{prefix}{name}.")
+        kind, *others = get_args(field.annotation) if field.default is None else [field.annotation]
+        if isinstance(kind, type) and issubclass(kind, Record) and len(others) <= 1:
+            yield from keys(kind, f"{prefix}{name}.")
         else:
             yield prefix + name
 

@@ -46,8 +46,9 @@ class Decoding(Record):
     """Take the first candidate that passes [the guard's checks](guard.md), and leave the input
     unchanged if none does."""
     revisions: NonNegativeInt = 0
-    """How often a prompted model is [told why its answer failed](prompted.md#revisions), and asked
-    again. An answer fails if the guard stops it, or if it misses the target level."""
+    """How often a prompted or decoder-only model is [told why its answer
+    failed](prompted.md#revisions), and asked again. An answer fails if the guard stops it, or if it
+    misses the target level."""
     ensemble: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     """For `evaluate` and `rewrite`: other finished runs of OpenNMT-py with the same vocabulary,
     which [decode together](decoding.md#ensembles) with this one."""

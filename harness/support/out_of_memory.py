@@ -1,12 +1,12 @@
 """Running a model on smaller batches when memory runs out."""
 
-import gc
 import logging
 import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from harness.support.errors import RunError
+from harness.support.gpus import release_memory
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class HalvingBatches:
             if (found := _attempt(work, part)) is not None:
                 results += found
                 continue
-            _release_memory()
+            release_memory()
             if len(part) == 1:
                 raise RunError(f"Memory ran out with a single input in the batch. {self._advice}")
             self._most = (len(part) + 1) // 2
@@ -51,10 +51,3 @@ def _attempt(
         if is_of_memory or any(message in str(error) for message in _MESSAGES):
             return None
         raise
-
-
-def _release_memory() -> None:
-    gc.collect()
-    # CTranslate2 decodes without torch.
-    if torch := sys.modules.get("torch"):
-        torch.cuda.empty_cache()

@@ -54,7 +54,8 @@ class PromptedSystem(System[Prompted]):
         is_revised = any(decoding.revisions for decoding in self.experiment.decodings)
         of_examples = "prompted.example prompted.examples prompted.draw_per_input"
         return [
-            (True, "decode.decoder decode.precision", "it does not apply to a prompted model"),
+            (True, "decode.decoder", "it does not apply to a prompted model"),
+            (not self.experiment.is_guarded, "decode.precision", "prompted.precision sets it"),
             (not server, of_a_server, "prompted.server is not set"),
             (server, of_transformers, "the server runs the model"),
             (is_greedy, "decode.beam_size", "a server has no beam search"),
