@@ -17,7 +17,9 @@ from harness.systems.pretrained.segmenter import PretrainedSegmenter
 BATCHES_SORTED_TOGETHER = 50
 
 
-class Trainer(transformers.Seq2SeqTrainer):
+class GroupingTrainer(transformers.Trainer):
+    """Groups its batches by length, and counts the target tokens of each."""
+
     tokens: list[int]
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
@@ -28,6 +30,10 @@ class Trainer(transformers.Seq2SeqTrainer):
     def training_step(self, model: Any, inputs: Any, *others: Any) -> Any:
         self.tokens.append(int((inputs["labels"] >= 0).sum()))
         return super().training_step(model, inputs, *others)
+
+
+class Trainer(GroupingTrainer, transformers.Seq2SeqTrainer):
+    pass
 
 
 class Clock(transformers.TrainerCallback):

@@ -8,11 +8,10 @@ import peft
 import torch
 import transformers
 from datasets import Dataset
-from transformers.trainer_pt_utils import get_length_grouped_indices
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from benchmarks.contestants.seq2seq_trainer import BATCHES_SORTED_TOGETHER, Clock
+from benchmarks.contestants.seq2seq_trainer import Clock, GroupingTrainer
 from benchmarks.contestants.timing import serve, training_speed
 from harness.support.files import stored_lines
 from harness.support.gpus import has_gpu
@@ -20,17 +19,8 @@ from harness.systems.chat.chain import ChatChain
 from harness.systems.kinds import build_system, parse_experiment
 
 
-class Trainer(SFTTrainer):
-    tokens: list[int]
-
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        lengths = [len(pair["input_ids"]) for pair in train_dataset]
-        size = self.args.per_device_train_batch_size
-        return get_length_grouped_indices(lengths, size, BATCHES_SORTED_TOGETHER)
-
-    def training_step(self, model: Any, inputs: Any, *others: Any) -> Any:
-        self.tokens.append(int((inputs["labels"] >= 0).sum()))
-        return super().training_step(model, inputs, *others)
+class Trainer(GroupingTrainer, SFTTrainer):
+    pass
 
 
 def read_pairs(prepared: Path, split: str, end: int) -> Any:
