@@ -17,9 +17,8 @@ import harness
 from harness import UserError
 from harness.corpora import demo
 from harness.runs.run import Run
-from harness.systems.pretrained import hub
+from harness.systems.pretrained import hub, training
 from harness.systems.pretrained.train_step import PretrainedTrainStep
-from harness.systems.training import precision
 from harness.systems.training.checkpoints import Checkpoints
 from tests.tiny_models import FEW, save_chat_model
 
@@ -57,9 +56,9 @@ def first_step(monkeypatch):
         seen["tokeniser"] = train_step._family.tokeniser
         raise KeyboardInterrupt
 
-    def run(training, **overrides):
+    def run(start, **overrides):
         with pytest.raises(KeyboardInterrupt):
-            training("runs", pretrained__accumulate=2, pretrained__batch_sentences=3, **overrides)
+            start("runs", pretrained__accumulate=2, pretrained__batch_sentences=3, **overrides)
         return seen
 
     monkeypatch.setattr(PretrainedTrainStep, "update", watched)
@@ -208,7 +207,7 @@ def test_fp16_skips_a_step_that_overflows_and_then_learns_as_fp32_does(tune_chat
     def fp16(settings, *_, **__):
         return settings.model_copy(update={"precision": "fp16"})
 
-    monkeypatch.setattr(precision, "resolve_precision", fp16)
+    monkeypatch.setattr(training, "resolve_precision", fp16)
     monkeypatch.setattr(PretrainedTrainStep, "update", watched)
     run = Run(tune_chat("runs").run_dir)
     assert scales == [2**39] and changed and not any(changed)
