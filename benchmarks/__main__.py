@@ -18,6 +18,7 @@ from benchmarks.processes import Row
 from benchmarks.rows import (
     decode_onmt,
     decode_pretrained,
+    finetune_lora,
     finetune_t5,
     guard,
     prompt_local,
@@ -35,6 +36,7 @@ ROWS: dict[str, Callable[[Options, Path], Row]] = {
     "train_lstm": partial(train_onmt.training_row, "lstm"),
     "train_transformer": partial(train_onmt.training_row, "transformer"),
     "finetune_t5": finetune_t5.training_row,
+    "finetune_lora": finetune_lora.training_row,
     "decode_lstm": partial(decode_onmt.decoding_row, "lstm"),
     "decode_transformer": partial(decode_onmt.decoding_row, "transformer"),
     "decode_t5": partial(decode_pretrained.t5_row, False),
@@ -44,7 +46,7 @@ ROWS: dict[str, Callable[[Options, Path], Row]] = {
     "prompt_local": prompt_local.prompting_row,
 }
 # A round of these takes minutes on a CPU.
-LONG_ROWS = {"decode_bart", "guard", "prompt_local"}
+LONG_ROWS = {"finetune_lora", "decode_bart", "guard", "prompt_local"}
 ROUNDS = 3
 MODELS = {
     "lstm": "a run of lstm_baseline, or its export [default: the demo's]",
