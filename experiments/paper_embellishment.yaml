@@ -3,6 +3,7 @@ citation: Tables, figures and examples are those of the paper of that title.
 experiments:
   lstm_baseline: {demo: 1 minute, cpu: 45 minutes on one core, paper: 1 to 2 hours on a GPU}
   transformer_baseline: {demo: 1 minute, cpu: 25 minutes on one core, paper: 1 to 2 hours on a GPU}
+gpus: 2
 stated:
   - direction: embellish
     data.corpus: wikilarge

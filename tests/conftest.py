@@ -18,6 +18,7 @@ from harness.config.shipped import search_path
 from harness.guard.checker import RewriteChecker
 from harness.metrics.entailment import NliModel
 from harness.report import plots
+from harness.support import gpus
 from harness.support.machine import OBJECTS_BETWEEN_COLLECTIONS
 from tests import support
 from tests.chat_server import chat_server
@@ -27,6 +28,9 @@ pytest_plugins = ["tests.selection", "tests.tiny_models"]
 gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 os.environ["HARNESS_OFFLINE"] = "1"
 os.environ["PYTHONPATH"] = search_path(support.ROOT)
+# Some tests train tiny models under the paper profile, which takes the CPU only if it is asked to.
+if not gpus.has_gpu():
+    os.environ[gpus.VISIBLE] = ""
 # Without bytecode files, each of the many child processes would compile the harness again.
 for name in ("HARNESS_DATA", "HARNESS_RUNS", "HARNESS_SITE", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)

@@ -62,4 +62,5 @@ def test_every_hashed_option_records_the_value_that_leaves_keys_alone():
     for name in keys.ALWAYS_HASHED:
         section = known[name]
         listed = {*keys.ALWAYS_HASHED[name].split(), *keys.ADDED_LATER.get(name, {})}
+        listed |= set(keys.NEVER_HASHED.get(name, "").split())
         assert section.model_fields.keys() - section.__base__.model_fields.keys() == listed

@@ -68,6 +68,8 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "faithfulness_model": None,
     },
 }
+# These change how the work is spread over the machine, and not what is computed.
+NEVER_HASHED = {"Training": "devices"}
 
 
 def key_settings(section: Record) -> dict[str, Any]:
@@ -77,4 +79,5 @@ def key_settings(section: Record) -> dict[str, Any]:
     neutral = {name: field.default for name, field in type(section).model_fields.items()}
     neutral |= {name: v for owner in owners for name, v in ADDED_LATER.get(owner, {}).items()}
     hashed = {name for name, value in section if name in always or value != neutral[name]}
+    hashed -= {name for owner in owners for name in NEVER_HASHED.get(owner, "").split()}
     return section.model_dump(mode="json", include=hashed)

@@ -75,6 +75,8 @@ class Paper(Record):
     # report marks them if its experiment has them all under the paper profile.
     stated: tuple[dict[str, object], ...] = ()
     overrides: dict[str, object] = {}
+    # How many GPUs trained each of its models.
+    gpus: PositiveInt = 1
     conditions: dict[str, Condition]
     exhibits: tuple[Exhibit, ...]
 

@@ -137,6 +137,9 @@ class Training(Record):
     tuned: bool = True
     """Train OpenNMT-py models on a CPU with [our faster step](performance.md#training). `false`
     uses OpenNMT-py's own step, as a GPU always does."""
+    devices: PositiveInt = 1
+    """How many GPUs [train together](gpus.md#training-on-several-gpus), or without a GPU how many
+    processes. They share the recipe's batch. Changing it trains nothing again."""
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
@@ -278,9 +281,12 @@ class Experiment(Record):
         return Parsing(annotator=self.masking.toolkit, model=model)
 
     def as_file(self) -> dict[str, Any]:
-        """Every setting, for config.yaml. An evaluation lists only what it does not inherit."""
+        """The settings, for config.yaml. An evaluation lists only what it does not inherit."""
         settings = self.plain()
         settings["changes_from_paper"] = settings.pop("changes_from_paper")  # It goes last.
+        # The provenance records the devices, and another machine must be able to run this file.
+        del settings["train"]["devices"]
+        settings["changes_from_paper"].pop("train.devices", None)
         for evaluation in settings["evaluations"]:
             for section in INHERITED:
                 own = evaluation[section].items()

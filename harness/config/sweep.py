@@ -82,7 +82,8 @@ Text = Annotated[str, BeforeValidator(_text)]
 class Resources(Record):
     """What each training job gets."""
 
-    gpus: Literal[0, 1] | None = None
+    gpus: NonNegativeInt | None = None
+    # By default, one for each of `train.devices`.
     cpus: PositiveInt = 1
     memory: Annotated[str, BeforeValidator(_memory)] | None = None
     time: Annotated[PositiveInt, BeforeValidator(_minutes)] = 12 * 60
@@ -117,6 +118,11 @@ class Resources(Record):
         """Sets a default, unless memory is asked for already: Slurm refuses two such requests."""
         is_stated = self.memory or {"mem-per-cpu", "mem-per-gpu"} & self.sbatch.keys()
         return self if is_stated else self.model_copy(update={"memory": default})
+
+    def for_devices(self, devices: int) -> "Resources":
+        """Gives each of a training's processes a core, and a GPU if the jobs have any."""
+        cpus = self.cpus if "cpus" in self.model_fields_set else devices
+        return self.model_copy(update={"cpus": cpus, "gpus": self.gpus and max(self.gpus, devices)})
 
     def under(self, other: "Resources") -> "Resources":
         """Gives these resources with all that `other` states. Set-up lines and options add up."""

@@ -71,9 +71,10 @@ def _required(package: str, requirement: str) -> Finding:
 
 
 def _try_devices() -> Iterator[Finding]:
-    usable, problem = gpus.survey()
+    usable, problem, is_any_listed, left_out = gpus.survey()
+    yield from (Finding("gpu", "note", reason) for reason in left_out)
     if problem:
-        yield Finding("gpu", "failed", problem)
+        yield Finding("gpu", "failed" if is_any_listed else "note", problem)
     elif not usable:
         yield Finding("gpu", "note", "nvidia-smi lists no GPU, so runs use the CPU")
     for gpu in [gpu.id for gpu in usable] or [""]:
@@ -87,7 +88,7 @@ def _try_training(gpu: str) -> Finding:
         quick = ["decode.beam_size=1", "decode.max_length=5", "--runs-dir", runs_dir]
         trial = subprocess.run(
             [sys.executable, "-m", "harness", *TRIAL.split(), *quick],
-            env=os.environ | {"CUDA_VISIBLE_DEVICES": gpu},
+            env=os.environ | {gpus.VISIBLE: gpu},
             capture_output=True,
             encoding="utf-8",
             check=False,

@@ -9,8 +9,10 @@ from typing import Any
 from harness.config.manifest import Manifest, Part
 from harness.corpora.data_files import find_file
 from harness.stages.plan import Plan, make_plan
-from harness.stages.train import check_precision
+from harness.stages.train import check_devices, check_precision
 from harness.store.workspace import Workspace
+from harness.support import gpus
+from harness.support.errors import UserError
 from harness.support.processes import in_new_process
 from harness.systems.kinds import parse_experiment
 
@@ -21,6 +23,18 @@ BYTES_BY_RULE, BYTES_WITH_A_MODEL = 25_000_000, 1_000_000
 MADE_UP_PAIRS = 50
 
 
+def refuse_days_on_the_cpu(plan: Plan) -> None:
+    """Refuses to train at the paper's size without a GPU, unless the user has hidden all GPUs."""
+    if not (plan.train and plan.train.system.uses_the_gpu and plan.experiment.profile == "paper"):
+        return
+    if not (gpus.are_hidden() or gpus.has_gpu() or plan.train.is_built):
+        raise UserError(
+            "The paper profile would train for days on the CPU, and there is no usable GPU. "
+            f"Use --profile cpu. To train on the CPU all the same, put {gpus.VISIBLE}=-1 before "
+            "the command."
+        )
+
+
 def check_device(plan: Plan) -> None:
     """Takes one step of the plan's model on made-up pairs, if its preparation will take minutes."""
     if not (plan.train and plan.train.system.uses_the_gpu):
@@ -28,6 +42,7 @@ def check_device(plan: Plan) -> None:
     unbuilt = {stage.kind for stage in plan.pending()}
     if "train" in unbuilt:
         check_precision(plan.experiment)
+        check_devices(plan.train.system)
     if {"prepare", "train"} <= unbuilt and _is_slow_to_prepare(plan):
         log.info("%-9s%s", "check", "one training step, before the long preparation")
         # In a process of its own, so that nothing stays on the GPU.
@@ -49,12 +64,13 @@ def _on_made_up_pairs(plan: Plan) -> dict[str, Any]:
     )
     corpus = Manifest(splits=dict.fromkeys(["train", "valid", "test"], (part,)))
     experiment = plan.experiment
+    train = experiment.train.model_dump(include={"precision", "tuned", "devices"})
     model = experiment.model_dump(include={"name", "profile", plan.system.section})
     return model | {
         "language": plan.system.language,
         "data": {"corpus": corpus},
         "masking": {"annotator": "none"},
-        "train": experiment.train.model_dump(include={"precision", "tuned"}) | {"steps": 1},
+        "train": train | {"steps": 1},
     }
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from harness.config.schema import Experiment, Profile
 from harness.controls.response import ControlResponse
 from harness.execution.planning import plan_run, warn_of_needless_training
-from harness.execution.preflight import check_device
+from harness.execution.preflight import check_device, refuse_days_on_the_cpu
 from harness.runs.claims import claiming
 from harness.runs.fetching import fetch_for_plans
 from harness.runs.finding import all_runs
@@ -51,6 +51,7 @@ def run_experiment(experiment: Experiment, workspace: Workspace) -> RunResult:
     check_installed(experiment.track)
     # Planning checks every setting. It is done again if a download has changed a key.
     plan = plan_run(experiment, workspace)
+    refuse_days_on_the_cpu(plan)
     if fetch_for_plans([plan]):
         plan = plan_run(experiment, workspace)
     warn_of_needless_training(plan)

@@ -78,7 +78,7 @@ class PaperResults:
             "data.corpus" in experiment.changes_from_paper
             and f"the {corpus.name} corpus" + (" (synthetic)" if corpus.synthetic else ""),
             run.system.stand_in,
-            (changed := self.reproduction.overrides.keys() - {"seed"})
+            (changed := self.reproduction.overrides.keys() - {"seed", "train.devices"})
             and f"overrides of {', '.join(sorted(changed))}",
         ]
         return [reason for reason in (*reasons, *own) if isinstance(reason, str)]

@@ -12,15 +12,17 @@ from harness.config.paper import PREFIX, Paper
 from harness.config.records import validate
 from harness.config.schema import Profile
 from harness.config.sweep import Sweep
-from harness.experiments.loading import load_experiment
+from harness.experiments.loading import check_profile, load_experiment
 from harness.experiments.resolving import choose_profile
 from harness.runs.finding import PAPERS_FOLDER
 from harness.runs.run import Run
 from harness.store.workspace import Workspace
 from harness.support.errors import RunError, UserError, suggest
 from harness.support.files import digest
+from harness.support.gpus import are_alike, survey
+from harness.support.machine import usable_cores
 from harness.sweeps import launching
-from harness.sweeps.expansion import Variant, resolve_sweep
+from harness.sweeps.expansion import Variant, resolve_sweep, site_settings
 from harness.sweeps.launching import ExecutorName, PlannedSweep
 
 log = logging.getLogger(__name__)
@@ -134,8 +136,19 @@ class Reproduction:
             for checkpoint in checkpoints
         ]
 
+    def _devices(self) -> int:
+        """Gives the paper's number of GPUs if this machine has as many, and otherwise one."""
+        if (self.profile, self.where) != ("paper", "local"):
+            return 1
+        if site_settings(self.site).model_fields_set & {"gpus", "cpus"}:
+            return 1  # The site's own numbers decide.
+        gpus, wanted = survey().usable, self.paper.gpus
+        return wanted if min(len(gpus), len(usable_cores())) >= wanted and are_alike(gpus) else 1
+
     def _plan(self, name: str, evaluations: Mapping[str, list[Any]]) -> PlannedSweep:
         overrides = {**self.paper.overrides, **self.overrides}
+        if (devices := self._devices()) > 1:
+            overrides.setdefault("train.devices", devices)
         document = {"name": name, "base": list(evaluations), "overrides": overrides}
         document["precision"] = overrides.pop("train.precision", None)
         sweep = validate(Sweep, document, name)
@@ -163,8 +176,10 @@ def plan_reproduction(
     paper, path = find_paper(name)
     if "evaluations" in overrides:
         raise UserError("A paper has its own evaluations. Leave out 'evaluations'.")
-    if where == "slurm" and not profile:
-        raise UserError("The profile cannot be chosen for a cluster's nodes. Give --profile.")
+    if where == "slurm":
+        if not profile:
+            raise UserError("The profile cannot be chosen for a cluster's nodes. Give --profile.")
+        return Reproduction(paper, path, check_profile(profile), where, overrides, site, workspace)
     first = next(iter(paper.experiments))
     size, explanation = choose_profile(first, profile, partial(load_experiment, first), workspace)
     log.info(explanation)

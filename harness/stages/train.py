@@ -12,8 +12,8 @@ from harness.stages.prepare import Prepare
 from harness.store.stage import Stage
 from harness.support import signals
 from harness.support.errors import RunError, UserError
-from harness.support.gpus import has_gpu
-from harness.support.machine import has_bf16
+from harness.support.gpus import are_alike, has_gpu, survey
+from harness.support.machine import has_bf16, usable_cores
 from harness.systems.protocol import CHECKPOINTS_FOLDER, Folders, Mode
 from harness.systems.trained import TrainedSystem
 from harness.systems.training.outputs import SAMPLES, VALIDATION_FILE, ValidationLine, ValidationSet
@@ -63,9 +63,10 @@ class Train(Stage):
 
     def build(self, work_dir: Path) -> None:
         check_precision(self.prepare.experiment)
+        check_devices(self.system)
         # If the summary exists, the training had finished and only its clean-up was interrupted.
         if not (work_dir / TRAINING_FILE).is_file():
-            self._validation_set().save(work_dir / VALIDATION_FILE)
+            self.validation_set().save(work_dir / VALIDATION_FILE)
             with signals.postponed() as must_stop:
                 self.system.train(work_dir, must_stop, self.mode)
                 if must_stop():
@@ -78,7 +79,7 @@ class Train(Stage):
     def summary(self) -> TrainingSummary:
         return TrainingSummary.load(self.folder / TRAINING_FILE)
 
-    def _validation_set(self) -> ValidationSet:
+    def validation_set(self) -> ValidationSet:
         """The lines that each validation decodes, with the mean control values of the whole set."""
         experiment, valid = self.prepare.experiment, self.prepare.valid
         train = experiment.train
@@ -108,6 +109,23 @@ def check_precision(experiment: Experiment) -> None:
     on_the_processor = precision in ("auto", "fp32") or (precision == "bf16" and has_bf16())
     if not (on_the_processor or has_gpu()):
         raise UserError(f"train.precision: this machine has no {precision}. Set it to auto.")
+
+
+def check_devices(system: TrainedSystem) -> None:
+    precision, devices = system.experiment.train.precision, system.experiment.train.devices
+    if not system.uses_the_gpu:
+        return
+    gpus = survey().usable
+    if devices > (most := len(gpus or usable_cores())):
+        raise UserError(
+            f"train.devices is {devices}, but the number of usable {'GPUs' if gpus else 'cores'} "
+            f"here is {most}. Lower it, which trains nothing again."
+        )
+    if precision == "auto" and not are_alike(gpus[:devices]):
+        raise UserError(
+            f"The {' and the '.join(gpu.name for gpu in gpus[:devices])} would train in different "
+            "precisions. Set train.precision, or choose GPUs of one kind with CUDA_VISIBLE_DEVICES."
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ def resolve_sweep(
     if not (profile := profile or sweep.profile):
         raise UserError(f"{path} names no 'profile'. Add one, or give --profile.")
     size = check_profile(profile)
-    resources = _site_settings(site).under(sweep.resources)
+    resources = site_settings(site).under(sweep.resources)
     gpus = int(size == "paper") if resources.gpus is None else resources.gpus
     precision = sweep.precision or _shared_precision(bool(gpus), on_slurm)
     if precision == "fp16" and not gpus:
@@ -101,7 +101,7 @@ def site_file() -> Path:
     return user_config_path("harness") / "site.yaml"
 
 
-def _site_settings(given: Path | None) -> Resources:
+def site_settings(given: Path | None) -> Resources:
     path = Path(given or os.environ.get("HARNESS_SITE") or site_file())
     if path == site_file() and not path.exists():
         return Resources()

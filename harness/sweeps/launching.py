@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.config import shipped
-from harness.config.schema import TrackerName
+from harness.config.schema import Experiment, TrackerName
 from harness.config.sweep import Resources
 from harness.execution.planning import plan_run
 from harness.execution.preflight import check_device
@@ -79,6 +79,7 @@ def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
                     variant.experiment, profile, variant.overrides, folder=folder
                 )
                 check_installed(experiment.track)
+                experiment = _on_all_gpus(experiment, sweep.resources.gpus or 1)
                 if sweep.precision:
                     experiment = build_system(experiment).with_precision(sweep.precision).experiment
                 plan = plan_run(experiment, workspace)
@@ -101,11 +102,21 @@ def plan_sweep(loaded: LoadedSweep, workspace: Workspace) -> PlannedSweep:
             ignored.append(ignored_keys(experiment, stated))
             plans[plan.run_id] = plan
     warn_of({key: why for key, why in ignored[0].items() if all(key in own for own in ignored)})
+    devices = max(plan.experiment.train.devices for plan in plans.values())
+    resources = sweep.resources.for_devices(devices)
     if profile == "paper":
         gigabytes = max(plan.system.gigabytes for plan in plans.values())
-        resources = sweep.resources.with_memory(f"{gigabytes}G")
-        loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
+        resources = resources.with_memory(f"{gigabytes * devices}G")
+    loaded = loaded._replace(sweep=sweep.model_copy(update={"resources": resources}))
     return PlannedSweep(loaded, workspace, sweep_folder, list(members.values()), plans, validations)
+
+
+def _on_all_gpus(experiment: Experiment, gpus: int) -> Experiment:
+    """Makes a run train on all the GPUs of its job, unless it states its own `train.devices`."""
+    if "devices" in experiment.train.model_fields_set:
+        return experiment
+    train = experiment.train.model_copy(update={"devices": gpus})
+    return experiment.model_copy(update={"train": train})
 
 
 def runs_to_start(statuses: list[Status], retry: bool) -> list[str]:

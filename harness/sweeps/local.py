@@ -1,4 +1,4 @@
-"""Running a sweep on this machine, each job on its own cores and GPU."""
+"""Running a sweep on this machine, each job on its own cores and GPUs."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from filelock import BaseFileLock, Timeout
 
@@ -27,18 +27,25 @@ log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_POLLS = 0.1
 
+Item = TypeVar("Item")
+
 
 class Slot(NamedTuple):
     cores: list[int]
-    # Its id in CUDA_VISIBLE_DEVICES.
-    gpu: str
+    # As CUDA_VISIBLE_DEVICES lists them.
+    gpus: str
 
 
 def share_out(resources: Resources, cores: list[int], gpu_ids: list[str]) -> list[Slot]:
     """Divides the machine into slots, each of which runs one job at a time."""
-    size = resources.cpus
-    groups = [cores[start : start + size] for start in range(0, len(cores) - size + 1, size)]
-    return list(map(Slot, groups, gpu_ids if resources.gpus else [""] * len(groups)))
+    groups = _groups_of(resources.cpus, cores)
+    if not resources.gpus:
+        return [Slot(own, "") for own in groups]
+    return list(map(Slot, groups, map(",".join, _groups_of(resources.gpus, gpu_ids))))
+
+
+def _groups_of(size: int, items: list[Item]) -> list[list[Item]]:
+    return [items[start : start + size] for start in range(0, len(items) - size + 1, size)]
 
 
 def is_running_locally(sweep_folder: SweepFolder) -> bool:
@@ -73,6 +80,11 @@ class LocalExecutor:
                 "These runs want a GPU, and there is none here. "
                 "Use --executor slurm or a smaller --profile, or set resources.gpus to 0."
             )
+        if (self._resources.gpus or 0) > (usable := len(gpus.survey().usable)):
+            raise UserError(
+                f"Each run wants {self._resources.gpus} GPUs, and this machine has {usable}. "
+                "Lower resources.gpus and train.devices, or use --executor slurm."
+            )
         if not self._slots:
             raise UserError(
                 f"resources.cpus is {self._resources.cpus}, but there are {len(usable_cores())} "
@@ -103,8 +115,8 @@ class LocalExecutor:
         with self._held, signals.postponed() as must_stop:
             if work.preparation:
                 # It runs alone, so it has every core.
-                slots = [Slot(usable_cores(), self._slots[0].gpu if work.prepares_on_gpu else "")]
-                self._drain({PREPARATION: work.preparation}, slots, work, must_stop)
+                slot = Slot(usable_cores(), self._slots[0].gpus if work.prepares_on_gpu else "")
+                self._drain({PREPARATION: work.preparation}, [slot], work, must_stop)
             for wave in work.waves:
                 self._drain(wave, self._slots, work, must_stop)
 
@@ -150,7 +162,7 @@ class LocalExecutor:
         path = self._sweep_folder.folder / _log_of(name)
         path.parent.mkdir(exist_ok=True)
         environment = job_environment(len(slot.cores)) | {
-            "CUDA_VISIBLE_DEVICES": slot.gpu,
+            gpus.VISIBLE: slot.gpus,
             "PYTHONPATH": search_path(code),
         }
         with path.open("ab") as output:

@@ -56,7 +56,7 @@ class SlurmExecutor:
     def submit(self, work: Work) -> None:
         preparing = []
         if work.preparation:
-            parameters = self._parameters(work.code, cpu_only=not work.prepares_on_gpu)
+            parameters = self._parameters(work.code, gpus=int(work.prepares_on_gpu))
             (job,) = self._send([work.preparation], parameters)
             preparing = [job.job_id]
             self._sweep_folder.set_preparation(_submission(work, job))
@@ -90,10 +90,11 @@ class SlurmExecutor:
         count = min(runs, LARGEST_ARRAY) if runs > 1 else None
         return _make_sbatch_string(command, self._folder, map_count=count, **self._parameters(code))
 
-    def _parameters(self, code: Path, cpu_only: bool = False) -> dict[str, Any]:
-        resources = self._resources
+    def _parameters(self, code: Path, gpus: int | None = None) -> dict[str, Any]:
+        """`gpus` is given for the job that prepares the data."""
+        resources, cpu_only = self._resources, gpus == 0
         options = {name: value for name, value in resources.sbatch.items() if value is not False}
-        gpus = resources.gpus and not cpu_only
+        gpus = resources.gpus if gpus is None else gpus
         if not gpus:
             options = _without_gpus(options)
             # A constraint is taken to name a kind of GPU only where GPUs are asked for.
@@ -110,7 +111,7 @@ class SlurmExecutor:
             "cpus_per_task": resources.cpus,
             # Since Slurm 22.05 srun does not take this over from the job.
             "srun_args": [f"--cpus-per-task={resources.cpus}"],
-            "gpus_per_node": 1 if gpus and not _asks_for_a_gpu(options) else None,
+            "gpus_per_node": gpus if gpus and not _asks_for_a_gpu(options) else None,
             "mem": resources.memory,
             "signal_delay_s": resources.warning_seconds,
             "array_parallelism": resources.throttle,

@@ -7,15 +7,17 @@ import torch
 
 import harness
 from harness.runs.run import Run
+from harness.support.gpus import survey
 from harness.systems.training.loop import Loop
 from tests.support import TINY
 
 pytestmark = [
     pytest.mark.gpu,
     pytest.mark.slow,
-    pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU"),
+    pytest.mark.skipif(not survey().usable, reason="There is no GPU"),
 ]
 BASELINES = ["lstm_baseline", "transformer_baseline"]
+NO_DROPOUT = {"pretrained.config": {"dropout": 0.0, "attention_dropout": 0.0}}
 
 
 @pytest.mark.parametrize("precision", ["auto", "fp16", "fp32"])
@@ -56,6 +58,22 @@ def moved(monkeypatch):
         return run
 
     return train
+
+
+@pytest.mark.skipif(len(survey().usable) < 2, reason="There is only one GPU")
+@pytest.mark.parametrize("name", [*BASELINES, "pretrained"])
+def test_two_gpus_train_the_model_of_one(fine_tune, name):
+    def train(devices):
+        settings = {"train.devices": devices, "train.precision": "fp32"}
+        if name == "pretrained":
+            return Run(fine_tune(f"on_{devices}", **settings | NO_DROPOUT).run_dir)
+        result = harness.run(name, TINY | settings, profile="demo", runs_dir=f"on_{devices}")
+        return Run(result.run_dir)
+
+    one, two = train(1), train(2)
+    assert two.provenance.training.devices == 2
+    ours, wanted = (run.history.validation[-1].perplexity for run in (two, one))
+    assert ours == pytest.approx(wanted, rel=0.01)
 
 
 MOVES = [("cpu", "gpu"), ("gpu", "cpu"), ("gpu", "gpu")]

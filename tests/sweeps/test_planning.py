@@ -10,6 +10,7 @@ from harness.store.workspace import Workspace
 from harness.sweeps import launching
 from harness.sweeps.expansion import load_sweep
 from harness.sweeps.local import Slot, share_out
+from harness.sweeps.slurm import SlurmExecutor
 from tests.support import modules_imported_by, write
 
 HOSTILE = "$(touch hit); `touch hit` 'a' \"b\""
@@ -209,6 +210,31 @@ def test_no_core_or_card_is_given_out_twice():
     ]
     assert share_out(Resources(gpus=1), cores, ["3", "7"]) == [Slot([0], "3"), Slot([1], "7")]
     assert share_out(Resources(gpus=1, cpus=4), cores, ["3", "7"]) == [Slot([0, 1, 4, 5], "3")]
+    assert share_out(Resources(gpus=2), cores, [*"37012"]) == [
+        Slot([0], "3,7"),
+        Slot([1], "0,1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "devices", "gpus", "cpus"),
+    [
+        ({"resources": {"gpus": 2}}, 2, 2, 2),
+        ({"resources": {"gpus": 2, "cpus": 8}}, 2, 2, 8),
+        ({"resources": {"gpus": 1}, "overrides": {"train.devices": 4}}, 4, 4, 4),
+        ({"overrides": {"train.devices": 2}}, 2, None, 2),
+    ],
+)
+def test_a_job_gets_a_gpu_and_a_core_for_each_device(sweep_file, keys, devices, gpus, cpus):
+    loaded = load_sweep(str(sweep_file(**keys)), None, None, on_slurm=True)
+    planned = launching.plan_sweep(loaded, Workspace.open())
+    work = launching._work(planned, list(planned.plans.values()), "slurm")
+    (job,) = work.waves[0].values()
+    assert job.args[1]["train"]["devices"] == devices
+    executor = SlurmExecutor(planned.sweep_folder, planned.loaded.sweep.resources)
+    training, preparing = executor._parameters(work.code), executor._parameters(work.code, gpus=1)
+    assert (training["gpus_per_node"], training["cpus_per_task"]) == (gpus, cpus)
+    assert preparing["gpus_per_node"] == 1
 
 
 def test_paper_jobs_ask_for_memory_unless_the_site_does(cli):

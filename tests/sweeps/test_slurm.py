@@ -97,6 +97,19 @@ def test_requeues_are_bounded_and_cancel_leaves_other_sweeps(cli, sweep_file, wa
     assert slurm("squeue", "--noheader") == ""
 
 
+def test_a_job_with_two_processes_saves_and_is_requeued(cli, sweep_file, watch):
+    sweep_file(overrides=LONGER | {"train.devices": 2})
+    assert cli("sweep", "tiny", "--executor", "slurm").status == 0
+    (run,) = watch("tiny", lambda runs: runs[0]["step"])
+    slurm("scancel", "--signal=USR2", run["job"])
+    (run,) = watch("tiny", lambda runs: not {"queued", "running"} & set(states(runs)))
+    said, folder = Path(run["log"]).read_text(), Path(run["run_dir"])
+    assert run["state"] == "finished" and "requeued" in said
+    assert "Loading checkpoint" in (folder / "logs/train.2.log").read_text()
+    assert Run(folder).provenance.training.devices == 2
+    wait_until(lambda: slurm("squeue", "--noheader") == "")
+
+
 def test_a_sweep_can_be_submitted_from_inside_a_job(sweep_file, watch):
     sweep_file(resources={"memory": "1G"})
     sweep = [sys.executable, "-m", "harness", "sweep", "tiny", "--executor", "slurm"]

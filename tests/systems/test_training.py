@@ -7,15 +7,20 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 import yaml
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import harness
 from harness.config.schema import Training
 from harness.plugins import Request
 from harness.runs.run import Run
+from harness.support import gpus
 from harness.support.gpus import has_gpu
 from harness.support.machine import has_bf16
-from harness.systems.training.loop import State
+from harness.systems.training import outputs
+from harness.systems.training.loop import Loop, State
+from tests.fake_gpu import NAME, OnGpu, fake_gpu
 from tests.support import TINY, arguments, few_pairs, processes_in, wait_until
 
 
@@ -93,6 +98,41 @@ def test_a_killed_run_ends_with_the_same_weights(in_process):
     ours, theirs = Run(resumed.run_dir), Run(unbroken.run_dir)
     assert ours.provenance.training.checkpoints == theirs.provenance.training.checkpoints
     assert ours.history.validation == theirs.history.validation
+
+
+@pytest.mark.filterwarnings("ignore:.*(cuDNN|CUDA)")
+@pytest.mark.parametrize("kind", ["onmt", "pretrained"])
+def test_a_training_from_the_cpu_resumes_on_a_gpu(in_process, fine_tune, monkeypatch, kind):
+    def start():
+        if kind == "pretrained":
+            return fine_tune("runs", train__epochs=2, train__precision="fp32", decode__max_length=2)
+        brief = {"train.steps": 2, "train.validate_every": 1, "decode.max_length": 2}
+        return harness.run("lstm_baseline", TINY | few_pairs() | brief, profile="demo")
+
+    def interrupt_after_saving(loop, save=Loop._save):
+        save(loop)
+        raise KeyboardInterrupt
+
+    def look_at_state(optimiser, *_):
+        is_fused = bool(optimiser.param_groups[0]["fused"])
+        for state in optimiser.state.values():
+            placed.add((is_fused, *(isinstance(state[key], OnGpu) for key in ("step", "exp_avg"))))
+
+    monkeypatch.setattr(outputs, "MAX_LENGTH_RATIO", 0)  # The simulated GPU is slow.
+    monkeypatch.setattr(outputs, "LENGTH_ALLOWANCE", 2)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setenv(gpus.VISIBLE, "")
+        patch.setattr(Loop, "_save", interrupt_after_saving)
+        # Before torch 2.4, Adam on the CPU is not fused.
+        patch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.2.2"))
+        start()
+    placed = set()
+    with fake_gpu(), register_optimizer_step_post_hook(look_at_state):
+        run = Run(start().run_dir)
+    # A fused Adam needs its step counts on the GPU, and OpenNMT-py's plain one keeps them off it.
+    assert placed == {(kind == "pretrained", kind == "pretrained", True)}
+    assert run.provenance.device == NAME
+    assert [point.step for point in run.history.validation] == [1, 2]
 
 
 def test_patience_stops_training_and_the_best_checkpoint_is_kept(tiny):

@@ -45,7 +45,8 @@ class EditingSystem(TrainedSystem[Editing]):
             check_decoding(decoding)
 
     def ignored_keys(self) -> list[IgnoredKeys]:
-        return [(True, "subwords train.tuned train.precision", "an editing model has no network")]
+        keys = "subwords train.tuned train.precision train.devices"
+        return [(True, keys, "an editing model has no network")]
 
     @property
     def needs_parser(self) -> bool:

@@ -1,11 +1,8 @@
 """The child process: OpenNMT-py's `build_vocab` or `train`, run in the stage's folder.
 
-It reads `<command>.yaml` there. Progress goes to standard output as lines of JSON, and the log
-to standard error.
+It reads `<command>.yaml` there, and logs to standard error.
 """
 
-import json
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
@@ -14,7 +11,6 @@ from typing import Any
 
 from harness.config.documents import dump_yaml, read_document
 from harness.config.schema import Training
-from harness.support.errors import RunError, explaining_a_full_disk
 from harness.support.files import write_text
 from harness.support.gpus import torch_device
 from harness.support.workarounds import with_threads_for_a_pool
@@ -24,7 +20,9 @@ from harness.systems.onmt.subwords import Subwords
 from harness.systems.onmt.train_step import OnmtTrainStep
 from harness.systems.onmt.transforms import Transforms, has_transforms
 from harness.systems.protocol import Mode
+from harness.systems.training import replicas
 from harness.systems.training.checkpoints import Checkpoints
+from harness.systems.training.children import tell_parent
 from harness.systems.training.precision import resolve_precision
 from harness.systems.training.schedule import TrainingSchedule
 from harness.systems.training.smoke_loops import LOOPS
@@ -36,16 +34,18 @@ def build_vocab() -> None:
         onmt.bin.build_vocab.build_vocab_main(parse_options("build_vocab", configuration))
 
 
-def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None:
+def train(must_stop: Callable[[], bool], settings: Training, mode: Mode) -> None:
     configuration = read_document(Path("train.yaml"))
     settings = resolve_precision(settings, on_gpu=torch_device().type == "cuda")
     if settings.precision == "fp16":
         configuration["model_dtype"] = "fp16"
-        write_text(Path("train.yaml"), dump_yaml(configuration))
+        if replicas.is_first():
+            write_text(Path("train.yaml"), dump_yaml(configuration))
     # OpenNMT-py would take the other run's options with its weights, and keep them on resuming.
     options = parse_options(
         "train", {k: v for k, v in configuration.items() if k not in FINE_TUNING}
     )
+    options.tensorboard = replicas.is_first()
     options.tensorboard_log_dir_dated = options.tensorboard_log_dir
     if newest := Checkpoints(Path()).newest_intact():
         options.train_from = str(newest[0])
@@ -60,7 +60,7 @@ def train(settings: Training, mode: Mode, must_stop: Callable[[], bool]) -> None
             _schedule(options),
             prepared,
             Path(),
-            _tell_parent,
+            tell_parent,
         )
         if newest:
             train_step.restore_loss_scaler(newest[1]["loss_scaler"])
@@ -85,17 +85,8 @@ def _schedule(options: Namespace) -> TrainingSchedule:
     )
 
 
-def _tell_parent(event: dict[str, Any]) -> None:
-    print(json.dumps(event), flush=True)
-
-
-def main(must_stop: Callable[[], bool], command: str, settings: str = "", mode: Any = "") -> None:
-    try:
-        with explaining_a_full_disk():
-            if command == "train":
-                train(Training.model_validate_json(settings), mode, must_stop)
-            else:
-                build_vocab()
-    except RunError as error:
-        _tell_parent({"error": str(error)})
-        sys.exit(1)
+def main(must_stop: Callable[[], bool], command: str, *arguments: Any) -> None:
+    if command == "train":
+        train(must_stop, *arguments)
+    else:
+        build_vocab()

@@ -31,7 +31,7 @@ RENAMED = {
 _BROKEN = {
     "copy_attn": "its checkpoints neither load nor decode",
     "replace_unk": "it crashes the LSTM and does nothing for a Transformer",
-    "world_size": "the failures of further ranks go unnoticed; raise accum_count instead",
+    "world_size": "a failed rank goes unnoticed; use train.devices, or raise accum_count",
     "average_decay": "it saves averaged weights in place of the live ones; use train.average",
     "dropout_steps": "a dropout schedule is lost when training resumes",
     "self_attn_type": "scaled-dot-flash keeps dropout on in validation, and fails on the CPU",

@@ -13,6 +13,7 @@ from harness.config.decoding import Decoding
 from harness.config.documents import dump_yaml
 from harness.config.keys import key_settings
 from harness.config.schema import Evaluation, Experiment
+from harness.support.errors import UserError
 from harness.support.files import copy_file, write_text
 from harness.systems.onmt import configuration, sharing
 from harness.systems.onmt.child import launch
@@ -47,6 +48,8 @@ class OnmtSystem(TrainedSystem[dict[str, Any]]):
             check_decoding(decoding, self._options, self._is_imported)
         if parent := self.parent:
             check_same_network(self._options, sharing.options_of(parent), parent.run_id)
+        if self.experiment.train.devices > 1 and self._options.get("optim") == "sparseadam":
+            raise UserError("onmt.optim: sparseadam works on one device only. Set it to adam.")
 
     def fitted_to(self, parent: Parent) -> Experiment:
         if not has_transforms(parent.folders.prepared):
@@ -90,8 +93,16 @@ class OnmtSystem(TrainedSystem[dict[str, Any]]):
         write_text(work_dir / "train.yaml", dump_yaml(self._for_train()))
         steps, _ = self._step_counts()
         with show_training(steps) as show:
-            settings = self.experiment.train.model_dump_json()
-            launch("train", work_dir, settings, mode, on_progress=show, must_stop=must_stop)
+            settings = self.experiment.train
+            launch(
+                "train",
+                work_dir,
+                settings,
+                mode,
+                devices=settings.devices,
+                on_progress=show,
+                must_stop=must_stop,
+            )
 
     def for_a_smoke_test(self) -> Self:
         """So few pairs give fewer subwords, so the vocabulary is padded to its real size."""

@@ -16,7 +16,7 @@ from harness.systems.onmt.precision import compute_in_bf16
 from harness.systems.onmt.stock import build_trainer, onmt
 from harness.systems.onmt.subwords import NOT_TEXT
 from harness.systems.onmt.tensors import Batch, pair_batch, source_batch
-from harness.systems.training import checkpoints
+from harness.systems.training import checkpoints, replicas
 from harness.systems.training.batching import Ids
 from harness.systems.training.checkpoints import Checkpoint
 from harness.systems.training.loop import Batches, Statistics
@@ -44,6 +44,7 @@ class OnmtTrainStep:
             _speed_up_for_the_cpu(stock.model, options)
         if settings.precision == "bf16":
             compute_in_bf16(stock.model, [stock.train_loss, stock.valid_loss], self._device)
+        _average_gradients_before_each_step(stock)
 
     def ids(self, pieces: list[str]) -> Ids:
         ids: Ids = self._vocabs["src"](pieces)
@@ -55,8 +56,12 @@ class OnmtTrainStep:
 
     def update(self, batches: Batches, step: int) -> Statistics:
         stock, done = self._stock, onmt.utils.Statistics()
-        tensors, normalisation = next(stock._accum_batches(self._tensors(batches)))
-        stock._gradient_accumulation(tensors, normalisation, done, self._unreported)
+        # As OpenNMT-py counts them, without the end symbols.
+        by_tokens = self._options.normalization == "tokens"
+        counted = sum(len(target) if by_tokens else 1 for pairs in batches for _, target in pairs)
+        tensors = [batch for batch, _ in self._tensors(batches)]
+        stock.optim.zero_grad()  # The trainer would not, if this process has no batch.
+        stock._gradient_accumulation(tensors, replicas.mean(counted), done, self._unreported)
         if self._unreported.n_words:
             self._unreported = stock._maybe_report_training(
                 step, self._options.train_steps, stock.optim.learning_rate(), self._unreported
@@ -123,6 +128,17 @@ class OnmtTrainStep:
     def _tensors(self, batches: Batches) -> list[tuple[Batch, int]]:
         source, target, start = (self._vocabs[k] for k in ("src", "tgt", "decoder_start_token"))
         return [(pair_batch(pairs, source, self._device, target, start), 0) for pairs in batches]
+
+
+def _average_gradients_before_each_step(stock: Any) -> None:
+    average_gradients = replicas.gradient_averager(stock.model.parameters())
+    take_step = stock.optim.step
+
+    def step() -> None:
+        average_gradients()
+        take_step()
+
+    stock.optim.step = step
 
 
 def _speed_up_for_the_cpu(model: Any, options: Namespace) -> None:

@@ -13,6 +13,7 @@ import torch
 from harness.support.files import atomic
 from harness.support.safe_loading import load_checkpoint
 from harness.systems.protocol import CHECKPOINTS_FOLDER
+from harness.systems.training import replicas
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +82,10 @@ class Checkpoints:
 
     def newest_intact(self) -> tuple[Path, Checkpoint] | None:
         """Gives the checkpoint to resume from, if there is one."""
-        step = next(self.intact(reversed(self.steps())), None)
+        if replicas.is_first():
+            next(self.intact(reversed(self.steps())), None)  # This removes any newer, damaged ones.
+        replicas.wait_for_all()
+        step = max(self.steps(), default=None)
         return None if step is None else (self.path(step), self.load(step))
 
     def keep_only(self, steps: Collection[int]) -> None:

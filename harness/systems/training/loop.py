@@ -1,10 +1,14 @@
-"""The one training loop: the order of batches, validation, early stopping and checkpoints."""
+"""The one training loop: the order of batches, validation, early stopping and checkpoints.
+
+With several devices, every process runs it and reads the same batches. The first one alone
+validates and writes.
+"""
 
 import math
 import time
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,7 +20,7 @@ from harness.scoring.degenerate import MOSTLY
 from harness.support.errors import RunError
 from harness.support.files import read_json, stored_lines, write_json
 from harness.systems.protocol import CHAIN_FILE, PROGRESS_FILE
-from harness.systems.training import batching
+from harness.systems.training import batching, replicas
 from harness.systems.training.batching import Ids, Pair
 from harness.systems.training.checkpoints import Checkpoint, Checkpoints, weights_sha256
 from harness.systems.training.outputs import (
@@ -60,6 +64,10 @@ class Statistics:
         for name, value in asdict(other).items():
             setattr(self, name, getattr(self, name) + value)
 
+    def of_all_processes(self) -> "Statistics":
+        loss, tokens, correct, out_of_memory, _ = replicas.total(*astuple(self))
+        return Statistics(loss, int(tokens), int(correct), int(out_of_memory))
+
     def as_point(self, step: int) -> dict[str, float]:
         loss = self.loss / self.tokens
         return {
@@ -84,7 +92,12 @@ class TrainStep(Protocol):
     def target_ids(self, pieces: list[str]) -> Ids: ...
 
     def update(self, batches: Batches, step: int) -> Statistics:
-        """Sums the gradients of the batches, and takes one step of the optimiser."""
+        """Sums the gradients of the batches, and takes one step of the optimiser.
+
+        The batches are this process's share of the step, and there may be none. A model that
+        takes `train.devices` divides its loss by `replicas.mean` of the tokens, and then averages
+        the gradients with `replicas.gradient_averager`.
+        """
 
     def validate(self, batches: Batches, step: int) -> Statistics: ...
 
@@ -170,18 +183,24 @@ class Loop:
         state, schedule = self._state, self._schedule
         validation = batching.in_order(self._read("valid"), schedule.validation_batch)
         batches = self._training_batches()
-        while not self._finished():
-            if must_stop():
-                if state.step and state.step not in self._checkpoints.steps():
-                    self._save()
-                return
+        if not replicas.is_first():
+            # A GPU is seeded only once, since cuDNN would set up its dropout again each time.
+            torch.manual_seed(replicas.own_seed(schedule.seed, state.step))
+        while not replicas.total(self._finished() or must_stop())[0]:
             self._take_step(list(islice(batches, schedule.batches_per_step)))
+            if not replicas.is_first():
+                continue
             if self._is_regular(state.step) or state.step == schedule.steps:
                 self._validate(validation)
                 self._save()
             elif time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                 self._save()
-        self._conclude()
+        if not replicas.is_first():
+            return
+        if self._finished():
+            self._conclude()
+        elif state.step and state.step not in self._checkpoints.steps():
+            self._save()
 
     def _validate(self, batches: Batches) -> None:
         step, train_step = self._state.step, self._train_step
@@ -196,22 +215,30 @@ class Loop:
 
     def _take_step(self, batches: Batches) -> None:
         state, started = self._state, time.monotonic()
-        statistics = self._train_step.update(batches, state.step + 1)
+        if not replicas.is_first():
+            # A checkpoint holds only the first process's random state, so the others need none.
+            torch.default_generator.manual_seed(replicas.own_seed(self._schedule.seed, state.step))
+        own = replicas.share(batches, replicas.rank(), replicas.count())
+        statistics = self._train_step.update(own, state.step + 1).of_all_processes()
         statistics.seconds = time.monotonic() - started
         state.step += 1
         state.batches_out_of_memory += statistics.batches_out_of_memory
         state.seconds += statistics.seconds
         self._check_health(statistics)
-        recent = state.recent
+        if replicas.is_first():
+            self._report(statistics)
+
+    def _report(self, statistics: Statistics) -> None:
+        state, recent = self._state, self._state.recent
         recent.add(statistics)
-        if recent.tokens and started - self._told_at >= SECONDS_BETWEEN_EVENTS:
+        if recent.tokens and time.monotonic() - self._told_at >= SECONDS_BETWEEN_EVENTS:
             loss, speed = recent.loss / recent.tokens, recent.tokens / recent.seconds
             event: dict[str, Any] = {"step": state.step, "loss": loss, "speed": speed}
             if state.validation:
                 criterion = self._settings.criterion
                 event["validation"] = f"{criterion} {state.validation[-1][criterion]:.2f}"
             self._on_progress(event)
-            self._told_at = started
+            self._told_at = time.monotonic()
         if recent.tokens and state.step % self._schedule.report_every == 0:
             state.training.append(recent.as_point(state.step))
             state.recent = Statistics()
@@ -320,6 +347,7 @@ class Loop:
             parameters=sum(weights.numel() for weights in self._train_step.model.parameters()),
             device=torch.cuda.get_device_name() if on_gpu else "cpu",
             precision=self._settings.precision,
+            devices=replicas.count(),
             threads=torch.get_num_threads(),
             torch=str(torch.__version__),
             batches_out_of_memory=state.batches_out_of_memory,

@@ -38,6 +38,8 @@ class TrainingSummary(StoredRecord):
     parameters: int
     device: str
     precision: str
+    # The processes that trained together, and the threads of each.
+    devices: int = 1
     threads: int
     torch: str
     batches_out_of_memory: int
