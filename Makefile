@@ -3,7 +3,7 @@ READY := .venv/.ready
 # A file stays with one worker, so that its fixtures are made once.
 PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder
 
-.PHONY: run quick test integration check setup
+.PHONY: run quick test integration check gpu-check setup
 
 run: $(READY)
 	$(BIN)/python -m harness run lstm_baseline
@@ -26,6 +26,11 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The GPU tests and timings, with no network. So it installs nothing, and takes python3 if there is no .venv.
+# `make gpu-check OPTIONS=--help` lists its options.
+gpu-check:
+	$(or $(PYTHON),$(wildcard $(BIN)/python),python3) -m benchmarks.gpu_check $(OPTIONS)
 
 # `make setup PYTHON=… TORCH=…` names the Python, or another version of torch.
 setup:

@@ -8,6 +8,7 @@ import os
 import pkgutil
 import sys
 from functools import wraps
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,7 +61,8 @@ def noting(entry_point, function):
 
 
 def pytest_sessionstart():
-    for entry_point in MODEL_ENTRY_POINTS:
+    # A machine that only runs the GPU tests may lack an extra.
+    for entry_point in (name for name in MODEL_ENTRY_POINTS if find_spec(name.partition(".")[0])):
         owner, _, name = entry_point.rpartition(".")
         function = noting(entry_point, pkgutil.resolve_name(entry_point))
         setattr(pkgutil.resolve_name(owner), name, function)
