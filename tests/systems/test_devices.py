@@ -102,6 +102,31 @@ def test_two_processes_train_the_lstm_of_one(models):
     assert len(list((two.folder / "tensorboard").iterdir())) == 1
 
 
+# Twelve pairs in batches of 11, so that every other step has fewer pairs than processes.
+UNEVEN = {"pretrained.batch_sentences": 11, "pretrained.batch_tokens": 10**4}
+UNEVEN |= {"train.precision": "fp32", "decode.max_length": 4, "score.metrics": "sari"}
+
+
+def test_two_processes_fine_tune_the_model_of_one(fine_tune):
+    settings = UNEVEN | {"pretrained.config": {"dropout": 0.0, "attention_dropout": 0.0}}
+    # With so large an epsilon, Adam too shows a gradient of the wrong size.
+    settings |= {"pretrained.adam_epsilon": 1, "pretrained.learning_rate": 0.5}
+    one, two = (Run(fine_tune(f"on_{n}", **settings, train__devices=n).run_dir) for n in (1, 2))
+    assert two.provenance.training.devices == 2
+    assert perplexities(two) == pytest.approx(perplexities(one), rel=1e-4)
+    assert perplexities(two)[-1] < 0.9 * perplexities(two)[0]
+
+
+@pytest.mark.integration
+def test_adapters_resume_on_one_device_after_either_process_was_killed(tune_chat):
+    settings = UNEVEN | {"train.steps": 40, "train.validate_every": 4, "pretrained.accumulate": 2}
+    unbroken = Run(tune_chat("unbroken", **settings).run_dir)
+    kill_each_process_once(unbroken.folder / "config.yaml", "train.devices=2")
+    assert list(Path().glob("runs/store/train-*.partial/checkpoints/*.pt"))
+    resumed = Run(tune_chat("runs", **settings).run_dir)
+    assert perplexities(resumed) == pytest.approx(perplexities(unbroken), rel=0.01)
+
+
 def copy_the_data(runs_dir):
     trained = shutil.ignore_patterns("train-*", "decode-*", "rerank-*", "score-*")
     shutil.copytree(Path(runs_dir, "store"), "runs/store", ignore=trained)
@@ -163,15 +188,19 @@ def writer_of(log):
     raise LookupError(log)
 
 
+def kill_each_process_once(*argv):
+    for number, log in [(2, "train.2.log"), (1, "train.log")]:
+        with training(*argv) as run:
+            os.kill(writer_of(log), signal.SIGKILL)
+            assert f"Process {number} of 2 of `train` was killed" in run.communicate()[1]
+            assert run.returncode == 1
+
+
 @pytest.mark.integration
 def test_killing_either_process_ends_both_and_the_run_resumes_exactly():
     unbroken = lstm(WITH_DROPOUT | TWO, "unbroken")
     copy_the_data("unbroken")
-    for number, log in [(2, "train.2.log"), (1, "train.log")]:
-        with training("lstm_baseline", "--profile", "demo", *arguments(WITH_DROPOUT | TWO)) as run:
-            os.kill(writer_of(log), signal.SIGKILL)
-            assert f"Process {number} of 2 of `train` was killed" in run.communicate()[1]
-            assert run.returncode == 1
+    kill_each_process_once("lstm_baseline", "--profile", "demo", *arguments(WITH_DROPOUT | TWO))
     resumed = lstm(WITH_DROPOUT | TWO)
     assert (resumed.folder / "logs/train.2.log").read_text().count("Loading checkpoint") == 2
     assert resumed.provenance.training.checkpoints == unbroken.provenance.training.checkpoints

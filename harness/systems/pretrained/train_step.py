@@ -12,6 +12,7 @@ from torch.utils.tensorboard import SummaryWriter
 from harness.support.gpus import has_gpu, torch_device
 from harness.systems.pretrained.attention import choose_attention
 from harness.systems.pretrained.weights import Weights
+from harness.systems.training import replicas
 from harness.systems.training.batching import Ids
 from harness.systems.training.checkpoints import Checkpoint, set_fused
 from harness.systems.training.families import Batch, Family
@@ -73,12 +74,13 @@ class PretrainedTrainStep:
             weight_decay=settings.weight_decay,
             fused=has_gpu() or torch.__version__ >= "2.4",
         )
+        self._average_gradients = replicas.gradient_averager(self._trained.values())
         self._scaler = loss_scaler(precision, self.model.device)
         # The loop counts steps from 1, and asks for the rate by step, so resuming needs no state.
         (self._share_of_peak_rate,) = transformers.get_linear_schedule_with_warmup(
             self._optimiser, settings.warmup_steps, (settings.decay_steps or steps) + 1
         ).lr_lambdas
-        self._events = SummaryWriter(work_dir / "tensorboard")
+        self._events = SummaryWriter(work_dir / "tensorboard") if replicas.is_first() else None
 
     def ids(self, pieces: list[str]) -> Ids:
         return self._family.ids(pieces)
@@ -89,7 +91,7 @@ class PretrainedTrainStep:
     def update(self, batches: Batches, step: int) -> Statistics:
         """Waits for the device only once, to read the statistics at the end."""
         ready, tally = [self._family.batch(pairs, self.model) for pairs in batches], _Tally()
-        tokens = sum(len(batch.labels) for batch in ready)
+        tokens = replicas.mean(sum(len(batch.labels) for batch in ready))
         for batch in ready:
             try:
                 loss, correct = self._loss(batch, self._settings.label_smoothing)
@@ -98,12 +100,14 @@ class PretrainedTrainStep:
             except torch.cuda.OutOfMemoryError:
                 tally.batches_out_of_memory += 1
         rate = self._settings.learning_rate * self._share_of_peak_rate(step)
-        if tally.tokens:
+        if replicas.mean(tally.tokens):
+            self._average_gradients()
             self._step(rate)
         self._optimiser.zero_grad()
         statistics = tally.read()
-        self._events.add_scalar("progress/xent", statistics.loss / max(statistics.tokens, 1), step)
-        self._events.add_scalar("progress/lr", rate, step)
+        if self._events and statistics.tokens:
+            self._events.add_scalar("progress/xent", statistics.loss / statistics.tokens, step)
+            self._events.add_scalar("progress/lr", rate, step)
         return statistics
 
     def validate(self, batches: Batches, step: int) -> Statistics:
@@ -115,8 +119,9 @@ class PretrainedTrainStep:
                 tally.add(batch, *self._loss(batch, 0))
         self.model.train()
         statistics = tally.read()
-        self._events.add_scalar("valid/ppl", statistics.as_point(step)["perplexity"], step)
-        self._events.flush()
+        if self._events:
+            self._events.add_scalar("valid/ppl", statistics.as_point(step)["perplexity"], step)
+            self._events.flush()
         return statistics
 
     def decode(self, lines: Sequence[Sequence[str]], max_length: int) -> list[list[str]]:
@@ -147,7 +152,8 @@ class PretrainedTrainStep:
         self._family.tokeniser.save_pretrained(self._work_dir / name)
 
     def close(self) -> None:
-        self._events.close()
+        if self._events:
+            self._events.close()
 
     def _step(self, rate: float) -> None:
         """In fp16, a step whose gradients overflowed changes nothing, and lowers the scale."""
