@@ -99,10 +99,12 @@ def _child(
 
         def pass_on() -> None:
             for line in child.stdout or ():
-                if line.startswith(b'{"'):
-                    events.put((rank, json.loads(line)))
-                else:
-                    log.write(line)
+                # Neither a full disk nor a garbled line may stop it, or the parent would hang.
+                with suppress(OSError, ValueError):
+                    if line.startswith(b'{"'):
+                        events.put((rank, json.loads(line)))
+                    else:
+                        log.write(line)
             child.wait()
             events.put((rank, None))
 
