@@ -1,5 +1,6 @@
 """How `make gpu-check` runs its parts and reports them. The parts are small programs here."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -23,6 +24,7 @@ def part(name, code, seconds=FOR_EVER):
 def restored_environment(monkeypatch):
     for name in (gpus.VISIBLE, "HF_HUB_OFFLINE", "PYTHONUNBUFFERED"):
         monkeypatch.setenv(name, "")
+    monkeypatch.setenv("PYTHONPATH", os.environ["PYTHONPATH"])
 
 
 def test_a_part_that_fails_or_hangs_is_on_the_page_and_stops_no_other(monkeypatch):
@@ -43,6 +45,13 @@ def test_a_part_that_fails_or_hangs_is_on_the_page_and_stops_no_other(monkeypatc
 def test_the_limit_holds_for_all_parts_together():
     outcomes = run_parts([part("hangs", HANGS), part("late", "")], 0.5, Path())
     assert [outcome.state for outcome in outcomes] == ["out of time", "not started"]
+
+
+def test_only_a_missing_import_of_opennmt_is_supplied(monkeypatch):
+    monkeypatch.setattr(gpu_check, "UNUSED_BY_OPENNMT", ("json", "not_installed"))
+    gpu_check.supply_unused_imports(Path("modules").absolute())
+    imports = part("imports", "import json, not_installed; print(json.dumps(1))")
+    assert [outcome.text for outcome in run_parts([imports], FOR_EVER, Path())] == ["1"]
 
 
 def test_without_a_gpu_it_says_so_and_starts_nothing(capsys):

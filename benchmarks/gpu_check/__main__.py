@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.gpu_check.parts import Outcome, Part, run_parts
-from harness.config.shipped import commit
+from harness.config.shipped import commit, search_path
 from harness.experiments.loading import load_experiment
 from harness.stages.splits import find_splits
 from harness.store.workspace import Workspace
@@ -23,6 +23,8 @@ GPU_TESTS = Path(__file__).parents[2] / "tests" / "gpu"
 BASELINES = ("lstm_baseline", "transformer_baseline")
 # The benchmark's other rows need a model from the hub.
 ROWS = ("train_lstm", "train_transformer", "decode_lstm", "decode_transformer")
+# OpenNMT-py's own commands import these, for transforms that no recipe of ours has.
+UNUSED_BY_OPENNMT = ("spacy", "fasttext", "ahocorasick")
 MINUTES = 7.5
 # The most of the whole time that each part may take. What one does not need is left to the rest.
 SHARE_OF_TESTS, SHARE_OF_A_BASELINE, SHARE_OF_A_ROW = 0.35, 0.25, 0.2
@@ -44,10 +46,20 @@ def planned_parts(asked: argparse.Namespace, scratch: str) -> Iterator[Part]:
     yield from (baseline(name, name, 1) for name in BASELINES)
     if len(gpus.survey().usable) > 1:
         yield baseline(f"{BASELINES[-1]}_on_2_gpus", BASELINES[-1], 2)
+    # The parts run as they are yielded, so this reaches only the rows.
+    supply_unused_imports(Path(scratch, "modules"))
     for row in asked.rows:
         options = ["--only", row, "--device", asked.device, "--rounds", "1"]
         options += ["--lines", str(asked.lines)] if asked.lines else []
         yield Part(row, [*python, "benchmarks", *options], SHARE_OF_A_ROW * seconds)
+
+
+def supply_unused_imports(folder: Path) -> None:
+    """Lets the benchmark's peer start where OpenNMT-py was installed without its dependencies."""
+    for name in UNUSED_BY_OPENNMT:
+        if not find_spec(name):
+            write_text(folder / f"{name}.py", "")
+    os.environ["PYTHONPATH"] = search_path(folder)
 
 
 def as_page(asked: argparse.Namespace, outcomes: Sequence[Outcome]) -> str:

@@ -53,7 +53,7 @@ def _run(part: Part, seconds: float, logs: Path) -> Outcome:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
     taken = time.monotonic() - started
-    printed, logged = (path.read_text("utf-8", "replace").strip() for path in paths)
+    printed, logged = (path.read_text("utf-8", "replace").rstrip() for path in paths)
     if status == 0:
         return Outcome(part.name, "passed", taken, printed)
     ends = (line for text in (logged, printed) for line in text.splitlines()[-LINES_OF_A_FAILURE:])
