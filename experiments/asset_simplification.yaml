@@ -10,6 +10,9 @@ profiles:
   paper:
     data: *data
   cpu:
-    duration: an hour and a quarter on two cores
+    duration: an hour on two cores
     data: *data
+    # These values and this way of choosing were best on asset_tune.
+    controls: {values: {NbChars: 0.8, LevSim: 0.55}}
     train: {steps: 1000, validate_every: 1000}
+    decode: {beam_size: 8, n_best: 8, choose: mbr, mbr_metric: sari}

@@ -11,10 +11,10 @@ pretrained:
   warmup_steps: 10
   batch_tokens: 256
 train:
-  epochs: 6
+  epochs: 2
   validate_every: epoch
 decode:
-  beam_size: 8
+  beam_size: 4
   guard: true
   max_length: 100
 evaluations: [test]
