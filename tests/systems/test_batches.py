@@ -181,7 +181,7 @@ def test_half_precision_computes_in_16_bits_and_gives_nearly_the_same(load, kind
 
 
 def test_a_precision_that_cannot_work_is_refused(load):
-    with pytest.raises(UserError, match="T5 overflows in fp16"):
+    with pytest.raises(UserError, match="t5 would overflow in fp16"):
         load("t5", precision="fp16")
     with pytest.raises(UserError, match=r"does not support decode\.precision"):
         load("bart", precision="bf16", decoder="guided")

@@ -163,8 +163,10 @@ def test_what_a_model_cannot_do_is_refused_before_its_data_is_read(
 ):
     with pytest.raises(UserError, match="neither a sequence-to-sequence model nor a decoder-only"):
         tune_chat("runs", pretrained__model=str(tiny_encoder))
-    with pytest.raises(UserError, match="would overflow in fp16"):
-        fine_tune("runs", recipe="rut5", pretrained__model=str(tiny_t5), train__precision="fp16")
+    t5 = {"recipe": "rut5", "pretrained__model": str(tiny_t5)}
+    for section in ("train", "decode"):
+        with pytest.raises(UserError, match=f"would overflow in fp16. Leave out {section}"):
+            fine_tune("runs", **t5, **{f"{section}__precision": "fp16"})
     with pytest.raises(UserError, match="reads no instruction"):
         fine_tune("runs", pretrained__instruction="Simplify.")
     assert not Path("runs/store").exists()

@@ -10,12 +10,12 @@ from harness.config.decoding import HALF_DTYPES, Decoding
 from harness.language_models.processors import RepeatBlocker
 from harness.language_models.sampler import Sampler
 from harness.language_models.scores import Processor, ScoreRecorder
-from harness.support.errors import UserError
 from harness.support.gpus import torch_device
 from harness.systems.decoding.batches import decode_in_batches
 from harness.systems.decoding.sampling import likeliest_first, sample_seeds
 from harness.systems.pretrained import hub
 from harness.systems.pretrained.segmenter import PretrainedSegmenter
+from harness.systems.pretrained.supported import check_precision
 from harness.systems.pretrained.tensors import output_limit, source_batch
 from harness.systems.protocol import Hypothesis
 
@@ -25,9 +25,7 @@ class PretrainedDecoder:
 
     def __init__(self, folder: Path, segmenter: PretrainedSegmenter, decoding: Decoding) -> None:
         model = hub.load_model(folder)
-        # transformers hides the overflow by clamping, so no score would show it.
-        if decoding.precision == "fp16" and "t5" in model.config.model_type:
-            raise UserError("T5 overflows in fp16. Set decode.precision to bf16 or fp32.")
+        check_precision(model.config, "decode.precision", decoding.precision)
         dtype = getattr(torch, HALF_DTYPES.get(decoding.precision, "float32"))
         self._model = model.to(dtype).to(torch_device()).eval()
         self._segmenter = segmenter

@@ -1,4 +1,6 @@
-"""What each family of fine-tuned models can do. This imports no torch, and needs no network."""
+"""What each family of fine-tuned models can do. Importing this loads no torch."""
+
+from typing import Any
 
 from harness.config.decoding import Decoding
 from harness.config.schema import Experiment
@@ -11,6 +13,17 @@ def check_decoding(decoding: Decoding) -> None:
     if decoding.length_penalty == "wu":
         raise UserError("transformers has no length penalty 'wu'. Set it to avg or none.")
     check_decoder(decoding)
+
+
+def check_precision(config: Any, key: str, precision: str) -> None:
+    """Refuses fp16 for a model that may overflow. T5 clamps its values, so no score shows it."""
+    from harness.systems.training.precision import fits_fp16
+
+    if precision == "fp16" and not fits_fp16(config):
+        raise UserError(
+            f"A model of the type {config.model_type} would overflow in fp16. "
+            f"Leave out {key}, or set it to bf16 or fp32."
+        )
 
 
 def check_family(experiment: Experiment, decoding: Decoding, is_decoder_only: bool) -> None:

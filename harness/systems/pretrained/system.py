@@ -26,7 +26,7 @@ from harness.support.identity import model_identity
 from harness.support.machine import releasing_freed_memory
 from harness.systems.pretrained.origin import Origin
 from harness.systems.pretrained.settings import ADAPTERS_FILE, Pretrained
-from harness.systems.pretrained.supported import check_decoding, check_family
+from harness.systems.pretrained.supported import check_decoding, check_family, check_precision
 from harness.systems.protocol import UNTUNED, Loader, Mode
 from harness.systems.system import IgnoredKeys, LoadedGenerator, Published
 from harness.systems.trained import TrainedSystem
@@ -64,20 +64,17 @@ class PretrainedSystem(TrainedSystem[Pretrained]):
         return [self.settings.model]
 
     def fetch(self) -> None:
-        from harness.systems.training.precision import fits_fp16
-
         settings, origin = self.settings, self._origin
         # The runs of a sweep load a model once between them.
         loaded = origin.checkpoint, settings.model, settings.language_code, settings.lora
         caching_reads.get(
             ("fetch", *loaded, *sorted(settings.config), self.language), origin.try_loading
         )
+        config = origin.config()
+        check_precision(config, "train.precision", self.experiment.train.precision)
         for decoding in self.experiment.decodings:
             check_family(self.experiment, decoding, origin.is_decoder_only)
-        if self.experiment.train.precision == "fp16" and not fits_fp16(origin.config()):
-            raise UserError(
-                f"{settings.model} would overflow in fp16. Set train.precision to auto."
-            )
+            check_precision(config, "decode.precision", decoding.precision)
         if settings.instruction and not origin.is_decoder_only:
             raise UserError(
                 f"{settings.model} is a sequence-to-sequence model, and reads no instruction. "
@@ -205,10 +202,12 @@ class PretrainedSystem(TrainedSystem[Pretrained]):
         """A decoder-only model that was trained in 16 bits may not fit the GPU in 32."""
         from harness.systems.training.precision import fits_fp16, resolve_precision
 
+        config = self._origin.config()
+        check_precision(config, "decode.precision", decoding.precision)
         if decoding.precision != "fp32":
             return decoding.precision
         trained = self.experiment.train.precision if checkpoint == UNTUNED else self._trained_in
-        best = resolve_precision(Training(), has_gpu(), fits_fp16(self._origin.config()))
+        best = resolve_precision(Training(), has_gpu(), fits_fp16(config))
         return "fp32" if trained == "fp32" else best.precision
 
     def _folder_of(self, checkpoint: str) -> Path | None:
