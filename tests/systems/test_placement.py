@@ -1,6 +1,7 @@
 """Training, decoding and the guard on a simulated GPU, which refuses a misplaced tensor."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -152,6 +153,43 @@ def test_on_a_t4_a_step_of_three_batches_waits_once(
     with fake_gpu(capability=(7, 5)), pytest.raises(KeyboardInterrupt, match=precision):
         run("runs", **overrides, train__precision="auto", train__validate_every=100)
     assert steps == [(3, ["tolist"])] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe", "precision", "waits"),
+    [
+        # To pack a batch, the encoder reads its lengths, and torch moves their order twice.
+        ("lstm_baseline", PAPERS_LSTM, "fp32", 3 * 3 + 1),
+        # The encoder reads a batch's longest length for its mask.
+        ("transformer_baseline", {"onmt.layers": 1}, "fp32", 3 + 1),
+        # The loss scaler asks whether the gradients overflowed.
+        ("transformer_baseline", {"onmt.layers": 1}, "fp16", 3 + 2),
+    ],
+)
+def test_an_opennmt_step_of_three_batches_waits_less_and_changes_nothing(
+    gpu, monkeypatch, name, recipe, precision, waits
+):
+    update, counts, results = train_step.OnmtTrainStep.update, [], []
+
+    def counting(trainer, batches, step):
+        traffic.clear()
+        statistics = update(trainer, batches, step)
+        counts.append(len(traffic.waits))
+        weights = [tensor.tolist() for tensor in trainer.model.parameters()]
+        logged = vars(trainer._unreported) | {"start_time": None}
+        results.append((replace(statistics), logged, weights))
+        if step == 2:
+            raise KeyboardInterrupt
+        return statistics
+
+    monkeypatch.setattr(train_step.OnmtTrainStep, "update", counting)
+    settings = {"onmt.accum_count": [3], "onmt.dropout": [0.1], "train.precision": precision}
+    for tuned in (True, False):
+        with pytest.raises(KeyboardInterrupt):
+            harness.run(name, BRIEF | recipe | settings | {"train.tuned": tuned}, profile="demo")
+    # OpenNMT-py's own loss waits four times a batch, and ours once a step.
+    assert counts == [waits] * 2 + [waits - 1 + 3 * 4] * 2
+    assert results[:2] == results[2:]
 
 
 def test_the_guard_gives_the_same_verdicts_on_the_gpu(judges):

@@ -77,6 +77,13 @@ def test_the_tuned_step_is_the_stock_step(experiment, changes, has_our_forward):
 
 
 @pytest.mark.slow
+def test_a_loss_that_is_not_plain_stays_the_stock_loss():
+    changes = {"coverage_attn": True, "lambda_coverage": 1.0}
+    ours, stock = (train_step_of("lstm_baseline", changes, tuned=tuned) for tuned in (True, False))
+    assert ours.update(batches(1), 1) == stock.update(batches(1), 1)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["lstm_baseline", "transformer_baseline"])
 def test_dropout_falls_where_the_stock_models_does(experiment):
     """Each place scales its activations, so one left out or added would change the loss."""

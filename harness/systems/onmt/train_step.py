@@ -10,12 +10,12 @@ import torch
 
 from harness.config.schema import Training
 from harness.support.safe_loading import load_checkpoint
-from harness.systems.onmt.fast import lstm_training, supported
+from harness.systems.onmt.fast import loss, lstm_training, supported
 from harness.systems.onmt.fast.dropout import use_quick_dropout
 from harness.systems.onmt.precision import compute_in_bf16
 from harness.systems.onmt.stock import build_trainer, onmt
 from harness.systems.onmt.subwords import NOT_TEXT
-from harness.systems.onmt.tensors import Batch, pair_batch, source_batch
+from harness.systems.onmt.tensors import Batch, move_lengths, pair_batch, source_batch
 from harness.systems.training import checkpoints, replicas
 from harness.systems.training.batching import Ids
 from harness.systems.training.checkpoints import Checkpoint
@@ -40,6 +40,9 @@ class OnmtTrainStep:
         # Without label smoothing, the validation loss is the cross-entropy that perplexity needs.
         stock.valid_loss.criterion.label_smoothing = 0.0
         stock._start_report_manager()
+        stock.model.register_forward_pre_hook(move_lengths)
+        if settings.tuned and supported.has_plain_loss(vars(options)):
+            stock.train_loss.forward = partial(loss.forward, stock.train_loss)
         if settings.tuned and self._device.type == "cpu":
             _speed_up_for_the_cpu(stock.model, options)
         if settings.precision == "bf16":
@@ -61,7 +64,9 @@ class OnmtTrainStep:
         counted = sum(len(target) if by_tokens else 1 for pairs in batches for _, target in pairs)
         tensors = [batch for batch, _ in self._tensors(batches)]
         stock.optim.zero_grad()  # The trainer would not, if this process has no batch.
-        stock._gradient_accumulation(tensors, replicas.mean(counted), done, self._unreported)
+        stock._gradient_accumulation(tensors, replicas.mean(counted), done, onmt.utils.Statistics())
+        loss.read_statistics(done)
+        self._unreported.update(done, update_n_src_words=True)
         if self._unreported.n_words:
             self._unreported = stock._maybe_report_training(
                 step, self._options.train_steps, stock.optim.learning_rate(), self._unreported

@@ -1,4 +1,4 @@
-"""Says which OpenNMT-py networks CTranslate2 and our own LSTM code can run."""
+"""Says which OpenNMT-py networks CTranslate2 and our own code can run."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +10,7 @@ _NOT_CONVERTED = """layer_norm max_relative_positions multiquery num_kv parallel
     num_experts shared_layer_norm sliding_window pos_ffn_activation_fn generator_function""".split()
 _NOT_A_PLAIN_LSTM = """rnn_type coverage_attn lambda_coverage context_gate position_encoding
     global_attention_function generator_function truncated_decoder""".split()
+_NOT_A_PLAIN_LOSS = "generator_function lambda_coverage lm_prior_model truncated_decoder".split()
 
 
 def why_unconvertible(recipe: Mapping[str, Any]) -> str | None:
@@ -30,6 +31,11 @@ def is_plain_lstm(recipe: Mapping[str, Any]) -> bool:
         and options["global_attention"] in ("general", "dot")
         and not _first_set(options, _NOT_A_PLAIN_LSTM)
     )
+
+
+def has_plain_loss(recipe: Mapping[str, Any]) -> bool:
+    """Says whether the loss is the cross-entropy of whole targets, and nothing more."""
+    return not _first_set(with_defaults(recipe), _NOT_A_PLAIN_LOSS)
 
 
 def _first_set(options: Mapping[str, Any], names: list[str]) -> str | None:
