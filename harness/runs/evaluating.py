@@ -60,12 +60,12 @@ def evaluate_run(
     overrides: Mapping[str, Any],
     workspace: Workspace,
     allow_plugins: bool = False,
-    lines: int | None = None,
+    sample: SampleCorpus | None = None,
     is_trusted: bool = False,
 ) -> EvaluationResult:
     """Adds an evaluation to the run. By default it decodes and scores as the run's first does.
 
-    With `lines`, it takes at most so many lines of the test set. A run `is_trusted` with its
+    With `sample`, it takes only those lines of the test set. A run `is_trusted` with its
     servers and plug-ins if the same command has made it from the user's own settings.
     """
     workspace = workspace.with_runs_in(run.folder.parent)
@@ -89,9 +89,9 @@ def evaluate_run(
 
     # A prompt's examples decide the outputs, as a trained model's weights do.
     trained = run.provenance.stages.get("train" if model.system.is_trained else "examples", [])
-    plan = plan_added_evaluation(model, trained, split, workspace, lines)
+    plan = plan_added_evaluation(model, trained, split, workspace, sample)
     if fetch_for_plans([plan]):  # A download can change a key.
-        plan = plan_added_evaluation(model, trained, split, workspace, lines)
+        plan = plan_added_evaluation(model, trained, split, workspace, sample)
     keys = [stage.key for stage in plan.stages()]
     with explaining_a_full_disk(), plan.store.locked(run.id), claiming(run, keys):
         for stage in plan.pending():
@@ -150,7 +150,11 @@ def _add(run: Run, name: str, plan: Plan, planned: PlannedEvaluation) -> None:
 
 
 def plan_added_evaluation(
-    model: SavedModel, trained: Sequence[str], split: Split, workspace: Workspace, lines: int | None
+    model: SavedModel,
+    trained: Sequence[str],
+    split: Split,
+    workspace: Workspace,
+    sample: SampleCorpus | None,
 ) -> Plan:
     """Plans the model's evaluation alone. `trained` has the keys of the stages that made it."""
     evaluation, name = model.evaluation, str(model.evaluation.name)
@@ -164,7 +168,7 @@ def plan_added_evaluation(
     splits = Splits(split.corpus, None, None, {name: (evaluation, split)}, [split])
     language = resolve_language(experiment, splits)
     swapped = split.is_swapped_for(experiment.direction)
-    corpus = SampleCorpus(workspace, split, lines) if lines else ReadCorpus(workspace, split)
+    corpus = sample or ReadCorpus(workspace, split)
     test = FindMentions(workspace, corpus, system.masking, language, swapped)
     training = [FinishedTraining(workspace, key) for key in trained]
     controls = ControlRequest(system)

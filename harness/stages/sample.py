@@ -13,12 +13,14 @@ class SampleCorpus(ReadCorpus):
     """Keeps at most so many lines. They are evenly spaced, since a split is often sorted."""
 
     lines: int
+    # The stage in which a teacher writes the references, if they are not the split's own.
+    taught: ReadCorpus | None = None
 
     def settings(self) -> object:
         return {"lines": self.lines}
 
     def inputs(self) -> list[Stage]:
-        return [ReadCorpus(self.workspace, self.split)]
+        return [self.taught or ReadCorpus(self.workspace, self.split)]
 
     def build(self, work_dir: Path) -> None:
         (whole,) = self.inputs()

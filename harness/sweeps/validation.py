@@ -18,6 +18,7 @@ from harness.scoring import scorer as scoring
 from harness.scoring.catalogue import choose_metrics
 from harness.scoring.counting import caching_counts
 from harness.scoring.degenerate import degenerate_share
+from harness.stages.corpus import ReadCorpus
 from harness.stages.decode import Decode
 from harness.stages.plan import Plan
 from harness.stages.sample import SampleCorpus
@@ -40,12 +41,17 @@ class Validation:
     entry: str
     better: Better
     recipe: object
+    # The stage in which a teacher writes the references, if the metric needs them.
+    taught: ReadCorpus | None
+
+    @property
+    def sample(self) -> SampleCorpus:
+        return SampleCorpus(self.plan.workspace, self.split, self.lines, self.taught)
 
     @property
     def name(self) -> str:
         """The added evaluation's name, which changes with whatever decides the score."""
-        data = SampleCorpus(self.plan.workspace, self.split, self.lines).key
-        versions = [Decode.version, scoring.VERSION]
+        data, versions = self.sample.key, [Decode.version, scoring.VERSION]
         return f"validation_{digest([data, self.metric, self.better, self.recipe, versions])[:8]}"
 
     def needs(self) -> Plan:
@@ -54,14 +60,16 @@ class Validation:
         score = first.score.model_copy(update={"metrics": (self.entry,)})
         evaluation = first.model_copy(update={"name": self.name, "score": score, "controls": None})
         model = SavedModel(self.plan.system, evaluation, {})
-        return plan_added_evaluation(model, [], self.split, self.plan.workspace, self.lines)
+        return plan_added_evaluation(model, [], self.split, self.plan.workspace, self.sample)
 
     def score(self) -> ValidationScore:
         """Decodes the validation lines with the finished run, and stores their score in it."""
         run, name, split = Run(self.plan.run_dir), self.name, self.split
         overrides, workspace = {"score.metrics": [self.entry]}, self.plan.workspace
         with caching_counts():
-            evaluate_run(run, split, name, overrides, workspace, lines=self.lines, is_trusted=True)
+            evaluate_run(
+                run, split, name, overrides, workspace, sample=self.sample, is_trusted=True
+            )
             run = Run(run.folder)
             record = run.added_evaluations[name]
             record.validation = self._measure(run, name)
@@ -108,7 +116,9 @@ def plan_validation(plan: Plan, select: Selection | None) -> Validation | None:
             f"It is not known whether a higher or a lower {metric} is better. "
             "Set select.better to higher or lower."
         )
-    return Validation(plan, split, select.lines, metric, entry, better, metrics[metric].recipe)
+    taught = _taught(plan, split) if metrics[metric].needs_references else None
+    split, recipe = taught.split if taught else split, metrics[metric].recipe
+    return Validation(plan, split, select.lines, metric, entry, better, recipe, taught)
 
 
 def try_validation(plan: Plan, select: Selection | None) -> None:
@@ -121,6 +131,14 @@ def try_validation(plan: Plan, select: Selection | None) -> None:
             f"{score.metric} cannot be computed on {score.data}: {score.unavailable}. "
             "Change select.metric or select.valid, or set 'select: false'."
         )
+
+
+def _taught(plan: Plan, split: Split) -> ReadCorpus | None:
+    """A teacher writes references only for a run's own validation set, and only if it has none."""
+    if split.has_targets or not plan.train:
+        return None
+    valid = plan.train.prepare.valid.corpus
+    return valid if valid.split.name == split.name else None
 
 
 def _validation_split(plan: Plan, select: Selection) -> Split | None:

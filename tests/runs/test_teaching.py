@@ -6,11 +6,14 @@ import pytest
 import yaml
 
 import harness
+from harness.config.sweep import Selection
 from harness.execution.planning import plan_run
+from harness.execution.running import run_experiment
 from harness.experiments.loading import load_experiment
 from harness.runs.run import Run
 from harness.stages.corpus import read_columns, read_examples
 from harness.store.workspace import Workspace
+from harness.sweeps.validation import plan_validation
 from tests import support
 from tests.chat_server import completion
 from tests.support import wait_until, write
@@ -153,6 +156,23 @@ def test_a_trained_run_teaches_and_is_recorded_by_its_id(demo, runs_dir):
     pairs = pairs_in(plan.train.prepare.train.corpus.folder)
     assert len(pairs) > 100
     assert list(pairs.values()) == harness.load(demo).rewrite(pairs)
+
+
+def test_a_sweep_validates_on_plain_text_against_what_the_teacher_wrote(teacher, in_process):
+    corpus = {"splits": {"train": {"source": "plain.txt"}}}
+    settings = support.TINY | {"data.corpus": corpus, "data.teacher": "teacher.yaml"}
+    plan = plan_run(load_experiment("lstm_baseline", "demo", settings), Workspace.open())
+    run_experiment(plan.experiment, plan.workspace)
+    teacher.bodies.clear()
+    validation = plan_validation(plan, Selection())
+    assert 0 <= validation.score().value <= 100
+    scored = Run(plan.run_dir).test_set(validation.name)
+    assert [list(own) for own in scored.references] == [
+        [source.replace("big", "enormous")] for source in scored.sources
+    ]
+    assert not teacher.bodies
+    # A metric that needs no references is given the same lines whichever model teaches.
+    assert not plan_validation(plan, Selection(metric="fkgl", better="higher")).taught
 
 
 def test_a_smoke_test_asks_about_few_sources(cli, teacher, in_process):
