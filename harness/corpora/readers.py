@@ -15,6 +15,7 @@ from harness.formats.columns import Columns
 from harness.formats.layouts import layout_of
 from harness.formats.lines import LINES_SAMPLED, read_aligned, read_lines
 from harness.support.errors import UserError
+from harness.text.unicode import composed
 
 # OneStopEnglish kept only the low byte of its typographic marks and combining accents.
 _LOW_BYTES = str.maketrans({"\x19": "’", "\x1d": "”", "\x13": "–"} | dict.fromkeys("\1\2\3\b"))
@@ -77,7 +78,7 @@ def _read_document(path: Path, encoding: str) -> Iterator[Entry]:
     """Reads the paragraphs of prose, without their markup, as sources that have no targets."""
     for block in chain.from_iterable(open_document(path, encoding).batches()):
         if block.has_sentences:
-            yield Entry(Example(block.text, ()))
+            yield Entry(Example(composed(block.text), ()))
 
 
 def _read_parlai(path: Path, encoding: str) -> Iterator[Entry]:

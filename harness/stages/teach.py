@@ -152,9 +152,10 @@ class Teach(ReadCorpus):
     def _inherit(self, work_dir: Path, name: str, decoding: Decoding) -> None:
         """Gathers in that file what the same teacher has written in any stage, even a stopped one.
 
-        So more text, another test set or a stricter guard asks nothing a second time.
+        So more text, another test set, a stricter guard or a smaller batch asks nothing again.
         """
-        mark = f"{digest(self.teacher.identity(decoding))[:16]}.teacher"
+        identity = self.teacher.identity(decoding.model_copy(update={"batch_size": 1}))
+        mark = f"{digest(identity)[:16]}.teacher"
         write_text(work_dir / mark, "")
         files = (path.with_name(name) for path in sorted(self.store.root.glob(f"teach-*/{mark}")))
         lines = chain.from_iterable(map(_whole_lines, files))

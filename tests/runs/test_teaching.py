@@ -107,6 +107,14 @@ def test_more_text_or_another_choice_of_answers_asks_only_what_is_new(teacher):
     assert "A big day began." in teacher.prompts
 
 
+def test_a_smaller_batch_keeps_the_answers(teacher):
+    first = pairs_in(teach()["train"])
+    teacher.bodies.clear()
+    write("small.yaml", "extends: teacher.yaml", "decode: {batch_size: 2}")
+    assert pairs_in(teach(**{"data.teacher": "small.yaml"})["train"]) == first
+    assert not teacher.bodies
+
+
 def test_another_prompt_is_another_teacher(teacher):
     first = pairs_in(teach()["train"])
     write("other.yaml", "extends: teacher.yaml", "prompted: {system: Be grand.}")
@@ -145,6 +153,14 @@ def test_a_document_gives_its_prose_without_markup(teacher):
     assert pairs_in(teach(splits)["train"]) == {
         "The big cat sat down.": "The enormous cat sat down."
     }
+
+
+def test_a_held_out_sentence_is_found_in_a_document_with_decomposed_accents(teacher):
+    write("book.md", "The big cafe\u0301 closed.", "", LINES[0])
+    write("held.txt", "The big caf\u00e9 closed.")
+    held = {"source": "held.txt", "references": "held.txt"}
+    teach({"train": {"source": "book.md", "format": "document"}, "valid": held, "test": held})
+    assert teacher.prompts == LINES[:1]
 
 
 def test_a_trained_run_teaches_and_is_recorded_by_its_id(demo, runs_dir):
