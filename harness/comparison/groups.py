@@ -96,6 +96,7 @@ def _grouping(test_set: TestSet, key: str) -> Grouping:
 
 def _by_value(cells: Sequence[str]) -> dict[str, list[int]]:
     """Makes a group of each value, or of each range if there are too many different numbers."""
+    cells = ["" if cell == BLANK else cell for cell in cells]
     members: dict[str, list[int]] = {}
     for position, cell in enumerate(cells):
         members.setdefault(cell, []).append(position)

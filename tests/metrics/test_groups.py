@@ -125,3 +125,9 @@ def test_groups_of_length_hold_each_line_once_and_do_not_overlap():
         assert sorted(n for group in groups for n in group) == list(range(len(lengths)))
         distinct = [length for group in groups for length in sorted({lengths[n] for n in group})]
         assert distinct == sorted(set(lengths)) and len(groups) <= 4
+
+
+def test_a_cell_that_reads_blank_joins_the_empty_ones():
+    columns = {"kind": ["(blank)", "news", ""]}
+    (grouping,) = group_lines(TestSet("own", "en", SOURCES[:3], [()] * 3, columns=columns), "kind")
+    assert {g.label: g.positions for g in grouping.groups} == {"news": [1], "(blank)": [0, 2]}
