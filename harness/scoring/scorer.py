@@ -254,7 +254,8 @@ class Scorer:
     def _score(self, systems: Sequence[Sequence[Line]]) -> list[Scored]:
         systems = [list(map(_composed, lines)) for lines in systems]
         metrics = list({id(self._metrics[n]): self._metrics[n] for n in self.formulas}.values())
-        counts = count_systems(metrics, systems, self.test_set.levels, VERSION)
+        levels, language = self.test_set.levels, self.test_set.language
+        counts = count_systems(metrics, systems, levels, language, VERSION)
         return list(map(self._apply_formulas, systems, counts))
 
     def _apply_formulas(self, lines: Sequence[Line], counts: dict[str, Array]) -> Scored:

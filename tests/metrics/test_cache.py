@@ -1,5 +1,6 @@
 """A costly metric is computed once for each pair of texts, whichever command asks for it."""
 
+import math
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ import harness
 from harness.metrics import neural
 from harness.metrics.cache import ResultCache, scores_folder
 from harness.metrics.entailment import NliModel
+from harness.scoring import counting
 from tests.metrics.test_faithfulness import tiny_classifier
 from tests.support import write
 
@@ -34,6 +36,7 @@ def count_together(lines):
 mean = lambda counts: counts[..., 1] / counts[..., 0]
 together = Metric(count_together, {"together": mean}, needs_all_lines=True)
 short = Metric(lambda lines: [[1, 1]] * (len(lines) - 1), {"short": mean})
+listed = Metric(lambda lines: [[1, float(open("list.txt").read())]] * len(lines), {"listed": mean})
 ragged = Metric(lambda lines: [[1] * len(line.output) for line in lines], {"ragged": mean})
 """
 SOURCES = [f"{letter} b c d e f g h." for letter in "abcdef"]
@@ -42,7 +45,8 @@ COMPARE = ["compare", "first.txt", "second.txt", "--source", "input.txt", "--res
 
 
 @pytest.fixture(autouse=True)
-def files(own_folder):
+def files(own_folder, monkeypatch):
+    monkeypatch.setattr(counting, "COSTLY_SECONDS_PER_LINE", 0)
     write("mine.py", PLUGIN)
     for name, lines in {"input": SOURCES, "first": FIRST, "second": SECOND}.items():
         write(f"{name}.txt", *lines)
@@ -75,6 +79,26 @@ def test_other_references_or_other_code_are_scored_anew():
     assert (judged(), judged(refs=[SECOND])) == (10, 11)
     write("mine.py", PLUGIN.replace("len(output) +", "2 * len(output) +"))
     assert judged() == 20
+
+
+def listed(value, **options):
+    write("list.txt", value)
+    return harness.score(FIRST, SOURCES, metrics="mine:listed", **options).metrics["listed"]
+
+
+def test_a_quick_plugin_sees_a_change_in_a_file_that_it_reads(monkeypatch):
+    monkeypatch.setattr(counting, "COSTLY_SECONDS_PER_LINE", 1e9)
+    assert (listed("1"), listed("2")) == (1, 2)
+
+
+def test_a_count_that_is_not_a_number_is_not_kept():
+    assert math.isnan(listed("nan"))
+    assert (listed("2"), listed("3")) == (2, 2)
+
+
+def test_another_language_is_scored_anew_under_the_same_signature():
+    """BERTScore's baseline, for one, depends on the language."""
+    assert (listed("1", lang="de"), listed("2", lang="fr"), listed("3", lang="de")) == (1, 2, 1)
 
 
 def test_a_plugin_that_fails_keeps_the_lines_that_it_scored(monkeypatch):
