@@ -14,7 +14,7 @@ train:
   epochs: 2
   validate_every: epoch
 decode:
-  beam_size: 4
+  beam_size: 8
   guard: true
   max_length: 100
 evaluations: [test]
