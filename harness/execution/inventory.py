@@ -7,7 +7,9 @@ from typing import Any, Literal, NamedTuple
 from harness.config.documents import available
 from harness.corpora.catalogue import Split, load_corpus
 from harness.experiments.loading import PROFILES, check_profile, load_experiment, pinned_profile
+from harness.rewriting.building import build_chooser
 from harness.runs.fetching import fetch_annotators, fetch_checking_models
+from harness.runs.teachers import find_teacher
 from harness.stages.splits import find_splits, resolve_language
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
@@ -58,6 +60,14 @@ def fetch_experiment(name: str, profile: str | None, workspace: Workspace) -> li
         fetch_annotators(system, workspace)
         system.fetch()
         fetch_checking_models(experiment, language, hub)
+        if teacher := find_teacher(experiment, workspace)[1]:
+            # Its examples are drawn from its own validation set.
+            if teacher.stages and (valid := find_splits(teacher.system.experiment).valid):
+                files += [file.path(workspace) for file in valid.files]
+            fetch_annotators(teacher.system, workspace)
+            if not teacher.system.is_trained:
+                teacher.system.fetch()
+            build_chooser(teacher.system, teacher.decoding)
     return files
 
 
