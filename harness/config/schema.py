@@ -133,10 +133,11 @@ class Training(Record):
     """How many of the best checkpoints are averaged to make `best`."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """The number format of training. `auto` is bf16 on Ampere and later GPUs and on processors that
-    have it, fp16 on Volta and Turing GPUs, and otherwise fp32."""
+    have it, fp16 on Volta and Turing GPUs [unless the model would
+    overflow](fine_tuning.md#precision-and-memory), and otherwise fp32."""
     tuned: bool = True
-    """Train OpenNMT-py models on a CPU with [our faster step](performance.md#training). `false`
-    uses OpenNMT-py's own step, as a GPU always does."""
+    """Train OpenNMT-py models with [our faster step](performance.md#training). `false` uses
+    OpenNMT-py's own step."""
     devices: PositiveInt = 1
     """How many GPUs [train together](gpus.md#training-on-several-gpus), or without a GPU how many
     processes. They share the recipe's batch. Changing it trains nothing again."""

@@ -144,10 +144,11 @@ def make_plan(
             corpora[split.name] = ReadCorpus(workspace, split)
         return corpora[split.name]
 
-    def taught(split: Split, held_out: Sequence[ReadCorpus] = ()) -> ReadCorpus:
+    def taught(split: Split) -> ReadCorpus:
         """The teacher writes all targets for training, and for validation those that it lacks."""
         is_wanted = split is splits.train or not split.has_targets
-        return Teach.of(read(split), teacher, held_out) if teacher and is_wanted else read(split)
+        others = [read(other) for other in splits.held_out if other.name != split.name]
+        return Teach.of(read(split), teacher, others) if teacher and is_wanted else read(split)
 
     def annotated(corpus: ReadCorpus) -> FindMentions:
         swapped = corpus.split.is_swapped_for(experiment.direction)
@@ -160,7 +161,7 @@ def make_plan(
     if isinstance(system, TrainedSystem) and splits.train and valid:
         system = replace(system, parent=parent)
         held_out = [*map(read, splits.held_out)]
-        pairs = annotated(taught(splits.train, held_out))
+        pairs = annotated(taught(splits.train))
         prepare = Prepare(workspace, system, pairs, valid, held_out)
         train = Train(workspace, prepare, BuildVocabulary(workspace, prepare), mode)
         system, training, preparation = train.system, [train], [prepare]

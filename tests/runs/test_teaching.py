@@ -222,3 +222,19 @@ def test_a_teacher_that_leaves_nothing_says_why(teacher):
 def test_the_teacher_stays_when_the_corpus_is_changed():
     experiment = load_experiment("distilled_embellishment", "cpu", {"data.corpus": "simpa"})
     assert experiment.data.teacher == "prompted_embellishment"
+
+
+def test_fetching_for_an_experiment_includes_its_teacher(cli):
+    write("absent.yaml", "prompted: {model: nobody/absent, prompt: '{source}'}")
+    write("student.yaml", "extends: lstm_baseline", "data: {teacher: absent.yaml}")
+    flags = ["--for", "student.yaml", "--profile", "demo", "--offline"]
+    assert "nobody/absent" in cli("corpora", "fetch", *flags).refusal
+
+
+def test_a_test_sentence_is_not_sent_with_a_validation_set_either(teacher):
+    write("valid.txt", "A big day began.", "A big night fell. It was dark.")
+    write("test.txt", "It was dark.")
+    splits = {role: {"source": f"{role}.txt"} for role in ("valid", "test")}
+    taught = teach(splits | {"train": {"source": "plain.txt"}})
+    assert list(pairs_in(taught["valid"])) == ["A big day began."]
+    assert not [prompt for prompt in teacher.prompts if "dark" in prompt]
