@@ -12,7 +12,6 @@ profiles:
   cpu:
     duration: an hour on two cores
     data: *data
-    # These values and this way of choosing were best on asset_tune.
-    controls: {values: {NbChars: 0.8, LevSim: 0.55}}
+    # A search would take a lower LevSim, which raises SARI and garbles far more sentences.
+    controls: {values: {NbChars: 0.9, LevSim: 0.8}}
     train: {steps: 1000, validate_every: 1000}
-    decode: {beam_size: 8, n_best: 8, choose: mbr, mbr_metric: sari}
