@@ -56,6 +56,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
         "min_coverage": None,
         "faithfulness_model": None,
     },
+    "Pretrained": {"instruction": None, "lora": None},
     "Prompted": {"examples": (), "revision": "{prompt}\nThe last rewrite {reason}. Do better."},
     "Training": {"criterion_lines": 500},
     "Scoring": {
@@ -69,7 +70,7 @@ ADDED_LATER: dict[str, dict[str, Any]] = {
     },
 }
 # These change how the work is spread over the machine, and not what is computed.
-NEVER_HASHED = {"Training": "devices"}
+NEVER_HASHED = {"Pretrained": "gradient_checkpointing", "Training": "devices"}
 
 
 def key_settings(section: Record) -> dict[str, Any]:

@@ -95,7 +95,6 @@ class PretrainedSystem(TrainedSystem[Pretrained]):
 
     def training_settings(self) -> dict[str, Any]:
         settings = key_settings(self.settings) | {"model": self._identity}
-        settings.pop("gradient_checkpointing", None)
         train = {k: v for k, v in key_settings(self.experiment.train).items() if k != "tuned"}
         return {"pretrained": settings, "train": train, "seed": self.experiment.seed}
 
