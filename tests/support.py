@@ -3,6 +3,7 @@
 import logging
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -99,6 +100,11 @@ def wait_until(holds, seconds=120):
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def heed_ctrl_c():
+    """A shell's background job ignores Ctrl-C, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def processes_in(folder):

@@ -2,16 +2,14 @@
 
 import json
 import re
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support import wait_until, write
+from tests.support import heed_ctrl_c, wait_until, write
 
 JSON = {"Content-Type": "application/json"}
 EXPERIMENT = {"direction": "embellish", "generator": "tests.serving.generator:Recording"}
@@ -103,8 +101,6 @@ def serving(folder, *argv, python=sys.executable, env=None):
     command = [python, "-m", "harness", "serve", *map(str, argv), "--port", "0"]
     log = Path(folder, "log")
     with log.open("w") as file:
-        # A shell's background job ignores Ctrl-C, and its children would inherit that.
-        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         process = subprocess.Popen(
             command, cwd=folder, env=env, stdout=file, stderr=file, preexec_fn=heed_ctrl_c
         )

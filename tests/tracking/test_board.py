@@ -14,7 +14,7 @@ from harness.support.files import read_json
 from harness.systems.training.loop import Loop
 from harness.tracking.board import Board
 from harness.tracking.snapshots import WatchedRun, find_watched
-from tests.support import AWKWARD_PIECES, HOSTILE, wait_until
+from tests.support import AWKWARD_PIECES, HOSTILE, heed_ctrl_c, wait_until
 
 
 def read_board():
@@ -23,7 +23,9 @@ def read_board():
 
 def test_a_real_server_shows_a_sweep_of_the_first_release(first_release):
     command = [sys.executable, "-m", "harness", "watch", "beams", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    ) as process:
         try:
             address = re.search(r"http://127.0.0.1:\d+", process.stdout.readline())[0]
             session = requests.Session()
