@@ -42,10 +42,11 @@ def assert_all_decoders_agree(run, lines):
         generator.generate(requests, Decoding(beam_size=1, max_length=60, decoder=name))
         for name in ("stock", "guided", "ctranslate2")
     )
-    for found in others:
+    # The guided decoder sums the unlikely tokens in int8, so its error grows with their share.
+    for found, tolerance in zip(others, [{"abs": 0.05, "rel": 0.005}, {"abs": 0.01}], strict=True):
         for (theirs,), (ours,) in zip(stock, found, strict=True):
             assert (ours.text, ours.incident) == (theirs.text, theirs.incident)
-            assert ours.incident or ours.score == pytest.approx(theirs.score, abs=0.05)
+            assert ours.incident or ours.score == pytest.approx(theirs.score, **tolerance)
 
 
 def test_mbart_learns_its_pairs_and_loads_in_transformers(cli, fine_tune):
