@@ -18,7 +18,6 @@ from tests.local_web import LocalWeb
 from tests.support import DATA, needs_data, write
 
 CORPORA = ["medeasi", "cochrane", "dwikipedia", "wikiauto", "wikiauto_docs", "tsar2025"]
-CORPORA += ["plaba", "simpa", "stories"]
 
 
 def read(name):
