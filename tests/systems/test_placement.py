@@ -156,18 +156,18 @@ def test_on_a_t4_a_step_of_three_batches_waits_once(
 
 
 @pytest.mark.parametrize(
-    ("name", "recipe", "precision", "waits"),
+    ("name", "recipe", "precision", "ours", "theirs"),
     [
-        # To pack a batch, the encoder reads its lengths, and torch moves their order twice.
-        ("lstm_baseline", PAPERS_LSTM, "fp32", 3 * 3 + 1),
-        # The encoder reads a batch's longest length for its mask.
-        ("transformer_baseline", {"onmt.layers": 1}, "fp32", 3 + 1),
+        # For each batch, OpenNMT-py's loss waits four times, and its LSTM encoder three times.
+        ("lstm_baseline", PAPERS_LSTM, "fp32", 1, 3 * 7),
+        ("lstm_baseline", {"onmt.layers": 2, "onmt.bridge": True}, "fp32", 1, 3 * 7),
+        ("transformer_baseline", {"onmt.layers": 1}, "fp32", 1, 3 * 5),
         # The loss scaler asks whether the gradients overflowed.
-        ("transformer_baseline", {"onmt.layers": 1}, "fp16", 3 + 2),
+        ("transformer_baseline", {"onmt.layers": 1}, "fp16", 2, 3 * 5 + 1),
     ],
 )
-def test_an_opennmt_step_of_three_batches_waits_less_and_changes_nothing(
-    gpu, monkeypatch, name, recipe, precision, waits
+def test_an_opennmt_step_of_three_batches_waits_at_most_twice_and_changes_nothing(
+    gpu, monkeypatch, name, recipe, precision, ours, theirs
 ):
     update, counts, results = train_step.OnmtTrainStep.update, [], []
 
@@ -187,8 +187,7 @@ def test_an_opennmt_step_of_three_batches_waits_less_and_changes_nothing(
     for tuned in (True, False):
         with pytest.raises(KeyboardInterrupt):
             harness.run(name, BRIEF | recipe | settings | {"train.tuned": tuned}, profile="demo")
-    # OpenNMT-py's own loss waits four times a batch, and ours once a step.
-    assert counts == [waits] * 2 + [waits - 1 + 3 * 4] * 2
+    assert counts == [ours, ours, theirs, theirs]
     assert results[:2] == results[2:]
 
 

@@ -10,7 +10,7 @@ import torch
 
 from harness.config.schema import Training
 from harness.support.safe_loading import load_checkpoint
-from harness.systems.onmt.fast import loss, lstm_training, supported
+from harness.systems.onmt.fast import gpu_encoders, loss, lstm_training, supported
 from harness.systems.onmt.fast.dropout import use_quick_dropout
 from harness.systems.onmt.precision import compute_in_bf16
 from harness.systems.onmt.stock import build_trainer, onmt
@@ -40,11 +40,16 @@ class OnmtTrainStep:
         # Without label smoothing, the validation loss is the cross-entropy that perplexity needs.
         stock.valid_loss.criterion.label_smoothing = 0.0
         stock._start_report_manager()
-        stock.model.register_forward_pre_hook(move_lengths)
         if settings.tuned and supported.has_plain_loss(vars(options)):
             stock.train_loss.forward = partial(loss.forward, stock.train_loss)
         if settings.tuned and self._device.type == "cpu":
             _speed_up_for_the_cpu(stock.model, options)
+        elif settings.tuned and options.encoder_type == "transformer":
+            stock.model.encoder.forward = partial(gpu_encoders.transformer, stock.model.encoder)
+        elif settings.tuned and supported.is_plain_lstm(vars(options)):
+            stock.model.encoder.forward = partial(gpu_encoders.lstm, stock.model.encoder)
+        else:
+            stock.model.register_forward_pre_hook(move_lengths)
         if settings.precision == "bf16":
             compute_in_bf16(stock.model, [stock.train_loss, stock.valid_loss], self._device)
         _average_gradients_before_each_step(stock)

@@ -1,1 +1,1 @@
-"""Faster training and decoding of OpenNMT-py's LSTM on the CPU: see docs/performance.md."""
+"""Faster training and decoding of OpenNMT-py's models: see docs/performance.md."""
