@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from harness.metrics.metric import OWN_NORMALISATION, Array, Line, Metric, Pairs, means
-from harness.metrics.neural import MAX_TOKENS, Loaded, NeuralModel
+from harness.metrics.neural import MAX_TOKENS, Loaded, NeuralModel, map_by_length
 from harness.support.gpus import torch_device
 from harness.support.huggingface import ModelFiles, explaining, import_transformers
 from harness.text.unicode import with_apostrophe
-
-BATCH_SIZE = 16
 
 
 class SentenceEncoder(NeuralModel):
@@ -34,8 +32,13 @@ class SentenceEncoder(NeuralModel):
         pipeline, model = self._pipeline(), self.load()
         limit = min(pipeline.max_seq_length, model.token_limit())
         parts = [model.split_to_fit(text, limit) for text in texts]
-        device = str(torch_device())
-        found = pipeline.encode(list(chain(*parts)), batch_size=BATCH_SIZE, device=device)
+        inputs, device = list(chain(*parts)), str(torch_device())
+
+        def encode(batch: Sequence[int]) -> list[Array]:
+            own = [inputs[position] for position in batch]
+            return list(pipeline.encode(own, batch_size=len(own), device=device))
+
+        found = map_by_length(encode, list(map(len, model.tokeniser(inputs).input_ids)))
         vectors = np.add.reduceat(found, np.cumsum([0, *map(len, parts[:-1])]))
         return np.asarray(vectors / np.linalg.norm(vectors.astype(float), axis=1, keepdims=True))
 

@@ -4,9 +4,11 @@ import pytest
 import torch
 
 from harness.config.guard import Guard
+from harness.config.scoring import Scoring
 from harness.guard import fluency
 from harness.guard.checker import RewriteChecker
 from harness.metrics import neural
+from harness.metrics.meaning import SentenceEncoder
 
 SOURCE = "The town has a big square."
 PAIRS = [(SOURCE, SOURCE.replace("big", word)) for word in ("substantial", "diminutive")]
@@ -32,6 +34,18 @@ def test_running_out_of_memory_changes_no_verdict(judges, caplog):
     with watching(run_out):
         faults = RewriteChecker(Guard(max_surprise=99), "en", "embellish").faults(PAIRS)
     assert faults == [None, "faithfulness"] and caplog.text.count("Memory ran out") >= 2
+
+
+def test_running_out_of_memory_changes_no_similarity(judges, caplog):
+    def run_out(module, inputs, _output):
+        if isinstance(module, torch.nn.Embedding) and len(inputs[0]) > 1:
+            raise torch.cuda.OutOfMemoryError
+
+    model = SentenceEncoder(Scoring().meaning_model)
+    expected = model.similarities(PAIRS)
+    with watching(run_out):
+        assert model.similarities(PAIRS) == pytest.approx(expected, abs=1e-5)
+    assert "at most 1 " in caplog.text
 
 
 def test_half_precision_is_followed_and_a_close_call_is_made_in_fp32(judges, monkeypatch):
