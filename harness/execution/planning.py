@@ -9,6 +9,7 @@ from harness.runs.fine_tuning import find_parent
 from harness.runs.teachers import find_teacher
 from harness.stages.corpus import ReadCorpus
 from harness.stages.plan import Plan, make_plan
+from harness.stages.teach import Teach
 from harness.store.workspace import Workspace
 from harness.support.errors import UserError
 
@@ -42,6 +43,8 @@ def warn_of_needless_training(plan: Plan) -> None:
     if not plan.train or plan.train.is_built:
         return
     experiment, corpus = plan.experiment, plan.train.prepare.train.corpus
+    if isinstance(corpus, Teach):  # Its own key changes with the test sets.
+        corpus = corpus.sources
     decisive = experiment.model_dump(exclude=_NOT_TRAINING)
     for run in all_runs(plan.run_dir.parent):
         with suppress(UserError):  # A damaged run is no reason to stop this one.

@@ -78,6 +78,8 @@ def test_one_command_distils_plain_text_and_a_kill_repeats_no_answer(cli, teache
     assert run.provenance.direction == "embellish"
     assert cli("export", run.id, "-o", "student").status == 0
     assert "written by teacher (prompted: mock" in Path("student/README.md").read_text()
+    planned = cli(*command, "evaluations=[test, demo_test]", "--dry-run")
+    assert f"harness evaluate {run.id} --test-set demo_test" in planned.err
 
 
 def test_no_held_out_sentence_reaches_the_teacher_even_inside_a_paragraph(teacher):
