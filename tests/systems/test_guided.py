@@ -87,6 +87,17 @@ def test_it_finds_what_generate_does(pretrained, kind, beam):
     assert_same(*beside_stock(*pretrained[kind], **settings))
 
 
+def test_under_an_old_torch_ctranslate2_decodes_bart_as_generate_does(pretrained, monkeypatch):
+    monkeypatch.setattr(machine, "torch_version", lambda: (2, 2))
+    loader, lines = pretrained["bart"]
+    auto, stock = (
+        loader.decoder("best", Decoding(decoder=name, beam_size=1, max_length=14))
+        for name in ("auto", "stock")
+    )
+    assert auto.name == "ctranslate2"
+    assert_same(auto(lines), stock(lines))
+
+
 def test_it_needs_no_private_function_of_an_untested_torch(pretrained, monkeypatch):
     monkeypatch.setattr(machine, "torch_version", lambda: (2, 2))
     monkeypatch.setattr(torch.ops, "mkldnn", None)

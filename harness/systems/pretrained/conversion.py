@@ -9,12 +9,12 @@ from harness.systems.pretrained import hub
 from harness.systems.pretrained.segmenter import PretrainedSegmenter
 
 # The model types whose converted outputs have been compared with transformers' own.
-CONVERTIBLE = ("t5", "mbart")
+CONVERTIBLE = ("t5", "bart", "mbart")
 
 
 def why_unconvertible(checkpoint: Path) -> str | None:
     kind = read_json(checkpoint / "config.json")["model_type"]
-    return None if kind in CONVERTIBLE else f"it is checked for {' and '.join(CONVERTIBLE)} only"
+    return None if kind in CONVERTIBLE else f"it is checked only for {', '.join(CONVERTIBLE)}"
 
 
 def convert(checkpoint: Path, folder: Path) -> None:
