@@ -105,7 +105,7 @@ def take_turns(contestants: Contestants, rounds: int) -> Row:
     for _ in range(rounds):
         for name, contestant in contestants.items():
             measured[name].append(contestant())
-            print(f"  {name}: {measured[name][-1].speed:,.1f} per second", file=sys.stderr)
+            print(f"  {name}: {measured[name][-1].speed:,.2f} per second", file=sys.stderr)
     return {
         name: {
             "median": median(speeds := [one.speed for one in found]),

@@ -13,8 +13,8 @@ def as_table(result: dict[str, Any]) -> str:
         [
             key,
             name,
-            f"{found['median']:,.1f}",
-            f"{found['lowest']:,.1f}-{found['highest']:,.1f}",
+            f"{found['median']:,.2f}",
+            f"{found['lowest']:,.2f}-{found['highest']:,.2f}",
             f"{found['median'] / row['stock']['median']:.2f}",
             f"{found['peak_megabytes']:,.0f}",
             _remarks(found),

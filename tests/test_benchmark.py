@@ -57,7 +57,7 @@ def test_training_is_compared_in_fp32_and_the_gain_of_bf16_stands_apart(
     assert result["ratios"] == {"train_lstm": 1.25}
     assert result["bf16_gains"] == ({"train_lstm": 2} if has_bf16 else {})
     table = " ".join(as_table(result).split())
-    assert "train_lstm harness 125.0 10.0-130.0 1.25 700" in table
+    assert "train_lstm harness 125.00 10.00-130.00 1.25 700" in table
     assert ("bf16 gains 2.00 times" in table) == has_bf16
 
 
