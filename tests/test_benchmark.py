@@ -10,7 +10,10 @@ from benchmarks.contestants.timing import training_speed
 from benchmarks.inputs import compare_outputs
 from benchmarks.processes import Measurement, take_turns
 from benchmarks.rows import train_onmt
+from benchmarks.rows.guard import WARM_UP
 from benchmarks.table import as_table
+from harness.config.guard import Guard
+from harness.guard.checker import RewriteChecker
 from tests.support import ROOT
 
 
@@ -59,6 +62,11 @@ def test_training_is_compared_in_fp32_and_the_gain_of_bf16_stands_apart(
     table = " ".join(as_table(result).split())
     assert "train_lstm harness 125.00 10.00-130.00 1.25 700" in table
     assert ("bf16 gains 2.00 times" in table) == has_bf16
+
+
+def test_the_guard_has_loaded_all_its_models_before_it_is_timed(judges):
+    source, (rewrite,) = WARM_UP
+    assert RewriteChecker(Guard(), "en", "embellish").faults([(source, rewrite)]) == [None]
 
 
 def test_contestants_take_turns():

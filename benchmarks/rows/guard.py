@@ -9,7 +9,7 @@ from benchmarks.processes import Row, measure, run_in_turns
 
 LINES = 32
 # It passes every check, so every model runs once before the timing.
-WARM_UP = "The old town has a big square.", ["The old town has a substantial square."]
+WARM_UP = "Cow paid her fare.", ["Cow dutifully paid her fare."]
 
 
 def guard_row(options: Options, folder: Path) -> Row:
