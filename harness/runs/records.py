@@ -68,6 +68,8 @@ class Provenance(StoredRecord):
     models: dict[str, str] = {}
     # The name and a short description of the model that wrote the training targets.
     teacher: str | None = None
+    # The names of the models and corpora that its parent and its teacher learned from.
+    inherited: list[str] = []
     # The rest is added when a trained run finishes.
     device: str | None = None
     precision: str | None = None

@@ -97,6 +97,14 @@ class Run:
             terms += f" Its targets were written by {teacher}, whose terms may bind it too."
         return Description(summary, terms)
 
+    @property
+    def learned_from(self) -> list[str]:
+        """Names the pretrained models and the corpora behind the system, however far back."""
+        provenance = self.provenance
+        has_read_targets = self.system.is_trained and not provenance.teacher
+        corpus = [provenance.corpus.name] if has_read_targets else []
+        return [*self.system.model_names(), *corpus, *provenance.inherited]
+
     @cached_property
     def results(self) -> Results:
         added = (evaluation.results for evaluation in self.added_evaluations.values())

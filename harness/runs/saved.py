@@ -90,7 +90,8 @@ def find_weights(name: str, runs_dir: Path, key: str) -> Parent:
         raise UserError(f"{key}: {run.id} is in another runs folder. Use that one.")
     folders, training = run.model_folders(), run.provenance.training
     assert training
-    return Parent(run.id, run.experiment, folders, training.checkpoints["best"].weights_sha256)
+    weights = training.checkpoints["best"].weights_sha256
+    return Parent(run.id, run.experiment, folders, weights, learned_from=run.learned_from)
 
 
 def _imported_weights(folder: Path, key: str) -> Parent:

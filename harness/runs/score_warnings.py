@@ -23,8 +23,7 @@ def lines_cut_short(run: Run, evaluation: str) -> int:
 def system_warnings(run: Run, evaluation: str) -> list[str]:
     """Gives the warnings that outputs cannot show, such as training on the test set."""
     system, test_set = run.system, run.test_set(evaluation)
-    names = [*system.model_names(), *([run.provenance.corpus.name] if system.is_trained else [])]
-    warnings = [*_overlap_warnings(run, evaluation), *known_contamination(names, test_set)]
+    warnings = _overlap_warnings(run, evaluation) + known_contamination(run.learned_from, test_set)
     if run.controls and run.controls["evaluations"][evaluation]["oracle"]:
         warnings.append("it took its control values from the references, which inflates its scores")
     is_graded = run.results.metrics[evaluation].get(cefr.RMSE) is not None

@@ -24,12 +24,13 @@ def find_teacher(experiment: Experiment, workspace: Workspace) -> tuple[Experime
     try:
         if untrained := _untrained_experiment(name, experiment):
             return experiment, _from_experiment(untrained, workspace)
-        if not is_exported(name):
-            # A name may come to fit several runs, so the id is recorded.
-            folder = find_run(name, workspace.runs_dir).folder
-            is_here = folder.parent.resolve() == workspace.runs_dir.resolve()
-            name = folder.name if is_here else str(folder.resolve())
         teacher = _from_model(open_model(name, None, workspace))
+        if not is_exported(name):
+            run = find_run(name, workspace.runs_dir)
+            teacher = teacher._replace(learned_from=run.learned_from)
+            # A name may come to fit several runs, so the id is recorded.
+            is_here = run.folder.parent.resolve() == workspace.runs_dir.resolve()
+            name = run.id if is_here else str(run.folder.resolve())
     except UserError as error:
         raise UserError(f"data.teacher: {error}") from None
     data = experiment.data.model_copy(update={"teacher": name})

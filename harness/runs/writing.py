@@ -212,12 +212,20 @@ def _write_settings(plan: Plan) -> Provenance:
         evaluations={name: test_set_used(planned) for name, planned in plan.evaluations.items()},
         stages=stages,
         teacher=plan.teacher.description if plan.teacher else None,
+        inherited=sorted(set(_inherited(plan))),
     )
     rewriting = (name for d in experiment.decodings for name in plan.system.plugins(d))
     metrics = (name for e in experiment.evaluations for name in e.score.metrics if is_plugin(name))
     copy_sources([*experiment.controls.plugins, *rewriting, *metrics], plan.run_dir)
     write_text(plan.run_dir / CONFIG_FILE, dump_yaml(experiment.as_file()))
     return provenance
+
+
+def _inherited(plan: Plan) -> Iterator[str]:
+    if plan.train and (parent := plan.train.system.parent):
+        yield from parent.learned_from
+    if teacher := plan.teacher:
+        yield from (*teacher.system.model_names(), *teacher.learned_from)
 
 
 def _write_training(plan: Plan, train: Train, provenance: Provenance) -> None:

@@ -49,6 +49,8 @@ class Teacher(NamedTuple):
     contents: str | None = None
     # The stage that draws its examples, if that is still part of the plan.
     stages: Sequence[Stage] = ()
+    # If it is a run, the names of the pretrained models and the corpora behind it.
+    learned_from: Sequence[str] = ()
 
     @property
     def description(self) -> str:

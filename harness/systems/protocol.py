@@ -64,6 +64,8 @@ class Parent(NamedTuple):
     folders: Folders
     weights_sha256: str
     is_in_the_store: bool = True
+    # The names of the pretrained models and the corpora behind it.
+    learned_from: Sequence[str] = ()
 
 
 class Script(NamedTuple):

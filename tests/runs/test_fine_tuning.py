@@ -6,7 +6,8 @@ import harness
 from harness import UserError
 from harness.runs.finding import find_run
 from harness.runs.run import Run
-from tests.support import write
+from harness.support.files import read_json, write_json
+from tests.support import few_pairs, write
 
 
 @pytest.fixture
@@ -35,6 +36,19 @@ def test_a_run_starts_from_anothers_weights(fine_tune_stored, caplog):
 
     assert set(fine_tune_stored().stages.values()) == {"cached"}
     assert find_run("lstm", Path("runs").absolute()) == parent
+
+
+def test_what_a_parent_or_a_teacher_saw_of_asset_marks_its_descendants(fine_tune_stored):
+    path = find_run("lstm", Path("runs").absolute()).folder / "provenance.json"
+    write_json(path, read_json(path) | {"corpus": {"name": "asset_references", "synthetic": False}})
+    child = Run(fine_tune_stored(name="child").run_dir)
+    brief = {"name": "student", "train.steps": 1, "train.copy_steps": 0, "decode.max_length": 3}
+    student = Run(harness.run("lstm", brief | few_pairs() | {"data.teacher": child.id}).run_dir)
+    assert {*student.learned_from} == {"own", "asset_references"} == {*child.learned_from}
+
+    write("asset_mine.yaml", "splits: {test: {pairs: own.tsv, first: 2}}")
+    warnings = harness.evaluate(student.id, test_set="asset_mine_test").warnings
+    assert "ASSET's validation references" in str(warnings)
 
 
 @pytest.mark.parametrize(
