@@ -21,10 +21,25 @@ evaluations: [asset_test, turkcorpus_test]
 
 profiles:
   cpu:
-    controls:
-      search: {trials: 10, lines: 60}
-      curve_lines: 20
-    train: {steps: 600, validate_every: 300}
+    duration: 75 minutes on one core that has bf16
+    # The published systems never train on ASSET, so this one's scores do not compare with theirs.
+    data:
+      corpus: asset_references
+      valid: asset_tune
+      filters:
+        drop_copies: true
+        min_similarity: 0.5
+        max_similarity: 0.75
+        max_words_added: 1
+        drop_new_entities: rules
+    pretrained:
+      model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+      learning_rate: 5.0e-4
+      warmup_steps: 10
+      batch_sentences: 8
+    # It sees only 800 pairs, so the filters choose the style, and not control values.
+    controls: {tokens: []}
+    train: {steps: 100, validate_every: 100}
     evaluations: [asset_test]
   demo:
     data:
