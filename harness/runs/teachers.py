@@ -4,7 +4,7 @@ from harness.config.documents import find_document, is_path, look_up, read_docum
 from harness.config.schema import Experiment
 from harness.experiments.loading import load_experiment, pinned_profile
 from harness.runs.finding import find_run
-from harness.runs.saved import SavedModel, is_exported, open_model
+from harness.runs.saved import SavedModel, is_exported, model_of, open_model
 from harness.runs.untrained import language_of
 from harness.stages.plan import make_plan
 from harness.stages.teach import Teacher
@@ -24,13 +24,15 @@ def find_teacher(experiment: Experiment, workspace: Workspace) -> tuple[Experime
     try:
         if untrained := _untrained_experiment(name, experiment):
             return experiment, _from_experiment(untrained, workspace)
-        teacher = _from_model(open_model(name, None, workspace))
-        if not is_exported(name):
-            run = find_run(name, workspace.runs_dir)
-            teacher = teacher._replace(learned_from=run.learned_from)
+        if is_exported(name):
+            teacher = _from_model(open_model(name, None, workspace))
+        else:
             # A name may come to fit several runs, so the id is recorded.
+            run = find_run(name, workspace.runs_dir)
             is_here = run.folder.parent.resolve() == workspace.runs_dir.resolve()
             name = run.id if is_here else str(run.folder.resolve())
+            teacher = _from_model(model_of(run, None, workspace))
+            teacher = teacher._replace(learned_from=run.learned_from)
     except UserError as error:
         raise UserError(f"data.teacher: {error}") from None
     data = experiment.data.model_copy(update={"teacher": name})
